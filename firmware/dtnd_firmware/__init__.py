@@ -1,0 +1,1 @@
+"""The plotter firmware. It runs in MicroPython, and in CPython for tests and simulation."""

@@ -1,0 +1,3 @@
+from dtnd.cli.main import main
+
+main()

@@ -1,0 +1,181 @@
+"""Run plain Python functions as machine code, without paying for numba at every start.
+
+Importing numba and opening its own cache takes longer than planning a small drawing. So numba
+compiles each kernel once, and later runs load the cached object code with llvmlite alone.
+
+A kernel takes arrays (C-contiguous), ints, floats and named tuples of those, and returns an int,
+a float or nothing. It may call other plain functions and `math`. It cannot allocate: pass it
+its scratch arrays. `DTND_INTERPRET=1` runs kernels as Python, with bounds checks and tracebacks.
+"""
+
+import ctypes
+import functools
+import hashlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from types import FunctionType
+from typing import Any, ParamSpec, TypeVar, cast
+
+import numpy as np
+
+from dtnd.errors import DtndError
+from dtnd.files import cache_folder, write_bytes
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_ENTRY = "dtnd_kernel"
+_Word = ctypes.c_ssize_t
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile `function` at its first call, once for each set of argument types."""
+    if os.environ.get("DTND_INTERPRET"):
+        return function
+    source = cast(FunctionType, function)
+    result_type = ctypes.c_double if source.__annotations__["return"] is float else ctypes.c_int64
+    returns_nothing = source.__annotations__["return"] is None
+    entries: dict[tuple[object, ...], Any] = {}
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        kinds: list[object] = []
+        words: list[object] = []
+        _flatten(arguments, kinds, words)
+        signature = tuple(kinds)
+        if signature not in entries:
+            entries[signature] = _load(_object_code(source, arguments, signature))
+        result, exception = result_type(), ctypes.c_void_p()
+        # Numba's convention: a status comes back, and -2 is how it returns None.
+        if entries[signature](ctypes.byref(result), ctypes.byref(exception), *words) not in (0, -2):
+            raise RuntimeError(f"{source.__name__} raised; set DTND_INTERPRET=1 to see where")
+        return None if returns_nothing else result.value
+
+    call.python = function  # type: ignore[attr-defined]
+    return cast(Callable[P, R], call)
+
+
+def _flatten(values: tuple[Any, ...], kinds: list[object], words: list[object]) -> None:
+    """Lay arguments out as numba's functions take them, and note their types."""
+    for value in values:
+        if isinstance(value, int | np.integer):
+            kinds.append("int")
+            words.append(ctypes.c_int64(int(value)))
+        elif isinstance(value, float):
+            kinds.append("float")
+            words.append(ctypes.c_double(value))
+        elif isinstance(value, tuple):
+            kinds.append((type(value).__name__, len(value)))
+            _flatten(value, kinds, words)
+        else:
+            array = np.asarray(value)
+            if not array.flags.c_contiguous:
+                raise TypeError("a kernel's arrays must be C-contiguous")
+            kinds.append((array.dtype.str, array.ndim))
+            header = (0, 0, array.size, array.itemsize, array.ctypes.data)
+            words.extend(map(_Word, header + array.shape + array.strides))
+
+
+def _names(function: FunctionType) -> Iterator[tuple[str, Any]]:
+    """The globals that a function uses, with kernels unwrapped."""
+    for name in function.__code__.co_names:
+        if name in function.__globals__:
+            value = function.__globals__[name]
+            yield name, getattr(value, "python", value)
+
+
+def _fingerprint(function: FunctionType, seen: set[FunctionType]) -> Iterator[object]:
+    """Everything that the machine code depends on: the code, its callees and their constants."""
+    seen.add(function)
+    code = function.__code__
+    yield code.co_code, code.co_consts, code.co_names, function.__defaults__
+    for _, value in _names(function):
+        if isinstance(value, FunctionType):
+            if value not in seen:
+                yield from _fingerprint(value, seen)
+        elif isinstance(value, np.ndarray):
+            yield value.tobytes()
+        elif isinstance(value, int | float | tuple):
+            yield value
+
+
+def _object_code(function: FunctionType, arguments: tuple[Any, ...], signature: object) -> bytes:
+    import llvmlite
+
+    fields = [getattr(argument, "_fields", ()) for argument in arguments]
+    toolchain = (sys.version, llvmlite.__version__, _target_machine().triple)
+    recipe = repr((toolchain, signature, fields, list(_fingerprint(function, set()))))
+    digest = hashlib.sha256(recipe.encode() + Path(__file__).read_bytes()).hexdigest()[:24]
+    cached = cache_folder() / "kernels" / f"{function.__name__}-{digest}.o"
+    if cached.is_file():
+        return cached.read_bytes()
+    if sys.stderr.isatty():
+        print(f"Compiling {function.__name__} (first use only)", file=sys.stderr)
+    code = _compile(function, arguments)
+    with suppress(OSError, DtndError):  # a read-only cache only costs time
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        write_bytes(cached, code)
+    return code
+
+
+def _compile(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
+    import llvmlite.binding as llvm
+    import numba
+
+    def type_of(value: Any) -> Any:
+        if isinstance(value, int | np.integer):
+            return numba.int64
+        if isinstance(value, float):
+            return numba.float64
+        if isinstance(value, tuple):
+            return numba.types.BaseTuple.from_types([type_of(v) for v in value], type(value))
+        array = np.asarray(value)
+        return numba.types.Array(numba.from_dtype(array.dtype), array.ndim, "C")
+
+    dispatcher = _jitted(function)
+    types = tuple(map(type_of, arguments))
+    dispatcher.compile(types)
+    module = llvm.parse_assembly(dispatcher.inspect_llvm(types))
+    module.get_function(dispatcher.overloads[types].fndesc.llvm_func_name).name = _ENTRY
+    for needed in module.functions:
+        if needed.is_declaration and needed.name.startswith(("numba_", "NRT_", "Py")):
+            raise TypeError(f"{function.__name__} needs numba's runtime for {needed.name}")
+    return bytes(_target_machine().emit_object(module))
+
+
+@functools.cache
+def _jitted(function: FunctionType) -> Any:
+    """A numba copy of a function, in which its callees are numba copies too."""
+    import numba
+
+    scope = dict(function.__globals__)
+    scope.update(
+        (name, _jitted(value)) for name, value in _names(function) if type(value) is FunctionType
+    )
+    copy = FunctionType(function.__code__, scope, function.__name__, function.__defaults__)
+    return numba.njit(
+        copy, _nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
+
+
+def _target_machine() -> Any:
+    import llvmlite.binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
+
+
+def _load(code: bytes) -> Any:
+    import llvmlite.binding as llvm
+
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    entry = ctypes.CFUNCTYPE(ctypes.c_int32)(engine.get_function_address(_ENTRY))
+    entry.argtypes = None  # type: ignore[assignment]
+    entry.engine = engine  # type: ignore[attr-defined]  # the engine owns the code's memory
+    return entry

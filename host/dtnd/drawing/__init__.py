@@ -1,0 +1,1 @@
+"""Readers: from the files that owners have to a `Drawing`."""

@@ -1,0 +1,60 @@
+"""Where the package's own files are, and how outputs are written."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dtnd.errors import DtndError
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries boards/ and firmware/ inside the package; a checkout has them at its root.
+DATA_ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parents[1]
+
+
+def cache_folder() -> Path:
+    """The folder for compiled kernels and MicroPython images. `DTND_CACHE` moves it."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("DTND_CACHE") or user_cache_path("dtnd-plotter", appauthor=False))
+
+
+def read_bytes(source: Path, limit_bytes: int) -> bytes:
+    """Read a user's file whole, refusing one that is larger than the limit."""
+    try:
+        with source.open("rb") as file:
+            data = file.read(limit_bytes + 1)
+    except OSError as error:
+        raise DtndError(f"Cannot read {source}: {error.strerror}. Check the name.") from error
+    if len(data) > limit_bytes:
+        raise DtndError(
+            f"{source} is larger than the limit of {limit_bytes / 1e6:g} MB for such a file. "
+            "Check that it is the right one, or simplify it."
+        )
+    return data
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a scratch path with the target's suffix, which replaces it only on success."""
+    if target.exists() and not target.is_file():
+        raise DtndError(f"Cannot write {target}: it is a folder or a device. Name a file.")
+    final = target.resolve()
+    scratch = final.with_name(f".dtnd-{os.urandom(6).hex()}{target.suffix}")
+    try:
+        scratch.touch()
+        try:
+            yield scratch
+            scratch.replace(final)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise DtndError(
+            f"Cannot write {target}: {error.strerror or error}. Choose another place."
+        ) from error
+
+
+def write_bytes(target: Path, data: bytes) -> None:
+    """Write a file whole, or leave what was there."""
+    with replacing(target) as scratch:
+        scratch.write_bytes(data)

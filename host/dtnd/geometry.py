@@ -1,0 +1,111 @@
+"""The two-cable machine: kinematics, tension, resolution and the safe area.
+
+Home is (0, 0), y is up and lengths are millimetres. Every method takes floats or NumPy arrays.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+MAX_SIZE_MM = 4000.0  # the fixed-point tracker's range, across and below the anchors
+MIN_DROP_MM = 40.0
+
+Values = Any  # a float or an array; NumPy is too slow to import for commands that only need floats
+
+
+class Area(NamedTuple):
+    """An upright rectangle on the wall."""
+
+    left_mm: float
+    bottom_mm: float
+    right_mm: float
+    top_mm: float
+
+    @property
+    def width_mm(self) -> float:
+        return self.right_mm - self.left_mm
+
+    @property
+    def height_mm(self) -> float:
+        return self.top_mm - self.bottom_mm
+
+    def holds(self, other: "Area") -> bool:
+        return (
+            self.left_mm <= other.left_mm
+            and self.bottom_mm <= other.bottom_mm
+            and other.right_mm <= self.right_mm
+            and other.top_mm <= self.top_mm
+        )
+
+
+class Geometry(NamedTuple):
+    """The two anchors, which are level with each other."""
+
+    left_x_mm: float
+    right_x_mm: float
+    anchor_y_mm: float
+
+    @property
+    def span_mm(self) -> float:
+        return self.right_x_mm - self.left_x_mm
+
+    def lengths(self, x_mm: Values, y_mm: Values) -> tuple[Values, Values]:
+        """Inverse kinematics: the left and right cable lengths."""
+        drop2 = (self.anchor_y_mm - y_mm) ** 2
+        return (
+            ((x_mm - self.left_x_mm) ** 2 + drop2) ** 0.5,
+            ((x_mm - self.right_x_mm) ** 2 + drop2) ** 0.5,
+        )
+
+    def position(self, left_mm: Values, right_mm: Values) -> tuple[Values, Values]:
+        """Forward kinematics: the lower intersection of the two circles."""
+        across = (left_mm**2 - right_mm**2 + self.span_mm**2) / (2 * self.span_mm)
+        drop2 = left_mm**2 - across**2
+        # Circles that do not meet put the pen on the anchors' line.
+        return self.left_x_mm + across, self.anchor_y_mm - ((drop2 + abs(drop2)) / 2) ** 0.5
+
+    def tensions(self, x_mm: Values, y_mm: Values) -> tuple[Values, Values]:
+        """Each cable's tension at rest, in gondola weights."""
+        left, right = self.lengths(x_mm, y_mm)
+        scale = self.span_mm * (self.anchor_y_mm - y_mm)
+        return left * (self.right_x_mm - x_mm) / scale, right * (x_mm - self.left_x_mm) / scale
+
+    def rounding_steps(self, x_mm: Values, y_mm: Values) -> Values:
+        """How far rounding both cables to whole steps can move the pen, in steps."""
+        left, right = self.lengths(x_mm, y_mm)
+        cosine = (left**2 + right**2 - self.span_mm**2) / (2 * left * right)
+        return (2 * (1 - abs(cosine))) ** -0.5
+
+    def safe_area(self, min_tension: float, max_tension: float, max_rounding_steps: float) -> Area:
+        """The rectangle in which both cables stay taut, neither is overloaded and steps are fine.
+
+        Resolution sets its bottom, slack in the far cable its sides, and load its top.
+        """
+        middle = (self.left_x_mm + self.right_x_mm) / 2
+
+        def half_width(y: float) -> float:
+            return _last(lambda x: self.tensions(middle + x, y)[0] >= min_tension, 0, half_span)
+
+        def is_fine(x: float, y: float) -> bool:
+            return bool(self.rounding_steps(middle + x, y) <= max_rounding_steps)
+
+        def is_row_safe(y: float) -> bool:
+            return all(
+                is_fine(x, y) and self.tensions(middle + x, y)[1] <= max_tension
+                for x in (half * part / 16 for part in range(17))
+            )
+
+        half_span = self.span_mm / 2
+        best_y = self.anchor_y_mm - half_span  # the cables meet at a right angle
+        bottom = _last(lambda y: is_fine(half_width(y), y), best_y, self.anchor_y_mm - MAX_SIZE_MM)
+        half = half_width(bottom)
+        top = _last(is_row_safe, bottom + 1, self.anchor_y_mm - MIN_DROP_MM)
+        # Whole millimetres, rounded inwards, so that messages can quote them exactly.
+        return Area(-((half - middle) // 1), -(-bottom // 1), (middle + half) // 1, top // 1)
+
+
+def _last(holds: Callable[[float], bool], start: float, end: float) -> float:
+    """Bisect for the point nearest `end` at which `holds` is still true."""
+    for _ in range(18):
+        middle = (start + end) / 2
+        start, end = (middle, end) if holds(middle) else (start, middle)
+    return start

@@ -1,0 +1,1 @@
+"""From a drawing to a path file: placement, stroke order and timing."""

@@ -1,0 +1,206 @@
+"""The owner's `plotter.toml`: every value with its unit, bounds and default."""
+
+import math
+from functools import cached_property
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from dtnd.errors import DtndError
+from dtnd.geometry import MAX_SIZE_MM, Area, Geometry
+from dtnd.stability import is_stable
+
+CLAMP_MARGIN = 1.1  # the tracker overshoots a little, and a planned path must never be clamped
+MAX_TICK_TRAVEL_MM = 0.375  # the fixed-point tracker's range for one cable in one tick
+STEP_OVERHEAD_US = 16  # what one STEP pulse costs the output, its own width aside
+
+
+def _range(low: float, high: float, description: str) -> Meta:
+    return Meta(ge=low, le=high, description=description)
+
+
+def _about(description: str) -> Meta:
+    return Meta(description=description)
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A table of the file."""
+
+
+class Machine(Section, frozen=True):
+    """The wall. `dtnd calibrate` refines these."""
+
+    span_mm: Annotated[
+        float, _range(200, MAX_SIZE_MM, "Distance between the two points where the cables hang")
+    ] = 507.0
+    home_drop_mm: Annotated[
+        float, _range(60, MAX_SIZE_MM, "How far home lies below those points")
+    ] = 440.0
+    home_offset_mm: Annotated[
+        float, _range(-2000, 2000, "How far home lies to the right of the middle")
+    ] = 0.0
+    backlash_mm: Annotated[
+        float, _range(0, 5, "Cable travel lost when a motor reverses; 0 turns compensation off")
+    ] = 0.0
+
+
+class Motors(Section, frozen=True):
+    """The motors and what they wind."""
+
+    driver: Annotated[
+        Literal["uln2003", "step_dir"], _about("Four coil pins a motor, or a STEP/DIR driver")
+    ] = "uln2003"
+    steps_per_turn: Annotated[
+        float, _range(20, 100_000, "Full steps in one turn of the spool; may be fractional")
+    ] = 2048.0
+    microsteps: Annotated[
+        int, _range(1, 256, "Driver steps in a full step; a ULN2003 takes 1 (full) or 2 (half)")
+    ] = 2
+    spool_diameter_mm: Annotated[float, _range(2, 200, "Diameter at the cord's centre")] = 35.0
+    pulley_teeth: Annotated[int, _range(0, 200, "Teeth of a belt pulley; 0 for a spool")] = 0
+    belt_pitch_mm: Annotated[float, _range(1, 20, "Distance between the belt's teeth")] = 2.0
+    left_scale: Annotated[
+        float, _range(0.8, 1.25, "True over nominal cable travel of the left motor")
+    ] = 1.0
+    right_scale: Annotated[float, _range(0.8, 1.25, "The same for the right motor")] = 1.0
+    invert_left: Annotated[bool, _about("Reverse the left motor")] = False
+    invert_right: Annotated[bool, _about("Reverse the right motor")] = False
+    pulse_us: Annotated[int, _range(1, 30, "Width of a STEP pulse")] = 3
+    enable_active_low: Annotated[bool, _about("A low enable pin turns STEP/DIR drivers on")] = True
+
+
+class Limits(Section, frozen=True):
+    """What the planner keeps to, and the board checks again."""
+
+    speed_mm_s: Annotated[float, _range(1, 1000, "Top speed of each cable")] = 24.0
+    acceleration_mm_s2: Annotated[
+        float, _range(10, 10_000, "Top acceleration of each cable")
+    ] = 400.0
+    tolerance_mm: Annotated[
+        float, _range(0.01, 2, "How far the planned line may stray from the drawing")
+    ] = 0.05
+    min_tension: Annotated[
+        float, _range(0.02, 0.4, "Least pull on a cable in the safe area, in gondola weights")
+    ] = 0.15
+    max_tension: Annotated[
+        float, _range(1, 4, "Most pull on a cable in the safe area, in gondola weights")
+    ] = 1.5
+    max_rounding_steps: Annotated[
+        float, _range(1, 3.5, "Largest pen error from step rounding in the safe area")
+    ] = 1.5
+
+
+class Pen(Section, frozen=True):
+    """The servo that lifts the pen."""
+
+    up_us: Annotated[int, _range(500, 2500, "Servo pulse with the pen off the wall")] = 1600
+    down_us: Annotated[int, _range(500, 2500, "Servo pulse with the pen on the wall")] = 1150
+    travel_ms: Annotated[int, _range(40, 2000, "Time that the servo takes each way")] = 150
+
+
+class Tracker(Section, frozen=True):
+    """The paper's tick and gains."""
+
+    tick_us: Annotated[int, _range(100, 10_000, "Time between samples (the paper's g)")] = 1000
+    gamma: Annotated[float, _range(0.1, 200, "Proportional gain, per second")] = 5.0
+    integral_gain: Annotated[
+        float, _range(0.05, 200, "Integral gain, per second (the paper's lambda)")
+    ] = 1.0
+
+
+_Pin = Annotated[int, Meta(ge=0, le=48)]
+
+
+class Board(Section, frozen=True):
+    """The board, and any pins that differ from its defaults."""
+
+    name: Annotated[str, _about("One of the names that `dtnd flash --help` lists")] = "pico"
+    left_pins: Annotated[tuple[_Pin, ...] | None, _about("IN1 to IN4, or STEP and DIR")] = None
+    right_pins: Annotated[tuple[_Pin, ...] | None, _about("IN1 to IN4, or STEP and DIR")] = None
+    enable_pin: Annotated[_Pin | None, _about("Enable of both STEP/DIR drivers")] = None
+    servo_pin: Annotated[_Pin | None, _about("Signal wire of the servo")] = None
+    button_pin: Annotated[_Pin | None, _about("The button, whose other leg is grounded")] = None
+    led_pin: Annotated[_Pin | None, _about("The status LED")] = None
+
+
+class Settings(Section, frozen=True, dict=True):
+    """Everything in `plotter.toml`. `Settings()` is the paper's kit."""
+
+    machine: Machine = Machine()
+    motors: Motors = Motors()
+    limits: Limits = Limits()
+    pen: Pen = Pen()
+    tracker: Tracker = Tracker()
+    board: Board = Board()
+
+    @property
+    def tick_s(self) -> float:
+        return self.tracker.tick_us / 1e6
+
+    @property
+    def geometry(self) -> Geometry:
+        half, offset = self.machine.span_mm / 2, self.machine.home_offset_mm
+        return Geometry(-half - offset, half - offset, self.machine.home_drop_mm)
+
+    @cached_property
+    def safe_area(self) -> Area:
+        limits = self.limits
+        return self.geometry.safe_area(
+            limits.min_tension, limits.max_tension, limits.max_rounding_steps
+        )
+
+    @property
+    def step_mm(self) -> tuple[float, float]:
+        """Cable travel in one driver step, left and right."""
+        motors = self.motors
+        turn_mm = motors.pulley_teeth * motors.belt_pitch_mm or math.pi * motors.spool_diameter_mm
+        nominal = turn_mm / (motors.steps_per_turn * motors.microsteps)
+        return nominal * motors.left_scale, nominal * motors.right_scale
+
+    @property
+    def cable_speed_mm_s(self) -> float:
+        """The speed to plan for: a spool found to be small must not make its motor turn faster."""
+        return self.limits.speed_mm_s * self._derating
+
+    @property
+    def cable_acceleration_mm_s2(self) -> float:
+        """The acceleration to plan for, derated like the speed."""
+        return self.limits.acceleration_mm_s2 * self._derating
+
+    @property
+    def _derating(self) -> float:
+        return min(1.0, self.motors.left_scale, self.motors.right_scale)
+
+    def check(self) -> None:
+        """Refuse values that are each in range, but do not work together."""
+        motors, tracker, area = self.motors, self.tracker, self.safe_area
+        if motors.driver == "uln2003" and motors.microsteps > 2:
+            raise DtndError("motors.microsteps must be 1 or 2 for a ULN2003.")
+        if not 0.001 <= min(self.step_mm) <= max(self.step_mm) <= 0.5:
+            raise DtndError(
+                f"One step would be {max(self.step_mm):.2g} mm, outside 0.001 to 0.5 mm. "
+                "Check motors.steps_per_turn, motors.microsteps and the spool or pulley."
+            )
+        if not is_stable(tracker.gamma, tracker.integral_gain, self.tick_s):
+            raise DtndError(
+                "The tracker would be unstable. Lower tracker.integral_gain or tracker.tick_us, "
+                "or set tracker.gamma to about five times the integral gain."
+            )
+        if abs(self.pen.up_us - self.pen.down_us) < 20:
+            raise DtndError("pen.up_us and pen.down_us must differ by 20 or more to lift the pen.")
+        if not area.holds(Area(-1, -1, 1, 1)):
+            raise DtndError(
+                f"Home lies outside the safe area (x {area.left_mm:g} to {area.right_mm:g} mm, "
+                f"y {area.bottom_mm:g} to {area.top_mm:g} mm from home). Move home: "
+                "machine.home_drop_mm works best between half the span and the span."
+            )
+        shortest_step_us = STEP_OVERHEAD_US + motors.pulse_us if motors.driver == "step_dir" else 100
+        for top_mm_s, cure in (
+            (MAX_TICK_TRAVEL_MM / self.tick_s, "shorten tracker.tick_us"),
+            (min(self.step_mm) * 1e6 / shortest_step_us, "use fewer motors.microsteps"),
+        ):
+            if self.cable_speed_mm_s * CLAMP_MARGIN > top_mm_s:
+                raise DtndError(
+                    f"limits.speed_mm_s is more than the board can step. Lower it to "
+                    f"{top_mm_s // CLAMP_MARGIN:g}, or {cure}."
+                )

@@ -1,0 +1,1 @@
+"""Real MicroPython on an emulated Pico (`pico`), and what its pins would draw (`decode`)."""

@@ -1,0 +1,46 @@
+"""Whether a path file suits a board: its settings, and the room in its flash."""
+
+from io import BytesIO
+
+from dtnd.board.config import board_config
+from dtnd.errors import DtndError
+from dtnd.explain import explain
+from dtnd.settings import Settings
+from dtnd_firmware import path_header
+from dtnd_firmware.outcomes import JobError
+
+MAX_PATH_BYTES = 64_000_000
+BLOCK_BYTES = 4096
+_BLOCK_LINK_BYTES = 8  # littlefs keeps two pointers in a block, on average
+LEAST_LOG_BYTES = 48 * 1024
+FULL_LOG_BYTES = 280 * 1024
+SPARE_BLOCKS = 4  # littlefs copies a block to change it
+
+
+def blocks_for(size_bytes: int) -> int:
+    return -(-size_bytes // (BLOCK_BYTES - _BLOCK_LINK_BYTES))
+
+
+def check_path(data: bytes, name: str, settings: Settings | None) -> dict[str, int]:
+    """Make the checks that the board will make, and return the header."""
+    file = BytesIO(data)
+    try:
+        header = path_header.read_header(file)
+        path_header.check_crc(file, header, lambda: None)
+        if settings:
+            path_header.check_fit(header, board_config(settings))
+    except JobError as error:
+        raise DtndError(f"{name}: {explain(error.args[0])}") from error
+    return header
+
+
+def check_room(size_bytes: int, name: str, blocks: int) -> None:
+    """Refuse a drawing that would not leave room for its log in so many blocks."""
+    usable = blocks - blocks_for(LEAST_LOG_BYTES) - SPARE_BLOCKS
+    if blocks_for(size_bytes) > usable:
+        room_kb = max(usable, 0) * (BLOCK_BYTES - _BLOCK_LINK_BYTES) // 1000
+        raise DtndError(
+            f"{name} is {size_bytes / 1000:,.0f} kB, but the board has room for {room_kb:,} kB "
+            "beside the log. Plan it in parts with --split, raise limits.tolerance_mm, "
+            "or remove other files from the board with `mpremote rm`."
+        )

@@ -1,0 +1,41 @@
+"""One UF2 for a Pico: MicroPython, the firmware, the settings and a drawing."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dtnd.board import admission, uf2
+from dtnd.board.bundle import firmware_files
+from dtnd.board.catalog import load_board
+from dtnd.board.littlefs_image import build_filesystem
+from dtnd.board.releases import load_image
+from dtnd.errors import DtndError
+from dtnd.settings import Settings
+from dtnd_firmware import protocol
+
+if TYPE_CHECKING:
+    from dtnd.pathfile import PathFile
+
+_FOLDER_BLOCKS = 6  # the root and the package, with the small files that they hold inline
+
+
+def pico_image(
+    settings: Settings, micropython: Path | None = None, path: "PathFile | None" = None
+) -> bytes:
+    """The image holds a whole filesystem, so it replaces every file that the board had."""
+    board = load_board(settings.board.name)
+    if not (layout := board.uf2):
+        raise DtndError(f"The {board.title} takes no UF2 file. Use `dtnd flash`.")
+    files = firmware_files(settings)
+    if path is not None:
+        used = _FOLDER_BLOCKS + sum(admission.blocks_for(len(data)) for data in files.values())
+        admission.check_path(path.data, "The drawing", settings)
+        admission.check_room(len(path.data), "The drawing", layout.filesystem_blocks - used)
+        files[protocol.PATH_FILE] = path.data
+    program = uf2.decode(load_image(board, micropython))
+    if len(program) > layout.filesystem_offset:
+        raise DtndError(
+            f"{micropython or 'The cached MicroPython'} reaches into the filesystem: it may have "
+            f"been made by `dtnd image`. Use a plain one, such as {board.release}."
+        )
+    filesystem = build_filesystem(files, layout.filesystem_blocks)
+    return uf2.encode(program.ljust(layout.filesystem_offset, uf2.ERASED) + filesystem)

@@ -1,0 +1,37 @@
+"""The board's settings file. It also records what the owner chose, so any computer can go on."""
+
+import json
+
+import msgspec
+
+from dtnd.board.config import board_config
+from dtnd.errors import DtndError
+from dtnd.settings import Settings
+from dtnd.settings_file import settings_from
+
+_CHOICES = "settings"
+
+
+def config_bytes(settings: Settings) -> bytes:
+    """`board_config`, and those of the owner's values that are not the defaults."""
+    defaults = msgspec.to_builtins(Settings())
+    choices = {
+        section: {key: value for key, value in table.items() if value != defaults[section][key]}
+        for section, table in msgspec.to_builtins(settings).items()
+        if table != defaults[section]
+    }
+    return json.dumps({**board_config(settings), _CHOICES: choices}, separators=(",", ":")).encode()
+
+
+def stored_settings(config: bytes) -> Settings:
+    """The settings that a board's file was made from."""
+    try:
+        stored = json.loads(config)
+        if stored == board_config(Settings()):
+            return Settings()
+        return settings_from(stored[_CHOICES])
+    except (ValueError, TypeError, KeyError, DtndError) as error:
+        raise DtndError(
+            "The board's settings cannot be read back. Run this command in the folder of your "
+            "plotter.toml, or name it with --config. `dtnd init` writes a new one."
+        ) from error

@@ -1,0 +1,1 @@
+"""G-code: from words through moves and the pen convention to strokes."""

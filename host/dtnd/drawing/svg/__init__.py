@@ -1,0 +1,1 @@
+"""SVG: from XML through styles, transforms and shapes to layers."""

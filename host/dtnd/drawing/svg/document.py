@@ -1,0 +1,198 @@
+"""XML to a tree of elements, within the limits and without touching any other file."""
+
+import gzip
+import io
+import zlib
+from dataclasses import dataclass, field
+from xml.parsers import expat
+
+from dtnd.drawing import limits
+from dtnd.errors import DtndError
+
+GZIP_MAGIC = b"\x1f\x8b"
+
+_SVG_NAMESPACE = "http://www.w3.org/2000/svg "
+_MAX_ATTRIBUTES = 5_000_000
+# Digits become "0" and all else a space, so that counting " 0" counts numbers.
+_DIGIT_RUNS = bytes(48 if chr(code) in "0123456789." else 32 for code in range(256))
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    """An element. Names from other namespaces than SVG's are "namespace name"."""
+
+    tag: str
+    attributes: dict[str, str]
+    line: int
+    parent: "Element | None"
+    children: list["Element"] = field(default_factory=list)
+    has_text: bool = False
+
+    @property
+    def link(self) -> str:
+        xlink = self.attributes.get("http://www.w3.org/1999/xlink href", "")
+        return self.attributes.get("href", xlink).strip()
+
+    def error(self, problem: str) -> DtndError:
+        return DtndError(f"line {self.line}: {problem}")
+
+
+@dataclass
+class Document:
+    """Elements in the file's order, and the text of its style sheets."""
+
+    elements: list[Element] = field(default_factory=list)
+    by_id: dict[str, Element] = field(default_factory=dict)
+    style_sheets: list[str] = field(default_factory=list)
+    links_style_sheet: bool = False
+
+    def target(self, use: Element) -> Element | None:
+        return self.by_id.get(use.link[1:]) if use.link.startswith("#") else None
+
+
+def parse_document(data: bytes) -> Document:
+    """Parse plain or gzipped SVG."""
+    if data.startswith(GZIP_MAGIC):
+        data = _unpack(data)
+    document = _Builder(data).build()
+    if document.elements[0].tag != "svg":
+        raise DtndError("this is XML or a web page, but not SVG. Save the picture as plain SVG.")
+    _check_expansion(document, document.elements[0], {}, 0)
+    return document
+
+
+def _unpack(data: bytes) -> bytes:
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise DtndError(f"the compressed file is damaged ({error}). Save it again.") from error
+    if len(data) > limits.MAX_FILE_BYTES:
+        raise _too_much(f"{limits.MAX_FILE_BYTES / 1e6:g} MB when unpacked")
+    return data
+
+
+def _too_much(limit: str) -> DtndError:
+    return DtndError(f"it is over the limit of {limit}. Simplify the drawing, or split it.")
+
+
+class _Builder:
+    """Expat opens nothing by itself: it would need a handler for external entities."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data.lstrip()  # pasted files often start with an empty line
+        self._lines_skipped = data.count(b"\n", 0, len(data) - len(self._data))
+        self._ampersands = data.count(b"&")
+        self._document = Document()
+        self._open: list[Element] = []
+        self._parser = parser = expat.ParserCreate(namespace_separator=" ")
+        parser.buffer_text = parser.specified_attributes = True
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = lambda _: self._open.pop()
+        parser.CharacterDataHandler = self._text
+        parser.EntityDeclHandler = self._entity
+        parser.ProcessingInstructionHandler = self._instruction
+
+    def build(self) -> Document:
+        if self._data.count(b'="') + self._data.count(b"='") > _MAX_ATTRIBUTES:
+            raise _too_much(f"{_MAX_ATTRIBUTES:,} attributes")
+        try:
+            self._parser.Parse(self._data, True)
+        except expat.ExpatError as error:
+            raise DtndError(
+                f"line {error.lineno + self._lines_skipped}: the XML is damaged or cut short "
+                f"({expat.ErrorString(error.code)}). Save the picture again as plain SVG."
+            ) from error
+        except (ValueError, LookupError) as error:
+            raise DtndError(f"its encoding cannot be read ({error}). Save it as UTF-8.") from error
+        finally:
+            del self._parser, self._data  # the handlers make a cycle that would keep them alive
+        return self._document
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        document, parent = self._document, self._open[-1] if self._open else None
+        line = self._parser.CurrentLineNumber + self._lines_skipped
+        element = Element(name.removeprefix(_SVG_NAMESPACE), attributes, line, parent)
+        if parent:
+            parent.children.append(element)
+        if "id" in attributes:
+            document.by_id.setdefault(attributes["id"], element)
+        document.elements.append(element)
+        self._open.append(element)
+        if len(self._open) > limits.MAX_SVG_DEPTH:
+            raise _too_deep(element)
+        if len(document.elements) > limits.MAX_SVG_ELEMENTS:
+            raise _too_much(f"{limits.MAX_SVG_ELEMENTS:,} elements")
+
+    def _text(self, text: str) -> None:
+        if self._open[-1].tag == "style":
+            self._document.style_sheets.append(text)
+        elif not text.isspace():
+            for element in reversed(self._open):
+                if element.has_text:
+                    break
+                element.has_text = True
+
+    def _entity(self, name: str, _is_parameter: bool, value: str | None, *_: str | None) -> None:
+        """Allow only the short abbreviations that Illustrator declares."""
+        if value is None:
+            problem = "refers to another file, which is never read"
+        elif "&" in value or "<" in value:
+            problem = "holds markup or other entities, which could expand without bound"
+        elif len(value) * self._ampersands > limits.MAX_FILE_BYTES:
+            problem = f"could expand past the limit of {limits.MAX_FILE_BYTES / 1e6:g} MB"
+        else:
+            return
+        raise DtndError(f"the XML entity {name[:40]!r} {problem}. Save the picture as plain SVG.")
+
+    def _instruction(self, target: str, _data: str) -> None:
+        self._document.links_style_sheet |= target == "xml-stylesheet"
+
+
+def _too_deep(element: Element) -> DtndError:
+    return element.error(
+        f"elements are nested deeper than the limit of {limits.MAX_SVG_DEPTH}. Ungroup them."
+    )
+
+
+_Size = tuple[int, int, int, int]  # elements, numbers, characters and depth
+
+
+def _check_expansion(
+    document: Document, element: Element, known: dict[Element, _Size | None], level: int
+) -> _Size:
+    """Measure what an element becomes once every `use` is copied, without copying any."""
+    attributes = element.attributes
+    elements, numbers, characters, depth = 1, 0, sum(map(len, attributes.values())), 0
+    if data := attributes.get("d") or attributes.get("points"):
+        if len(data) > limits.MAX_SVG_PATH_CHARACTERS:
+            raise _too_much(f"{limits.MAX_SVG_PATH_CHARACTERS:,} characters in one path")
+        runs = data.encode().translate(_DIGIT_RUNS).count(b" 0")
+        numbers = max(runs, data.count(".")) + data.count("z") + data.count("Z")
+    parts = element.children
+    if element.tag == "use" and (target := document.target(element)):
+        parts = [target]
+    if parts:
+        if level >= limits.MAX_SVG_DEPTH:
+            raise _too_deep(element)
+        known[element] = None
+    for part in parts:
+        size = known[part] if part in known else _check_expansion(document, part, known, level + 1)
+        if size is None:
+            raise element.error("a clone (`use`) contains itself. Unlink or delete it.")
+        elements += size[0]
+        numbers += size[1]
+        characters += size[2]
+        depth = max(depth, size[3] + 1)
+        for count, limit, things in (
+            (elements, limits.MAX_SVG_ELEMENTS, "elements"),
+            (numbers, limits.MAX_SVG_NUMBERS, "coordinates"),
+            (characters, limits.MAX_FILE_BYTES, "characters"),
+        ):
+            if count > limit:
+                raise _too_much(f"{limit:,} {things}, counting every clone (`use`)")
+    if depth >= limits.MAX_SVG_DEPTH:
+        raise _too_deep(element)
+    size = elements, numbers, characters, depth
+    if parts or "id" in attributes:
+        known[element] = size
+    return size

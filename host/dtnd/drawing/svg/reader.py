@@ -1,0 +1,113 @@
+"""From the bytes of an SVG file to layers of strokes."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtnd.drawing.curves import Flatness, Floats
+from dtnd.drawing.limits import MAX_COORDINATE_MM
+from dtnd.drawing.model import Drawing, Layer, layer_of
+from dtnd.drawing.svg.css import apply_styles
+from dtnd.drawing.svg.document import Element, parse_document
+from dtnd.drawing.svg.scene import Scene, Shape, is_layer, label
+from dtnd.errors import DtndError
+
+_WHITE = "#ffffff"
+_MAX_OVERLAP_TESTS = 20_000_000
+
+
+def read_svg(data: bytes, flatness: Flatness, layer_mode: str) -> Drawing:
+    document = parse_document(data)
+    notes = apply_styles(document)
+    scene = Scene(document)
+    shapes = scene.shapes
+    if not shapes:
+        raise DtndError(" ".join(["there is nothing to draw.", *notes, *scene.notes([])]))
+    curves = scene.tracer.curves()
+    firsts = np.array([shape.first_node for shape in shapes])
+    node_counts = np.diff(firsts, append=len(curves.nodes))
+    shape_of_node = np.repeat(np.arange(len(shapes)), node_counts)
+    curves.transform(np.array(scene.matrices).reshape(-1, 6), shape_of_node)
+    low, high = curves.boxes()
+    low, high = np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)
+    if (wild := np.flatnonzero(~(np.maximum(-low, high) <= MAX_COORDINATE_MM).all(axis=1))).size:
+        raise DtndError(
+            f"line {shapes[wild[0]].line}: this shape has a coordinate that is infinite or beyond "
+            f"{MAX_COORDINATE_MM:g} mm. Correct or delete it."
+        )
+
+    colours = _pen_colours(scene, low, high, is_simple=node_counts <= 6)
+    is_drawn = np.array([colour is not None for colour in colours])
+    notes += scene.notes([shape for shape, drawn in zip(shapes, is_drawn, strict=True) if drawn])
+    if not is_drawn.all():
+        notes.append(
+            f"{np.count_nonzero(~is_drawn)} background shape(s), white or filling the page, are "
+            "left out. Give them a stroke to draw them."
+        )
+    width_mm, height_mm = high[is_drawn].max(axis=0) - low[is_drawn].min(axis=0)
+    flatness_mm = flatness.at_true_size(float(width_mm), float(height_mm))
+    points, rows = curves.flatten(flatness_mm, is_drawn[shape_of_node])
+    starts_stroke = np.zeros(len(points), dtype=bool)
+    starts_stroke[rows[scene.tracer.starts]] = True
+    shape_of_stroke = shape_of_node[scene.tracer.starts].tolist()
+    strokes = [(shapes[index], colours[index]) for index in shape_of_stroke]
+    return Drawing(
+        _layers(layer_of(points, starts_stroke), strokes, layer_mode), notes=tuple(notes)
+    )
+
+
+def _pen_colours(
+    scene: Scene, low: Floats, high: Floats, is_simple: NDArray[np.bool_]
+) -> list[str | None]:
+    """Each shape's pen, or None for fills that only stand for the paper."""
+    paints = [shape.paint for shape in scene.shapes]
+    colours: list[str | None] = [paint.colour for paint in paints]
+    paper = _WHITE
+    if scene.page_mm:
+        width, height = scene.page_mm
+        slack = 0.005 * max(width, height)
+        covers = (low <= (slack, slack - height)) & (high >= (width - slack, -slack))
+        for index in range(len(paints)):
+            paint = paints[index]
+            if paint.is_stroked or not (is_simple[index] and covers[index].all() and paint.closes):
+                break
+            paper, colours[index] = paint.colour, None
+    blanks = [i for i, p in enumerate(paints) if colours[i] == paper and not p.is_stroked]
+    is_ink = np.array([colour is not None for colour in colours])
+    is_ink[blanks] = False
+    if not is_ink.any():
+        return [paint.colour for paint in paints]
+    # A fill in the paper's colour shows only as a hole in earlier ink, so it takes that ink's pen.
+    reach = _MAX_OVERLAP_TESTS // max(1, len(blanks))
+    for index in blanks:
+        before = slice(max(0, index - reach), index)
+        overlaps = (low[before] < high[index]) & (high[before] > low[index])
+        under = np.flatnonzero(overlaps[:, 0] & overlaps[:, 1] & is_ink[before])
+        if under.size:
+            colours[index] = colours[before.start + under[-1]]
+        elif before.start:  # too many to compare, so keep it
+            colours[index] = colours[int(is_ink.argmax())]
+        else:
+            colours[index] = None
+    return colours
+
+
+def _layers(
+    everything: Layer, strokes: list[tuple[Shape, str | None]], mode: str
+) -> tuple[Layer, ...]:
+    """Sort strokes into layers of one colour, in order of first appearance."""
+    by_group: dict[Element | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index, (shape, colour) in enumerate(strokes):
+        if colour:
+            is_apart = mode == "layer" or (mode == "auto" and is_layer(shape.group))
+            by_group[shape.group if is_apart else None][colour].append(index)
+    layers: list[Layer] = []
+    for group, by_colour in by_group.items():
+        if mode == "layer":
+            commonest = Counter({c: len(found) for c, found in by_colour.items()}).most_common(1)
+            by_colour = {commonest[0][0]: sorted(i for found in by_colour.values() for i in found)}
+        for colour, found in by_colour.items():
+            name = label(group) if group and len(by_colour) == 1 else f"{label(group)} {colour}"
+            layers.append(everything.select(np.array(found), name.strip(), colour))
+    return tuple(layers)

@@ -1,4 +1,4 @@
-# Sourced by the tools: moves to the repository's root and installs what is missing.
+# Sourced by the tools, to install what they need.
 set -euo pipefail
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 VENV=$ROOT/.venv
@@ -38,4 +38,9 @@ need_venv() {
         pip_install -e "$ROOT[dev]"
         cp "$ROOT/pyproject.toml" "$VENV/installed.toml"
     fi
+}
+
+# Hands over to a package under tools/.
+run_module() {
+    PATH=$VENV/bin:$PATH PYTHONPATH=$ROOT/tools exec "$VENV/bin/python" -m "$@"
 }

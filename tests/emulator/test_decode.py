@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from dtnd.emulator.decode import Edge, SignalError, Wiring, coil_steps, decode, pulse_steps
+from dtnd.emulator.decode import Edge, SignalError, coil_steps, decode, pulse_steps
 from dtnd.settings import Motors, Settings
 
 PINS = (2, 3, 4, 5)
@@ -77,12 +77,11 @@ def test_step_pulses_are_counted_and_timed():
 def test_lengthening_both_cables_with_the_pen_down_draws_straight_down():
     settings = Settings(motors=Motors(driver="step_dir", invert_right=True))
     starts_us = 100_000 + 100.0 * np.arange(500)
-    edges = sorted(
-        [Edge(0, 3, 1), *pulse_edges(2, starts_us, 3), *pulse_edges(6, starts_us, 3)]
-        + pulse_edges(15, [0, 20_000, 200_000, 240_000], 1380)
-        + pulse_edges(15, [40_000, 60_000, 220_000], 1370)
-    )
-    line, dot = decode(edges, settings, Wiring((2, 3), (6, 7), 15)).strokes
+    motors = [Edge(0, 3, 1), *pulse_edges(2, starts_us, 3), *pulse_edges(6, starts_us, 3)]
+    lifted = pulse_edges(15, [0, 20_000, 200_000, 240_000], 1380)
+    landed = pulse_edges(15, [40_000, 60_000, 220_000], 1370)
+    edges = sorted(motors + lifted + landed)
+    line, dot = decode(edges, settings).strokes
     cable_mm = math.hypot(253.5, 440) + 500 * math.pi * 35 / 4096
     end = [0, 440 - math.sqrt(cable_mm**2 - 253.5**2)]
     np.testing.assert_allclose([line[0], line[-1], *dot], [[0, 0], end, end], atol=1e-9)

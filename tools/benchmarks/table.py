@@ -32,9 +32,9 @@ def as_json(rows: Iterable[Row]) -> dict[str, float]:
     """Every figure that has a key, ours and the peers', in one flat object."""
     figures = {}
     for row in rows:
-        figures[row.key] = row.value
+        figures[row.key] = float(row.value)
         if row.peer_key and row.peer_value is not None:
-            figures[row.peer_key] = row.peer_value
+            figures[row.peer_key] = float(row.peer_value)
     return figures
 
 

@@ -37,11 +37,28 @@ class FlashOp(NamedTuple):
     address: int
 
 
+class _HiddenPios:
+    """A false `stopped` flag that keeps the PIO blocks out of one batch of instructions.
+
+    The batch takes the list of blocks once, before its first look at the flag, and then polls
+    each block after every instruction. That is a sixth of its time, and `PacedPio` needs none.
+    """
+
+    def __init__(self, simulator: Any) -> None:
+        self._simulator = simulator
+        self._pios, simulator.rp2040.pio = simulator.rp2040.pio, []
+
+    def __bool__(self) -> bool:
+        self._simulator.rp2040.pio = self._pios
+        self._simulator.stopped = False
+        return False
+
+
 class Chip:
     """The RP2040, its flash and the computer's end of its USB serial port."""
 
     def __init__(self, uf2: Path, erase_ms: float, program_ms: float) -> None:
-        self._simulator = Simulator()
+        self._simulator: Any = Simulator()
         self.mcu: Any = self._simulator.rp2040
         self.mcu.logger = ConsoleLogger(LogLevel.ERROR)
         self.mcu.load_bootrom(BOOTROM_B1)
@@ -81,7 +98,7 @@ class Chip:
             if (stall_ns := self._stalled_until_ns - clock.nanos) > 0:
                 clock.tick(min(stall_ns, left_ns))
             else:
-                self._simulator.stopped = False
+                self._simulator.stopped = _HiddenPios(self._simulator)
                 self._pause.schedule(left_ns)
                 execute_batch(self._simulator, 1)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dtnd.board.catalog import wiring
 from dtnd.settings import Settings
 
 Floats = NDArray[np.float64]
@@ -25,21 +26,6 @@ class Edge(NamedTuple):
     time_us: float
     pin: int
     level: int
-
-
-class Wiring(NamedTuple):
-    """Each motor's IN1 to IN4, or its STEP and DIR, and the servo's signal."""
-
-    left: Sequence[int]
-    right: Sequence[int]
-    servo: int
-
-    @property
-    def pins(self) -> tuple[int, ...]:
-        return (*self.left, *self.right, self.servo)
-
-
-PICO_COILS = Wiring((2, 3, 4, 5), (6, 7, 8, 9), 15)
 
 
 class SignalError(Exception):
@@ -162,16 +148,21 @@ def pen_changes(edges: Sequence[Edge], pin: int, up_us: float, down_us: float) -
     return changes
 
 
+def signal_pins(settings: Settings) -> tuple[int, ...]:
+    """The pins that `decode` needs recorded."""
+    wired = wiring(settings)
+    return (*wired.left, *wired.right, wired.servo)
+
+
 def decode(
     edges: Sequence[Edge],
     settings: Settings,
-    wiring: Wiring = PICO_COILS,
     *,
     start_steps: tuple[int, int] = (0, 0),
     settle_us: float = 0,
 ) -> Recording:
     """Run an ideal machine from the edges. It starts `start_steps` from home."""
-    motors, geometry = settings.motors, settings.geometry
+    motors, geometry, wired = settings.motors, settings.geometry, wiring(settings)
 
     def steps(pins: Sequence[int], invert: bool) -> Steps:
         if motors.driver == "step_dir":
@@ -179,8 +170,8 @@ def decode(
         half = motors.microsteps == 2
         return coil_steps(edges, pins, half_steps=half, invert=invert, settle_us=settle_us)
 
-    both = steps(wiring.left, motors.invert_left), steps(wiring.right, motors.invert_right)
-    pen = pen_changes(edges, wiring.servo, settings.pen.up_us, settings.pen.down_us)
+    both = steps(wired.left, motors.invert_left), steps(wired.right, motors.invert_right)
+    pen = pen_changes(edges, wired.servo, settings.pen.up_us, settings.pen.down_us)
     time_us = np.unique(np.concatenate([[0.0], pen, *(motor.time_us for motor in both)]))
     lengths = (
         home_mm + (start + motor.count_at(time_us)) * step_mm

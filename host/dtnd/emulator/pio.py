@@ -1,8 +1,8 @@
 """Runs a PIO block of rp2040py from clock alarms, exact to the cycle.
 
 Left alone, rp2040py steps the PIO once for each CPU instruction, and so only once for a whole
-sleep. Here the block stays stopped as far as the CPU's loop can tell, and an alarm wakes it for
-each instruction that does something. Delay loops are counted off by arithmetic.
+sleep. Here the CPU's loop never sees the block, and an alarm wakes it for each instruction that
+does something. Delay loops are counted off by arithmetic.
 """
 
 import math
@@ -33,7 +33,6 @@ class PacedPio:
     def write_uint32_atomic(self, offset: int, value: int, atomic_type: int) -> None:
         self.catch_up()
         self._pio.write_uint32_atomic(offset, value, atomic_type)
-        self._pio.stopped = True
         self._pio.check_changed_pins()
         self.plan()
 

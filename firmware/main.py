@@ -1,0 +1,3 @@
+from dtnd_firmware import wake
+
+wake.run()

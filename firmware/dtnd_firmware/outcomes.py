@@ -7,6 +7,9 @@ PAUSED = "paused"
 PEN_CHANGE = "pen-change"
 CTRL_C = "ctrl-c"
 POWER_CUT = "power-cut"
+# Only in logs, between the endings.
+RESUMED = "resumed"
+UNDERRUN = "underrun"
 
 NO_PATH = "no-path"
 NOT_A_PATH = "not-a-path"

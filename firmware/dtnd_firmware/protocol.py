@@ -29,6 +29,7 @@ PATH_FILE = "draw.path"
 LOG_FILE = "draw.log"
 STATE_FILE = "draw.state"
 CONFIG_FILE = "plotter.json"
+CONFIG_VERSION = 1
 
 # Commands. Those that start motion answer at once; `state` tells when they are over.
 STATUS = "status"

@@ -29,6 +29,7 @@ SHORT_MOVE = const(0x8000)
 SHORT_SHIFT = const(4)  # a short move counts velocity in sixteens
 MAX_VELOCITY = const(32767)  # on each axis, in units of 2 ** (velocity_shift - 30) mm a tick
 PEN_FULLY_DOWN_Q24 = const(1 << 24)
+_LONGEST_RUN = const(64)  # ticks between two checks of the extent
 
 # Why `_expand` returned, besides PAUSE and END.
 FULL = const(0)
@@ -82,6 +83,8 @@ def _expand(state: ptr32, words: ptr16, xs_q16: ptr32, ys_q16: ptr32, pens_q24: 
         if run > 0:
             if run > wanted - i:
                 run = wanted - i
+            if run > _LONGEST_RUN:
+                run = _LONGEST_RUN
             if wait > 0:
                 if run > wait:
                     run = wait

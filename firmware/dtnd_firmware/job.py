@@ -1,0 +1,178 @@
+"""Draws one path file, from its start or from a bookmark, until it ends or must pause."""
+
+from array import array
+from math import sqrt
+
+from dtnd_firmware import outcomes, sampler, tracker
+from dtnd_firmware.checkpoint import Bookmark
+from dtnd_firmware.viper import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any, BinaryIO
+
+    from dtnd_firmware.block import Block
+    from dtnd_firmware.checkpoint import Checkpoint
+    from dtnd_firmware.drive import Drive
+    from dtnd_firmware.log import Log
+
+_CHECKPOINT_US = const(20_000_000)
+_PATIENCE_US = const(3_000_000)  # for the chance to write a checkpoint without stopping
+_PEN_HALF_DOWN_Q24 = const(1 << 23)
+_FULL_PACE = const(1 << 16)  # the pace is the square of the path's playing speed
+_RAMP_CEILING = const(66_847)  # 1.02: braking takes what the path's own acceleration leaves
+_RAMP_BLOCK_US = const(2000)
+
+
+class Job:
+    """Samples, tracks, logs and queues block after block, and keeps the checkpoint fresh.
+
+    Braking and speeding up only stretch the ticks, so a pause changes no step of the drawing.
+    """
+
+    def __init__(
+        self,
+        config: "dict[str, Any]",
+        file: "BinaryIO",
+        header: "dict[str, int]",
+        drive: "Drive",
+        log: "Log",
+        checkpoint: "Checkpoint",
+    ) -> None:
+        self._tick_us: int = config["tick_us"]
+        self._ramp_us: int = config["ramp_us"]
+        self._header = header
+        self._drive = drive
+        self._log = log
+        self._checkpoint = checkpoint
+        self._sampler = sampler.Sampler(file, header)
+        self._tracker = tracker.Tracker(config)
+        if bookmark := checkpoint.bookmark:
+            self._sampler.state[: sampler.SAVED_SLOTS] = array("i", bookmark.sampler)
+            self._tracker.state[: tracker.SAVED_SLOTS] = array("i", bookmark.tracker)
+        self._pace = 0 if self._sampler.tick() else _FULL_PACE
+        self._due_tick = self._sampler.tick() + _CHECKPOINT_US // self._tick_us
+        self._unsaved: Bookmark | None = None
+        self._writes: Iterator[None] | None = None
+        self.underruns = 0
+        self.observer: Callable[[Block, int], None] | None = None  # for simulations
+
+    def bookmark(self) -> Bookmark:
+        """The end of what has been queued."""
+        return Bookmark(
+            self._header["crc"],
+            self._header["ticks"],
+            self._sampler.tick(),
+            self._sampler.layer(),
+            bytes(self._sampler.state[: sampler.SAVED_SLOTS]),
+            bytes(self._tracker.state[: tracker.SAVED_SLOTS]),
+        )
+
+    def progress(self) -> "tuple[int, int, int]":
+        """The tick at the pins, the ticks in all, and the layer."""
+        tick = max(0, self._sampler.tick() - self._drive.queued_us // self._tick_us)
+        return tick, self._header["ticks"], self._sampler.layer()
+
+    def run(self, halted: "Callable[[], bool]") -> str:
+        """Draw, and return FINISHED, PEN_CHANGE or PAUSED with the pen's lift queued."""
+        drive = self._drive
+        drive.travel(self._tracker.steps(), halted)
+        if halted():
+            return outcomes.PAUSED
+        if self._sampler.pen_q24():
+            drive.lower_pen(self._sampler.pen_q24())
+        drive.queue.set_phases(self._tracker.phases_q28())
+        status = self._follow(halted)
+        if self._sampler.pen_q24():
+            drive.move_pen(self._sampler.pen_q24(), 0, drive.pen_us)
+        if status == sampler.END:
+            drive.travel((0, 0), halted)
+            return outcomes.FINISHED
+        return outcomes.PEN_CHANGE if status == sampler.PAUSE else outcomes.PAUSED
+
+    def finish_writes(self) -> None:
+        """With the motors at rest, complete the log write that is under way."""
+        for _ in self._writes or ():
+            pass
+        self._writes = self._unsaved = None
+
+    def _follow(self, halted: "Callable[[], bool]") -> int:
+        """The drawing loop. At full pace, between checkpoints, it allocates nothing."""
+        drive, block, output = self._drive, self._drive.block, self._drive.output
+        source, windows = self._sampler, self._log.windows
+        braking = False
+        while True:
+            if not drive.make_room(self._unsaved is not None and output.rides_flash_writes):
+                self.underruns += 1
+                self._log.note(outcomes.UNDERRUN, source.tick())
+                self._pace = 0
+            braking = braking or halted() or self._must_stop_to_save()
+            wanted, tick_us = block.capacity, self._tick_us
+            if braking or self._pace < _FULL_PACE:
+                wanted, tick_us = self._ramp(braking)
+            count = source.fill(block.xs_q16, block.ys_q16, block.pens_q24, wanted)
+            status = source.status()
+            stopped = braking and self._pace == 0
+            if count:
+                output.poll()
+                self._tracker.track(block, count)
+                output.poll()
+                windows.add(block, count, stopped or status != sampler.FULL)
+                output.poll()
+                drive.push(count, tick_us)
+                if self.observer:
+                    self.observer(block, count)
+            if status != sampler.FULL or (stopped and halted()):
+                return status
+            if stopped:
+                self._save_at_rest()
+                braking = False
+            elif source.tick() >= self._due_tick:
+                self._save_in_motion()
+
+    def _ramp(self, braking: bool) -> "tuple[int, int]":
+        """Change the pace over one short block. Returns its ticks, and how long each lasts."""
+        block_us = self._drive.output.block_us
+        ticks = min(self._drive.block.capacity, max(1, _RAMP_BLOCK_US // self._tick_us))
+        before = self._pace
+        change = (_RAMP_CEILING - before) * 2 * ticks * self._tick_us // self._ramp_us + 1
+        self._pace = max(0, before - change) if braking else min(_FULL_PACE, before + change)
+        speed = (sqrt(before) + sqrt(self._pace)) / 512 or 1.0
+        return ticks, min(int(self._tick_us / speed), max(self._tick_us, block_us // ticks))
+
+    def _must_stop_to_save(self) -> bool:
+        """Where flash cannot be written in motion, stop for it when the pen is next up."""
+        late_ticks = self._sampler.tick() - self._due_tick
+        if late_ticks < 0 or self._writes or self._sampler.pen_q24() >= _PEN_HALF_DOWN_Q24:
+            return False
+        output = self._drive.output
+        patience_us = _PATIENCE_US + 2 * output.block_us if output.rides_flash_writes else 0
+        return late_ticks >= patience_us // self._tick_us
+
+    def _save_at_rest(self) -> None:
+        self._drive.drain()
+        self.finish_writes()
+        self._log.write_now()
+        self._save(self.bookmark())
+
+    def _save_in_motion(self) -> None:
+        """Take one step towards a new checkpoint, if the queue would outlast it."""
+        drive = self._drive
+        if self._unsaved is None:
+            self._unsaved = self.bookmark()
+        # A bookmark that is ahead of the pins would leave a gap after a power cut.
+        since_ticks = self._sampler.tick() - self._unsaved.tick
+        if drive.can_write_flash() and since_ticks > drive.queued_us // self._tick_us:
+            self._writes = self._writes or self._log.writes()
+            try:
+                next(self._writes)
+            except StopIteration:
+                self._save(self._unsaved)
+
+    def _save(self, bookmark: Bookmark) -> None:
+        self._checkpoint.bookmark = bookmark
+        self._checkpoint.steps = tracker.steps_of(array("i", bookmark.tracker))
+        self._checkpoint.save(moving=True)
+        self._due_tick = bookmark.tick + _CHECKPOINT_US // self._tick_us
+        self._writes = self._unsaved = None

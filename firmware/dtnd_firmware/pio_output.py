@@ -1,0 +1,128 @@
+"""The RP2040's output: DMA feeds the rings to PIO, so the pins play on through any stall."""
+
+import time
+
+import rp2
+from machine import Pin, mem32
+from uctypes import addressof
+
+from dtnd_firmware import pio_programs
+from dtnd_firmware.step_queue import unit_us
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from dtnd_firmware.step_queue import Channel
+    from dtnd_firmware.viper import ptr16
+
+_PIO0_CTRL_SET = 0x50202000
+_PIO0_CTRL_CLEAR = 0x50203000
+_PIO0_TX_FIFO = 0x50200010
+_PIO0_IRQ = 0x50200030
+_ALL_THREE = 0b111
+_END_FLAGS = _ALL_THREE << 4
+_RESTART_CLOCKS = _ALL_THREE << 8
+_PULL_NOBLOCK = 0x8080
+_MOV_PINS_NULL = 0xA003
+_SET_PINS_LOW = 0xE000
+
+
+class PioOutput:
+    block_us = 128_000
+    max_ring_words = 16384  # the largest that DMA can wrap
+    rides_flash_writes = True
+
+    def __init__(self, config: "dict[str, Any]", poll_ms: int) -> None:
+        self._poll_ms = poll_ms
+        self._pulse_us = pulse_us = config["pulse_us"]
+        self._dmas = [rp2.DMA() for _ in range(3)]
+        self._machines: list[Any] = []
+        self._addresses = [0, 0, 0]
+        self._playing = False
+        self._last_us = 0
+        self.stop()  # a soft reset can leave DMA running
+        rp2.PIO(0).remove_program()
+        motor = pio_programs.pulses(pulse_us) if pulse_us else pio_programs.levels(4)
+        for index, pins in enumerate(config["motor_pins"]):
+            self._machines.append(
+                rp2.StateMachine(
+                    index,
+                    motor,
+                    freq=1_000_000 // unit_us(pulse_us),
+                    out_base=Pin(pins[0]),
+                    set_base=Pin(pins[1]) if pulse_us else None,
+                )
+            )
+        servo = Pin(config["servo_pin"])
+        self._machines.append(
+            rp2.StateMachine(2, pio_programs.levels(1), freq=1_000_000 // unit_us(0), out_base=servo)
+        )
+        self._enable = config["enable_pin"], config["enable_level"]
+
+    def make_rings(self, motor_words: int, pen_words: int) -> "list[ptr16]":
+        # DMA wraps only a ring that is aligned to its own size.
+        sizes = (2 * motor_words, 2 * motor_words, 2 * pen_words)
+        pool = bytearray(sum(sizes) + sizes[0])
+        at = -addressof(pool) % sizes[0]
+        rings: list[ptr16] = []
+        for index, size in enumerate(sizes):
+            self._addresses[index] = addressof(pool) + at
+            rings.append(memoryview(pool)[at : at + size])
+            at += size
+        return rings
+
+    def start(self, channels: "list[Channel]") -> None:
+        pin, level = self._enable
+        if pin is not None:
+            Pin(pin, Pin.OUT, value=level)
+        for index, dma in enumerate(self._dmas):
+            machine = self._machines[index]
+            while machine.tx_fifo():
+                machine.exec(_PULL_NOBLOCK)
+            machine.restart()
+            ring_bits = len(bin(channels[index].words)) - 2
+            dma.config(
+                read=self._addresses[index],
+                write=_PIO0_TX_FIFO + 4 * index,
+                count=0xFFFFFFFF,
+                ctrl=dma.pack_ctrl(size=1, inc_write=False, ring_size=ring_bits, treq_sel=index),
+                trigger=True,
+            )
+        mem32[_PIO0_IRQ] = _END_FLAGS
+        mem32[_PIO0_CTRL_SET] = _RESTART_CLOCKS | _ALL_THREE
+        self._last_us = time.ticks_us()
+        self._playing = True
+
+    def poll(self) -> None:
+        pass
+
+    def wait_ms(self, duration_ms: int) -> None:
+        time.sleep_ms(min(duration_ms, self._poll_ms))
+
+    def played_us(self) -> int:
+        last_us, self._last_us = self._last_us, time.ticks_us()
+        return time.ticks_diff(self._last_us, last_us)
+
+    def tail(self, channel: int) -> int:
+        return self._dmas[channel].read - self._addresses[channel] >> 1 if self._playing else 0
+
+    def is_done(self) -> bool:
+        return mem32[_PIO0_IRQ] & _END_FLAGS == _END_FLAGS
+
+    def stop(self) -> None:
+        mem32[_PIO0_CTRL_CLEAR] = _ALL_THREE
+        for dma in self._dmas:
+            dma.active(0)
+        self._playing = False
+
+    def release(self) -> None:
+        for index, machine in enumerate(self._machines):
+            machine.restart()  # out of the wait at the queue's end
+            machine.exec(_SET_PINS_LOW if self._pulse_us and index < 2 else _MOV_PINS_NULL)
+
+    def close(self) -> None:
+        self.stop()
+        self.release()
+        for dma in self._dmas:
+            dma.close()

@@ -1,0 +1,113 @@
+"""The board's copy of the settings: checked, and derived down to the integers that it uses."""
+
+import math
+from typing import Any
+
+from dtnd.board.catalog import load_board, wiring
+from dtnd.geometry import Geometry
+from dtnd.settings import CLAMP_MARGIN, Settings
+from dtnd_firmware.protocol import CONFIG_VERSION
+
+PATH_MARGIN = 1.02  # how far a path's measured peaks may pass the limits
+
+# Bit 0 is IN1. Counting up lengthens the cable.
+_HALF_STEPS = (0b0001, 0b0011, 0b0010, 0b0110, 0b0100, 0b1100, 0b1000, 0b1001)
+_FULL_STEPS = (0b0011, 0b0110, 0b1100, 0b1001) * 2
+_DIR, _STEP = 0b01, 0b10
+
+
+def q16(millimetres: float) -> int:
+    return round(millimetres * 65536)
+
+
+def machine_fields(settings: Settings) -> dict[str, int]:
+    """What a path file's header and the board's settings must agree on."""
+    return {
+        **_anchor_fields(settings.geometry),
+        "tick_us": settings.tracker.tick_us,
+        "backlash_um": round(settings.machine.backlash_mm * 1000),
+        "pen_ticks": math.ceil(settings.pen.travel_ms * 1000 / settings.tracker.tick_us),
+    }
+
+
+def _anchor_fields(geometry: Geometry) -> dict[str, int]:
+    return {
+        "anchor_x_q16": q16(geometry.left_x_mm),
+        "anchor_y_q16": q16(geometry.anchor_y_mm),
+        "span_q16": q16(geometry.span_mm),
+    }
+
+
+def tracker_fields(
+    geometry: Geometry,
+    gains_per_tick: tuple[float, float],
+    rate_limit_q16: int,
+    step_mm: tuple[float, float],
+) -> dict[str, Any]:
+    """All that the fixed-point tracker needs."""
+    span_q9 = round(geometry.span_mm * 512)
+    rounded = geometry._replace(right_x_mm=geometry.left_x_mm + span_q9 / 512)
+    # The larger gain gets 11 bits, however short the tick.
+    bits = 11 - math.ceil(math.log2(max(gains_per_tick)))
+    return {
+        **_anchor_fields(geometry),
+        "span_q9": span_q9,
+        "home_lengths_q16": [q16(length) for length in rounded.lengths(0.0, 0.0)],
+        "gains": [*(max(1, round(gain * 2**bits)) for gain in gains_per_tick), bits - 10],
+        "rate_limit_q16": rate_limit_q16,
+        "step_q28": [round(step * 2**28) for step in step_mm],
+    }
+
+
+def board_config(settings: Settings) -> dict[str, Any]:
+    """The contents of the board's settings file."""
+    board, pins = load_board(settings.board.name), wiring(settings)
+    motors, tracker = settings.motors, settings.tracker
+    speed, acceleration = settings.cable_speed_mm_s, settings.cable_acceleration_mm_s2
+    planned_q16 = q16(speed * settings.tick_s)
+    left = _motor(settings, pins.left, motors.invert_left)
+    right = _motor(settings, pins.right, motors.invert_right)
+    return {
+        "version": CONFIG_VERSION,
+        **machine_fields(settings),
+        **tracker_fields(
+            settings.geometry,
+            (tracker.gamma * settings.tick_s, tracker.integral_gain * settings.tick_s),
+            # At the slowest speeds a tenth is less than the tracker's own noise.
+            max(int(planned_q16 * CLAMP_MARGIN), planned_q16 + 8),
+            settings.step_mm,
+        ),
+        "area_q16": [q16(edge) for edge in settings.safe_area],
+        "speed_um_s": int(speed * 1000 * PATH_MARGIN),
+        "acceleration_um_s2": int(acceleration * 1000 * PATH_MARGIN),
+        "steps_per_s": [int(speed / step) or 1 for step in settings.step_mm],
+        "step_gap_us": [math.ceil(step * 1e6 / speed / CLAMP_MARGIN) for step in settings.step_mm],
+        "ramp_us": math.ceil(speed / acceleration * 1e6),
+        "patterns": [left[1], right[1]],
+        "pulse_us": motors.pulse_us if motors.driver == "step_dir" else 0,
+        "pen_up_us": settings.pen.up_us,
+        "pen_down_us": settings.pen.down_us,
+        "output": board.output,
+        "gpio_out_register": board.gpio_out_register,
+        "motor_pins": [left[0], right[0]],
+        "enable_pin": pins.enable,
+        "enable_level": int(not motors.enable_active_low),
+        "servo_pin": pins.servo,
+        "button_pin": pins.button,
+        "led_pin": pins.led,
+    }
+
+
+def _motor(settings: Settings, pins: tuple[int, ...], invert: bool) -> tuple[list[int], list[int]]:
+    """The pin of each pattern bit, and the pattern at each count modulo 8: going up, then down."""
+    if settings.motors.driver == "step_dir":
+        step_pin, dir_pin = pins
+        up, down = (_STEP, _STEP | _DIR) if invert else (_STEP | _DIR, _STEP)
+        return [dir_pin, step_pin], [up] * 8 + [down] * 8
+    phases = _HALF_STEPS if settings.motors.microsteps == 2 else _FULL_STEPS
+    ascending = sorted(pins)  # as PIO drives them
+    patterns = [
+        sum(1 << ascending.index(pin) for coil, pin in enumerate(pins) if phase >> coil & 1)
+        for phase in (phases[-count if invert else count] for count in range(8))
+    ]
+    return ascending, patterns * 2

@@ -1,0 +1,89 @@
+"""Runs a path file through the firmware's own drawing loop, in CPython."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtnd.board.config import board_config
+from dtnd.errors import DtndError
+from dtnd.explain import explain
+from dtnd.firmware_kernels import compile_kernels
+from dtnd.logfile import Log, parse_log
+from dtnd.pathfile import PathFile
+from dtnd.settings import Settings
+from dtnd.simulation.fixed_point import cable_lengths_mm
+from dtnd.simulation.virtual_board import VirtualBoard
+from dtnd_firmware import outcomes, protocol
+from dtnd_firmware.block import Block
+from dtnd_firmware.outcomes import JobError
+from dtnd_firmware.plotter import Plotter
+from dtnd_firmware.sampler import PEN_FULLY_DOWN_Q24
+
+
+class Trace(NamedTuple):
+    """A row for each tick: the sample, and the tracker's lengths and steps on reaching it."""
+
+    t_s: NDArray[np.float64]
+    x_mm: NDArray[np.float64]
+    y_mm: NDArray[np.float64]
+    pen: NDArray[np.bool_]
+    left_mm: NDArray[np.float64]
+    right_mm: NDArray[np.float64]
+    left_steps: NDArray[np.int32]
+    right_steps: NDArray[np.int32]
+
+
+def simulate(
+    path: PathFile, settings: Settings, on_trace: Callable[[Trace], None] | None = None
+) -> Log:
+    """Draw the path and return its log. `on_trace` gets the trace piece by piece, from home on.
+
+    Pen changes are answered at once.
+    """
+    compile_kernels()
+    config = board_config(settings)
+    board = VirtualBoard({protocol.PATH_FILE: path.data})
+    plotter = Plotter(board, config, board.attach(config), tend=lambda: None)
+    if on_trace:
+        plotter.observer = _tracer(config, on_trace)
+    try:
+        while plotter.checkpoint.outcome != outcomes.FINISHED:
+            plotter.draw(resume=True, on_checked=lambda: None)
+    except JobError as error:
+        raise DtndError(explain(error.args[0])) from error
+    return parse_log(board.files[protocol.LOG_FILE])
+
+
+def trace(path: PathFile, settings: Settings) -> Trace:
+    """The whole trace at once, at about 50 bytes a tick."""
+    pieces: list[Trace] = []
+    simulate(path, settings, pieces.append)
+    return Trace(*map(np.concatenate, zip(*pieces, strict=True)))
+
+
+def _tracer(config: dict[str, Any], on_trace: Callable[[Trace], None]) -> Callable[[Block, int], None]:
+    left_mm, right_mm = np.array(config["home_lengths_q16"])[:, None] / 2**16
+    zero, no_steps = np.zeros(1), np.zeros(1, np.int32)
+    on_trace(Trace(zero, zero, zero, np.zeros(1, bool), left_mm, right_mm, no_steps, no_steps))
+    ticks = 0
+
+    def observe(block: Block, count: int) -> None:
+        nonlocal ticks
+        left_mm, right_mm = cable_lengths_mm(block, count, config).T
+        on_trace(
+            Trace(
+                np.arange(ticks + 1, ticks + count + 1) * config["tick_us"] / 1e6,
+                np.asarray(block.xs_q16)[:count] / 2**16,
+                np.asarray(block.ys_q16)[:count] / 2**16,
+                np.asarray(block.pens_q24)[:count] >= PEN_FULLY_DOWN_Q24 // 2,
+                left_mm,
+                right_mm,
+                np.array(block.left_steps)[:count],
+                np.array(block.right_steps)[:count],
+            )
+        )
+        ticks += count
+
+    return observe

@@ -16,12 +16,12 @@ _OUTLINE_MM = np.array([
     (0, -39), (-8, -39), (-15, -36), (-16, -42), (-16, -51),  # belly
     (-24, -50), (-33, -51), (-33, -45), (-26, -43), (-26, -35),  # front paw
     (-32, -24), (-32, -13), (-28, -6), (-36, -5), (-45, -3),  # chest and chin
-], dtype=float) + np.array([5.0, 0.0])
+], dtype=float) + np.array([4.66, -0.21])
 # fmt: on
 
 
 def rabbit_outline(fraction: ArrayLike) -> NDArray[np.float64]:
-    """Points on a closed outline, 100 mm tall and centred on home, for fractions from 0 to 1.
+    """Points on a closed outline, 102 mm tall and centred on home, for fractions from 0 to 1.
 
     Its first and second derivatives are continuous, also where it closes.
     """
@@ -45,7 +45,7 @@ def rabbit() -> Drawing:
             _arc((-28, 11), 2, 0, 360),
             *whiskers,
             _arc((20, -29), 15, 70, 215),
-            _arc((47, -35), 7, -140, 130),
+            _arc((46.6, -35), 7, -142, 130),
         ],
         "rabbit",
     )

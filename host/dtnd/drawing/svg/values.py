@@ -106,7 +106,7 @@ def transform(text: str) -> Matrix:
     problem = ValueError(f"{text[:40]!r} is not a transform")
     if len(text) > _MAX_TRANSFORM_CHARACTERS:
         raise problem
-    if text.strip().lower() in ("", "none"):
+    if text.replace(",", "").strip().lower() in ("", "none"):
         return IDENTITY
     matrix = IDENTITY
     for name, inside, stray in _FUNCTION.findall(text.lower()):

@@ -1,0 +1,116 @@
+"""CSV drawings: timed samples, or the points of strokes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtnd.drawing.limits import MAX_COORDINATE_MM
+from dtnd.drawing.model import Drawing, TimedPath, layer_of
+from dtnd.errors import DtndError
+from dtnd.tables import MILLIMETRES, SECONDS, Column, Table, parse_table
+
+_COLUMNS = (
+    Column("t", ("time",), SECONDS, is_required=False),
+    Column("x", units=MILLIMETRES),
+    Column("y", units=MILLIMETRES),
+    Column("pen", ("pen down", "pendown", "down", "draw"), is_text=True, is_required=False),
+    Column("stroke", ("stroke id", "path", "path id"), is_text=True, is_required=False),
+)
+_PEN_WORDS = dict.fromkeys(("1", "down", "true", "on", "yes"), True) | dict.fromkeys(
+    ("0", "up", "false", "off", "no"), False
+)
+
+
+def read_samples(data: bytes) -> Drawing | TimedPath:
+    table = parse_table(data, _COLUMNS)
+    for name, values in table.numbers.items():
+        limit = 1e11 if name == "t" else MAX_COORDINATE_MM  # times may be Unix time stamps
+        _refuse(table, abs(values) > limit, f"{name} is beyond {limit:g}. Correct it.")
+    points_mm = np.column_stack((table.numbers["x"], table.numbers["y"]))
+    if len(points_mm) < 2:
+        raise DtndError("it has only one point. Add more rows.")
+    pen_down = _pen_states(table)
+    # A row says what the pen does on the way to the next row.
+    draws = pen_down.copy()
+    notes = []
+    if "stroke" in table.texts:
+        draws[:-1] &= ~_changes(table.texts["stroke"])
+    elif "pen" not in table.texts and "t" not in table.numbers:
+        gaps = np.flatnonzero(np.diff(table.lines) > 1)
+        if gaps.size and _gaps_part_strokes(points_mm, gaps):
+            draws[gaps] = False
+            notes.append(f"Empty rows part the points into {gaps.size + 1} strokes.")
+        elif gaps.size:
+            notes.append("Empty rows are passed over. To lift the pen, add a `stroke` column.")
+    if table.unused:
+        names = ", ".join(repr(name[:20]) for name in table.unused[:8])
+        notes.append(f"These columns are not used: {names}.")
+    if not pen_down.any():
+        raise DtndError("the pen is never down. Put 1 in the column pen where it should draw.")
+    if "t" in table.numbers:
+        times_s = table.numbers["t"]
+        is_early = np.diff(times_s, prepend=-np.inf) <= 0
+        _refuse(table, is_early, "t is no later than in the row before. Times must rise.")
+        return TimedPath(times_s, points_mm, draws, notes=tuple(notes))
+    is_reached = np.concatenate(([False], draws[:-1]))
+    if "pen" in table.texts:
+        is_reached = _reached_with_pen_down(pen_down, is_reached, table)
+        pen_down = pen_down | is_reached | np.append(is_reached[1:], False)
+    return Drawing((layer_of(points_mm[pen_down], ~is_reached[pen_down]),), notes=tuple(notes))
+
+
+def _refuse(table: Table, is_bad: NDArray[np.bool_], problem: str) -> None:
+    if is_bad.any():
+        raise DtndError(f"line {table.lines[is_bad.argmax()]}: {problem}")
+
+
+def _pen_states(table: Table) -> NDArray[np.bool_]:
+    if "pen" not in table.texts:
+        return np.ones(len(table.lines), dtype=bool)
+    words = table.texts["pen"]
+    states = {}
+    for word in dict.fromkeys(words):
+        plain = word.lower()
+        if plain[1:2] in (".", ",") and not plain[2:].strip("0e+"):  # as in 1.000000e+00
+            plain = plain[0]
+        if plain not in _PEN_WORDS:
+            raise DtndError(
+                f"line {table.lines[words.index(word)]}: pen is {word[:20]!r}. Write 1 for down "
+                "or 0 for up."
+            )
+        states[word] = _PEN_WORDS[plain]
+    return np.array([states[word] for word in words])
+
+
+def _changes(names: list[str]) -> NDArray[np.bool_]:
+    """Whether each next row starts a stroke. An empty cell continues the stroke above it."""
+    changes, current = [], names[0]
+    for name in names[1:]:
+        changes.append(name not in ("", current))
+        current = name or current
+    return np.array(changes)
+
+
+def _reached_with_pen_down(
+    pen_down: NDArray[np.bool_], after_down: NDArray[np.bool_], table: Table
+) -> NDArray[np.bool_]:
+    """Without times, `pen` may describe the move to a row or from it. The file's ends tell which."""
+    if not pen_down[0] and pen_down[-1]:  # "move to" and "line to"
+        is_reached = pen_down.copy()
+        if "stroke" in table.texts:
+            is_reached[1:] &= ~_changes(table.texts["stroke"])
+        return is_reached
+    if pen_down[0] and not pen_down[-1]:  # the last point of each stroke is marked up
+        return after_down
+    # Where the pen changes without moving, the readings agree. Elsewhere, join only down rows.
+    return after_down & pen_down
+
+
+def _gaps_part_strokes(points_mm: NDArray[np.float64], gaps: NDArray[np.int64]) -> bool:
+    """Empty rows are stray, unless each follows a closed loop or spans an outsize jump."""
+    firsts, lasts = np.append(0, gaps + 1), np.append(gaps, len(points_mm) - 1)
+    if (firsts == lasts).any():
+        return False
+    steps = np.hypot(*np.diff(points_mm, axis=0).T)
+    is_closed = np.isclose(points_mm[firsts], points_mm[lasts], rtol=0, atol=1e-6).all(axis=1)
+    is_jump = steps[gaps] > 2 * np.delete(steps, gaps).max()
+    return bool((is_closed[:-1] | is_closed[1:] | is_jump).all())

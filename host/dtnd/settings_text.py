@@ -1,0 +1,97 @@
+"""The text of `plotter.toml`: generated from the settings' own descriptions, and edited in place."""
+
+import json
+from functools import cache
+from typing import Any
+
+from msgspec import inspect
+
+from dtnd.settings import Settings
+
+
+@cache
+def _fields(struct: type) -> dict[str, inspect.Type]:
+    info = inspect.type_info(struct)
+    assert isinstance(info, inspect.StructType)
+    return {field.name: field.type for field in info.fields}
+
+
+def _field(section: str, key: str) -> tuple[inspect.Type, str]:
+    """A setting's type and description."""
+    kind = _fields(type(getattr(Settings(), section)))[key]
+    if isinstance(kind, inspect.Metadata):
+        return kind.type, (kind.extra_json_schema or {}).get("description", "")
+    return kind, ""
+
+
+def allowed(section: str, key: str) -> str:
+    """The values that a setting takes, in words."""
+    return _in_words(_field(section, key)[0])
+
+
+def _in_words(kind: inspect.Type) -> str:
+    if isinstance(kind, inspect.UnionType):  # the other choice is to leave the setting out
+        return _in_words(kind.types[0])
+    if isinstance(kind, inspect.IntType | inspect.FloatType):
+        whole = "whole " if isinstance(kind, inspect.IntType) else ""
+        return f"a {whole}number from {kind.ge:g} to {kind.le:g}"
+    if isinstance(kind, inspect.LiteralType):
+        return " or ".join(map(json.dumps, kind.values))
+    if isinstance(kind, inspect.VarTupleType):
+        return f"a list in square brackets, each {_in_words(kind.item_type)}"
+    return "true or false" if isinstance(kind, inspect.BoolType) else "a word in quotes"
+
+
+def _derived(settings: Settings) -> list[str]:
+    area = settings.safe_area
+    left_mm, right_mm = settings.geometry.lengths(0.0, 0.0)
+    return [
+        f"# At home, the left cord is {left_mm:.1f} mm long and the right one {right_mm:.1f} mm.",
+        f"# The safe area is {area.width_mm:g} x {area.height_mm:g} mm: x {area.left_mm:g} to "
+        f"{area.right_mm:g} and y {area.bottom_mm:g} to {area.top_mm:g} from home, with y up.",
+    ]
+
+
+def render(settings: Settings, version: int) -> str:
+    lines = [
+        "# Settings for dtnd. A setting that is left out keeps its default.",
+        "# With the values as they were written here:",
+        *_derived(settings),
+        "",
+        f"version = {version}",
+    ]
+    for section in Settings.__struct_fields__:
+        table = getattr(settings, section)
+        lines += ["", f"# {type(table).__doc__}", f"[{section}]"]
+        for key in table.__struct_fields__:
+            value = getattr(table, key)
+            lines.append(f"# {_field(section, key)[1]} ({allowed(section, key)})")
+            # JSON spells these numbers, words and lists as TOML does.
+            lines.append(f"# {key} =" if value is None else f"{key} = {json.dumps(value)}")
+    return "\n".join(lines) + "\n"
+
+
+def edit(
+    text: str, changes: dict[str, dict[str, object]], before: Settings, after: Settings
+) -> str:
+    """Change values, however their names are spelt, and the comments that `render` derived."""
+    import tomlkit
+
+    def spelt(name: str, table: Any) -> str:
+        return next((str(key) for key in table if key.lower() == name), name)
+
+    document = tomlkit.parse(text)
+    for section, values in changes.items():
+        name = spelt(section, document)
+        if name not in document:
+            document[name] = tomlkit.table()
+        for key in values:
+            table: Any = document[name]
+            if (value := getattr(getattr(after, section), key)) is None:
+                table.pop(spelt(key, table), None)
+            else:
+                table[spelt(key, table)] = value
+    text = document.as_string()
+    for old, new in zip(_derived(before), _derived(after), strict=True):
+        text = text.replace(old, new)
+    return text

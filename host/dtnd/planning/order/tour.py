@@ -1,0 +1,90 @@
+"""The order and direction in which to draw one layer.
+
+The strokes form a ring with one stand-in, the last, for everything outside the layer: the pen
+leaves the stand-in where the layer starts, and reaches it where the layer must finish.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dtnd.drawing.model import Layer
+from dtnd.planning.order.cost import DISTANCE_SHARE, TIME_SHARE, Costs, sites_at
+from dtnd.planning.order.links import first_ring, follow
+from dtnd.planning.order.loops import find_loops, reseat, restarted
+from dtnd.planning.order.merge import merge
+from dtnd.planning.order.neighbours import nearest
+from dtnd.planning.order.search import shorten
+from dtnd.planning.strokes import (
+    Floats,
+    Indices,
+    end_indices,
+    entered_at,
+    joined,
+    stroke_count,
+    travels_mm,
+)
+from dtnd.settings import Settings
+
+_NEIGHBOURS = 10
+_KICK_STEPS_A_STROKE = 1500
+_MAX_KICK_STEPS = 2_000_000  # for a whole drawing
+_MAX_ROUNDS = 4  # of moving the loops' starts and then the strokes
+_ROUNDS_TIMES_STROKES = 10_000  # but a large layer gets fewer
+_HOME_MM = np.zeros(2)
+
+
+def order_layers(layers: Sequence[Layer], settings: Settings, *, sort: bool = True) -> list[Layer]:
+    """Join and sort the strokes of each layer, from home and back to it.
+
+    Without `sort`, a stroke only joins the one before it, if it starts where that one ends.
+    """
+    costs = Costs.of(settings)
+    if sort:
+        merged = [merge(layer, costs.gap_mm) for layer in layers]
+        steps = min(_KICK_STEPS_A_STROKE, _MAX_KICK_STEPS // sum(map(stroke_count, merged)))
+        layers = []
+        for layer in merged:
+            start_mm = layers[-1].points_mm[-1] if layers else None
+            is_last = layer is merged[-1]
+            layers.append(_sorted(layer, start_mm, is_last, costs, steps * stroke_count(layer)))
+    return [joined(one, travels_mm(one.points_mm, one.bounds) <= costs.gap_mm) for one in layers]
+
+
+def _sorted(
+    layer: Layer, start_mm: Floats | None, ends_at_home: bool, costs: Costs, kick_steps: int
+) -> Layer:
+    outside_mm = (_HOME_MM, _HOME_MM if start_mm is None else start_mm)
+    ends_mm = np.vstack((layer.points_mm[end_indices(layer.bounds)], *outside_mm))
+    sites = sites_at(ends_mm, costs)
+    finish, start = len(sites) - 2, len(sites) - 1
+    sites[finish, [TIME_SHARE, DISTANCE_SHARE]] = ends_at_home, 0
+    if start_mm is None:
+        sites[start, DISTANCE_SHARE] = 0
+
+    neighbours = _neighbours(sites)
+    links = first_ring(ends_mm, neighbours)
+    loops = find_loops(layer)
+    if len(loops.strokes):
+        rounds = min(1 + _ROUNDS_TIMES_STROKES // stroke_count(layer), _MAX_ROUNDS)
+        for _ in range(rounds):
+            reseat(loops, links, sites, costs)
+            shorten(links, sites, _neighbours(sites), costs, kick_steps // rounds)
+        reseat(loops, links, sites, costs)
+        layer = restarted(layer, loops, sites)
+    else:
+        shorten(links, sites, neighbours, costs, kick_steps)
+
+    entries, _ = follow(links)
+    if start in entries:
+        entries = entries[::-1] ^ 1
+    return entered_at(layer, np.roll(entries, -np.flatnonzero(entries == finish)[0])[1:])
+
+
+def _neighbours(sites: Floats) -> Indices:
+    """The ends that each end might be linked to: its nearest on other strokes, and the outside."""
+    ends = np.arange(len(sites))
+    near = nearest(sites[:, :2], sites[:, :2], _NEIGHBOURS + 2)
+    own_last = np.argsort(near >> 1 == ends[:, None] >> 1, axis=1, kind="stable")
+    near = np.take_along_axis(near, own_last[:, :-2], axis=1)
+    return np.column_stack((near, np.broadcast_to(ends[-2:], (len(ends), 2))))

@@ -1,0 +1,107 @@
+"""Put a drawing on the wall, or say which option would make it fit."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from dtnd.errors import DtndError
+from dtnd.geometry import Area
+from dtnd.planning.options import PAPERS_MM, PlanOptions
+from dtnd.planning.strokes import Floats
+
+_ROUNDING_MM = 1e-9
+
+
+def extent_of(points_mm: Floats) -> Area:
+    x_mm, y_mm = points_mm.T
+    return Area(float(x_mm.min()), float(y_mm.min()), float(x_mm.max()), float(y_mm.max()))
+
+
+def largest_scale(options: PlanOptions, width_mm: float, height_mm: float) -> float:
+    """The most that `place` can enlarge a drawing of this size, whatever its shape."""
+    if options.fit and options.rotate % 90:
+        return math.hypot(*options.fit) / (max(width_mm, height_mm) or 1.0)
+    if options.rotate % 180:
+        width_mm, height_mm = height_mm, width_mm
+    return _scale(options, width_mm, height_mm)
+
+
+def paper_of(options: PlanOptions) -> Area | None:
+    """Where the sheet that `--fit` names must hang."""
+    if not options.fit:
+        return None
+    (x_mm, y_mm), (width_mm, height_mm) = options.at or (0, 0), options.fit
+    left_mm, bottom_mm = x_mm - width_mm / 2, y_mm - height_mm / 2
+    return Area(left_mm, bottom_mm, left_mm + width_mm, bottom_mm + height_mm)
+
+
+def place(points_mm: Floats, name: str, options: PlanOptions, safe: Area) -> Floats:
+    """Turn, scale and move the points. None may leave the safe area."""
+    if not np.isfinite(points_mm).all():
+        raise DtndError(f"{name} has coordinates that are not finite numbers. Remove those points.")
+    if options.rotate % 360:
+        angle = math.radians(options.rotate % 360)
+        # Rounded, so that a quarter turn is exact.
+        cosine, sine = round(math.cos(angle), 15), round(math.sin(angle), 15)
+        points_mm = points_mm @ np.array([[cosine, sine], [-sine, cosine]])
+    if not options.as_is:
+        box = extent_of(points_mm)
+        centre_mm = box.left_mm + box.width_mm / 2, box.bottom_mm + box.height_mm / 2
+        points_mm = (points_mm - centre_mm) * _scale(options, box.width_mm, box.height_mm)
+    points_mm = points_mm + (options.at or (0.0, 0.0))
+    box = extent_of(points_mm)
+    if not _holds(safe, box):
+        raise DtndError(_refusal(name, box, options, safe))
+    return points_mm
+
+
+def _scale(options: PlanOptions, width_mm: float, height_mm: float) -> float:
+    sides = zip(options.fit or (), (width_mm, height_mm), strict=False)
+    return min(((room - 2 * options.margin) / size for room, size in sides if size), default=1.0)
+
+
+def _holds(safe: Area, box: Area) -> bool:
+    low, high = np.add(box[:2], _ROUNDING_MM), np.subtract(box[2:], _ROUNDING_MM)
+    return safe.holds(Area(*low, *high))
+
+
+def _refusal(name: str, box: Area, options: PlanOptions, safe: Area) -> str:
+    if box.width_mm <= safe.width_mm and box.height_mm <= safe.height_mm:
+        problem = f"{name} would reach {_describe(box)}, but the safe area is {_describe(safe)}."
+        x_mm, y_mm = options.at or (0.0, 0.0)
+        x_mm += _nudge(safe.left_mm - box.left_mm, safe.right_mm - box.right_mm)
+        y_mm += _nudge(safe.bottom_mm - box.bottom_mm, safe.top_mm - box.top_mm)
+        return f"{problem} Use --at={x_mm:.10g},{y_mm:.10g} to move it inside."
+    sizes = (
+        f"{box.width_mm:.5g} mm wide, but the safe area is {safe.width_mm:g} mm"
+        if box.width_mm > safe.width_mm
+        else f"{box.height_mm:.5g} mm tall, but the safe area is {safe.height_mm:g} mm"
+    )
+    clashes = " and ".join(["--as-is"] * options.as_is + ["--at"] * bool(options.at))
+    cure = f"{'Use' if options.fit else 'Add'} --fit {_largest_sheet(box, options, safe)}"
+    return f"{name} is {sizes}. {cure}{f', without {clashes}' if clashes else ''}."
+
+
+def _describe(area: Area) -> str:
+    left, bottom, right, top = (f"{round(edge_mm, 2) + 0.0:.10g}" for edge_mm in area)
+    return f"x {left} to {right} mm and y {bottom} to {top} mm from home"
+
+
+def _nudge(least_mm: float, most_mm: float) -> float:
+    """The smallest move in a range, in whole millimetres if there is room."""
+    if math.ceil(least_mm) <= most_mm:
+        least_mm, most_mm = math.ceil(least_mm), math.floor(most_mm)
+    return min(max(0.0, least_mm), most_mm)
+
+
+def _largest_sheet(box: Area, options: PlanOptions, safe: Area) -> str:
+    """The `--fit` that draws largest around home: a paper's name, if any would do."""
+    room_mm = 2 * min(-safe.left_mm, safe.right_mm), 2 * min(-safe.bottom_mm, safe.top_mm)
+    scales = {}
+    for paper, size_mm in PAPERS_MM.items():
+        for sheet, fit in ((paper, size_mm), (f"{paper}-landscape", size_mm[::-1])):
+            if paper.startswith("a") and fit[0] <= room_mm[0] and fit[1] <= room_mm[1]:
+                fitted = replace(options, fit=fit, margin=0, as_is=False)
+                scales[sheet] = _scale(fitted, box.width_mm, box.height_mm)
+    return max(scales, key=scales.__getitem__, default="{:g}x{:g}mm".format(*room_mm))

@@ -1,0 +1,140 @@
+"""From a drawing to a path file: read, place, order, and hand over to the motion planner."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from dtnd.drawing.model import Drawing, Layer, TimedPath
+from dtnd.drawing.read import read_drawing
+from dtnd.errors import DtndError
+from dtnd.pathfile import PathFile
+from dtnd.planning.motion import plan_route, plan_timed
+from dtnd.planning.options import PlanOptions
+from dtnd.planning.order.tour import order_layers
+from dtnd.planning.pens import route_with_pauses
+from dtnd.planning.placement import extent_of, largest_scale, paper_of, place
+from dtnd.planning.route import Route
+from dtnd.planning.split import split
+from dtnd.planning.strokes import (
+    Floats,
+    Indices,
+    concatenated,
+    drawn_mm,
+    spans,
+    stroke_count,
+    travels_mm,
+)
+from dtnd.settings import Settings
+
+__all__ = ["PlanOptions", "arrange", "plan", "plan_parts", "read"]
+
+Source = Path | str | Drawing | TimedPath
+Progress = Callable[[float], object]  # is told the share of the work that is done
+_DEFAULT_SETTINGS, _DEFAULT_OPTIONS = Settings(), PlanOptions()
+
+
+def plan(
+    source: Source,
+    settings: Settings = _DEFAULT_SETTINGS,
+    options: PlanOptions = _DEFAULT_OPTIONS,
+    progress: Progress | None = None,
+) -> PathFile:
+    """Plan a file, a drawing or timed samples. The result's `notes` hold its size and lengths."""
+    return plan_parts(source, settings, options, progress, max_bytes=None)[0]
+
+
+def plan_parts(
+    source: Source,
+    settings: Settings = _DEFAULT_SETTINGS,
+    options: PlanOptions = _DEFAULT_OPTIONS,
+    progress: Progress | None = None,
+    *,
+    max_bytes: int | None,
+) -> list[PathFile]:
+    """Plan as many path files as it takes to keep each within a size. All start and end at home."""
+    drawing = read(source, settings, options)
+    if isinstance(drawing, TimedPath):
+        path = _plan_timed(drawing, settings, options)
+        if max_bytes and len(path.data) > max_bytes:
+            raise DtndError(
+                f"{drawing.name} takes {len(path.data)} bytes, and --split would break its timing. "
+                "Cut its rows into several files."
+            )
+        return [path]
+    layers = arrange(drawing, settings, options)
+    legend = [{"name": layer.name, "colour": layer.colour} for layer in layers]
+
+    def plan_part(route: Route, number: int) -> PathFile:
+        notes = {
+            "name": f"{drawing.name}, part {number}" if number else drawing.name,
+            **_measure(route.points_mm, route.bounds),
+            "pauses": int(route.pause_before.sum()),
+            "layers": legend,
+            "paper_mm": paper_of(options),
+        }
+        return plan_route(route, settings, notes, progress)
+
+    route = route_with_pauses(layers, options)
+    return split(route, max_bytes, plan_part) if max_bytes else [plan_part(route, 0)]
+
+
+def read(source: Source, settings: Settings, options: PlanOptions) -> Drawing | TimedPath:
+    """Read a file, with its curves as fine as their size on the wall needs."""
+    if isinstance(source, Drawing | TimedPath):
+        return source
+    return read_drawing(
+        Path(source),
+        flatness_mm=settings.limits.tolerance_mm / 10,
+        scale_for=partial(largest_scale, options) if options.fit else None,
+        pen=options.pen,
+        layers=options.layers,
+    )
+
+
+def arrange(drawing: Drawing, settings: Settings, options: PlanOptions) -> list[Layer]:
+    """The layers as they will be drawn: on the wall, joined and in order."""
+    layers = [layer for layer in drawing.layers if stroke_count(layer)]
+    if not layers:
+        raise DtndError(f"{drawing.name} has nothing to draw. Add at least one stroke.")
+    if options.one_pen and len(layers) > 1:
+        layers = [replace(concatenated(layers), name="")]
+    points_mm = np.concatenate([layer.points_mm for layer in layers], dtype=np.float64)
+    points_mm = place(points_mm, drawing.name, options, settings.safe_area)
+    shares = np.split(points_mm, np.cumsum([len(layer.points_mm) for layer in layers])[:-1])
+    placed = [replace(one, points_mm=share) for one, share in zip(layers, shares, strict=True)]
+    return order_layers(placed, settings, sort=not options.keep_order)
+
+
+def _plan_timed(timed: TimedPath, settings: Settings, options: PlanOptions) -> PathFile:
+    edges = np.flatnonzero(np.diff(timed.pen_down[: len(timed.times_s) - 1], prepend=0, append=0))
+    if not len(edges):
+        raise DtndError(f"{timed.name} never puts the pen down. Set its pen column to 1 to draw.")
+    options = replace(options, as_is=not options.fit)
+    points_mm = place(timed.points_mm, timed.name, options, settings.safe_area)
+    inked, bounds = spans(edges[::2], edges[1::2])
+    notes = {
+        "name": timed.name,
+        **_measure(points_mm[inked], bounds),
+        "pauses": 0,
+        "layers": [{"name": "", "colour": Layer.colour}],
+        "paper_mm": paper_of(options),
+    }
+    return plan_timed(replace(timed, points_mm=points_mm), settings, notes)
+
+
+def _measure(points_mm: Floats, bounds: Indices) -> dict[str, object]:
+    ink = extent_of(points_mm)
+    lengths_mm = {
+        "pen_down_mm": drawn_mm(points_mm, bounds)[-1],
+        "pen_up_mm": travels_mm(points_mm, bounds).sum(),
+        "width_mm": ink.width_mm,
+        "height_mm": ink.height_mm,
+    }
+    return {
+        "strokes": len(bounds) - 1,
+        **{key: round(float(length_mm), 3) for key, length_mm in lengths_mm.items()},
+        "ink_mm": [round(edge_mm, 3) for edge_mm in ink],
+    }

@@ -1,10 +1,13 @@
 """Whether a path file suits a board: its settings, and the room in its flash."""
 
+import json
+from contextlib import suppress
 from io import BytesIO
 
 from dtnd.board.config import board_config
 from dtnd.errors import DtndError
 from dtnd.explain import explain
+from dtnd.geometry import Area
 from dtnd.settings import Settings
 from dtnd_firmware import path_header
 from dtnd_firmware.outcomes import JobError
@@ -32,6 +35,17 @@ def check_path(data: bytes, name: str, settings: Settings | None) -> dict[str, i
     except JobError as error:
         raise DtndError(f"{name}: {explain(error.args[0])}") from error
     return header
+
+
+def ink_bounds(data: bytes, name: str, settings: Settings) -> Area:
+    """The rectangle round a path file's lines, or for want of that note, round all its travel."""
+    header = check_path(data, name, settings)
+    extent = Area(*(header[f"{edge}_q16"] / 65536 for edge in ("left", "bottom", "right", "top")))
+    with suppress(ValueError, TypeError, KeyError):
+        notes = json.loads(data[path_header.HEADER_BYTES :][: header["notes_bytes"]])
+        if settings.safe_area.holds(ink := Area(*notes["ink_mm"])):
+            return ink
+    return extent
 
 
 def check_room(size_bytes: int, name: str, blocks: int) -> None:

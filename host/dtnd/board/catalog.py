@@ -4,6 +4,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from dtnd.errors import DtndError
 from dtnd.files import DATA_ROOT
@@ -117,6 +118,13 @@ def wiring(settings: Settings) -> Wiring:
                 )
             users[pin] = f"is already in {key}"
     return chosen
+
+
+def with_board(settings: Settings, name: str | None) -> Settings:
+    """The same settings on another board, whose pins they must suit."""
+    settings = replace(settings, board=replace(settings.board, name=name or settings.board.name))
+    wiring(settings)
+    return settings
 
 
 def _problem(board: BoardSpec, pin: int, role: str) -> str | None:

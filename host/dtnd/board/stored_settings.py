@@ -1,6 +1,7 @@
 """The board's settings file. It also records what the owner chose, so any computer can go on."""
 
 import json
+from typing import Any
 
 import msgspec
 
@@ -12,15 +13,19 @@ from dtnd.settings_file import settings_from
 _CHOICES = "settings"
 
 
-def config_bytes(settings: Settings) -> bytes:
-    """`board_config`, and those of the owner's values that are not the defaults."""
+def choices_of(settings: Settings) -> dict[str, dict[str, Any]]:
+    """The tables of those values that are not the defaults."""
     defaults = msgspec.to_builtins(Settings())
-    choices = {
+    return {
         section: {key: value for key, value in table.items() if value != defaults[section][key]}
         for section, table in msgspec.to_builtins(settings).items()
         if table != defaults[section]
     }
-    return json.dumps({**board_config(settings), _CHOICES: choices}, separators=(",", ":")).encode()
+
+
+def config_bytes(settings: Settings) -> bytes:
+    config = {**board_config(settings), _CHOICES: choices_of(settings)}
+    return json.dumps(config, separators=(",", ":")).encode()
 
 
 def stored_settings(config: bytes) -> Settings:

@@ -1,0 +1,172 @@
+"""A walk through the wiring. The plotter has no sensor, so the owner says what happened."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from msgspec.structs import replace
+
+from dtnd.board import control
+from dtnd.board.catalog import wiring
+from dtnd.board.link import Link
+from dtnd.errors import DtndError
+from dtnd.settings import Settings
+from dtnd_firmware import protocol
+
+BUTTON_S = 20
+TWITCH_MM = 10.0
+GENTLE_PERCENT = 50
+SPEED_PERCENTS = (50, 75, 100, 125, 150, 200, 250, 300)
+SPEED_MARGIN = 0.8  # the load is greater near the top of the wall than where the test runs
+CRUISE_MM = 40.0
+SIDES = ("left", "right")
+
+
+class Owner(Protocol):
+    """Whoever watches the plotter."""
+
+    def tell(self, text: str) -> None: ...
+    def confirm(self, question: str) -> bool: ...
+    def choose(self, question: str, choices: Sequence[str]) -> str: ...
+    def pulse_us(self, question: str) -> int: ...
+
+
+class Checkup:
+    """Each part adds to `changes`, as tables of `plotter.toml`, or to `faults`."""
+
+    def __init__(self, link: Link, settings: Settings, owner: Owner) -> None:
+        self._link, self._settings, self._owner = link, settings, owner
+        self._lets_out = [1, 1]  # the sign of the steps that let each output's cable out
+        self.changes: dict[str, dict[str, Any]] = {}
+        self.faults: list[str] = []
+
+    def start_at_home(self) -> None:
+        status = self._link.status()
+        if not status.homed or any(status.steps):
+            if not self._owner.confirm(
+                "The check starts at home, and the board is not there by its count. "
+                "Is the gondola near home, so that this place may serve?"
+            ):
+                raise DtndError("Bring the gondola home with `dtnd stop` or `dtnd jog` first.")
+            control.set_home(self._link)
+
+    def button(self) -> None:
+        before = self._link.ask(protocol.LISTEN, BUTTON_S + 10).presses
+        self._owner.tell(f"Press the plotter's button within {BUTTON_S} s. Nothing will move.")
+        deadline = time.monotonic() + BUTTON_S
+        status = self._link.wait(lambda now: now.presses != before or time.monotonic() > deadline)
+        # The press must have ended, even a long one, before presses count again.
+        self._link.ask(protocol.LISTEN, 3)
+        if status.presses != before:
+            self._owner.tell("The button works.")
+        else:
+            pin = wiring(self._settings).button
+            self.faults.append(f"No press was seen. The button must join GPIO {pin} to ground.")
+
+    def pen(self) -> None:
+        pen = self._settings.pen
+        up_us = self._height("up_us", pen.up_us, "Is the pen clear of the wall?")
+        try:
+            self._height("down_us", pen.down_us, "Does the pen touch the wall, and the arm not?")
+        finally:
+            control.carry_out(self._link, protocol.PEN, up_us)
+
+    def motors(self) -> None:
+        seen = [self._twitch(output) for output in (0, 1)]
+        if None in seen:
+            return
+        if seen[0] == seen[1]:
+            self.faults.append(f"Both outputs turned the {seen[0]} motor. Check the wiring.")
+            return
+        pins, motors = wiring(self._settings), self._settings.motors
+        inverted = motors.invert_left, motors.invert_right
+        for output, side in enumerate(seen):
+            if side != SIDES[output]:
+                self._change("board", f"{side}_pins", (pins.left, pins.right)[output])
+            self._change(
+                "motors", f"invert_{side}", inverted[output] ^ (self._lets_out[output] < 0)
+            )
+
+    def speed(self) -> None:
+        """Lift fast and sink gently: steps lost on the way up then cannot cancel out."""
+        owner, best_mm_s = self._owner, 0.0
+        if not owner.confirm(
+            "The speed test lifts the gondola faster each time, until it loses steps. "
+            "Mark exactly where it hangs. Ready?"
+        ):
+            return
+        for percent in SPEED_PERCENTS:
+            speed_mm_s = self._settings.limits.speed_mm_s * percent / 100
+            if not (self._can_step(speed_mm_s) and (steps := self._lift(speed_mm_s))):
+                break
+            control.move(self._link, steps, percent)
+            control.move(self._link, (0, 0), GENTLE_PERCENT)
+            if not owner.confirm(f"That was {speed_mm_s:g} mm/s. Is the gondola back on its mark?"):
+                owner.tell("Steps were lost. Afterwards, `dtnd jog` to the mark and `dtnd home`.")
+                break
+            best_mm_s = speed_mm_s
+        if best_mm_s:
+            self._change("limits", "speed_mm_s", max(1.0, round(best_mm_s * SPEED_MARGIN, 1)))
+        else:
+            self.faults.append(
+                "No speed was safe. Check the motors' supply, lighten the gondola, make room above "
+                "home, or halve limits.speed_mm_s and check again."
+            )
+
+    def _change(self, section: str, key: str, value: object) -> None:
+        if getattr(getattr(self._settings, section), key) != value:
+            self.changes.setdefault(section, {})[key] = value
+
+    def _height(self, key: str, pulse_us: int, question: str) -> int:
+        while True:
+            control.carry_out(self._link, protocol.PEN, pulse_us)
+            if self._owner.confirm(f"The servo's pulse is {pulse_us} µs. {question}"):
+                self._change("pen", key, pulse_us)
+                return pulse_us
+            pulse_us = self._owner.pulse_us("Pulse to try instead, in µs")
+
+    def _twitch(self, output: int) -> str | None:
+        """Turn one output's motor there and back, and return the side that it is on."""
+        owner, side = self._owner, SIDES[output]
+        cables_mm = (0.0, TWITCH_MM) if output else (TWITCH_MM, 0.0)
+        owner.tell(f"Watch the motors. The {side} one should let out {TWITCH_MM:g} mm of cable.")
+        control.move(self._link, control.cable_steps(self._settings, cables_mm), GENTLE_PERCENT)
+        try:
+            if owner.confirm(f"Did the {side} cable get longer?"):
+                return side
+            seen = owner.choose("Which motor turned?", (*SIDES, "neither"))
+            if seen == "neither":
+                self.faults.append(self._dead_motor(output))
+                return None
+            if seen == side or not owner.confirm(f"Did the {seen} cable get longer?"):
+                self._lets_out[output] = -1
+            return seen
+        finally:
+            control.move(self._link, (0, 0), GENTLE_PERCENT)
+
+    def _dead_motor(self, output: int) -> str:
+        pins = wiring(self._settings)
+        has_coils = self._settings.motors.driver == "uln2003"
+        return (
+            f"The {SIDES[output]} motor did not turn. Check its supply, the shared ground and that "
+            f"{'IN1 to IN4' if has_coils else 'STEP and DIR'} go to GPIO "
+            f"{', '.join(map(str, (pins.left, pins.right)[output]))} in that order."
+        )
+
+    def _can_step(self, speed_mm_s: float) -> bool:
+        limits = replace(self._settings.limits, speed_mm_s=speed_mm_s)
+        try:
+            replace(self._settings, limits=limits).check()
+        except DtndError:
+            return False
+        return True
+
+    def _lift(self, speed_mm_s: float) -> control.Steps | None:
+        """Wind both cables in far enough to reach the speed, if the safe area has the room."""
+        settings = self._settings
+        ramps_mm = speed_mm_s**2 / settings.cable_acceleration_mm_s2
+        for cruise_mm in (CRUISE_MM, CRUISE_MM / 4):
+            left, right = control.cable_steps(settings, (-ramps_mm - cruise_mm,) * 2)
+            if control.is_safe(settings, control.point_at(settings, (left, right))):
+                return left * self._lets_out[0], right * self._lets_out[1]
+        return None

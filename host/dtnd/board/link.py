@@ -1,0 +1,171 @@
+"""Requests to the firmware. None of them disturbs the steps."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from mpremote.transport_serial import SerialTransport
+
+from dtnd.board.ports import BusyPortError, NoBoardError, close_port, find_port, open_port
+from dtnd.board.status import Status
+from dtnd.errors import DtndError
+from dtnd.explain import explain
+from dtnd_firmware import protocol
+
+PATIENCE_S = 10.0  # a flash write silences the board for 1.3 s, and a boot for about as long
+# Behind a URL or a pseudo-terminal there may be an emulator, which is 20 to 100 times slower.
+EMULATOR_PATIENCE_S = 30.0
+LIVE_EMULATOR_PATIENCE_S = 180.0
+# Retries thin out: a program that reads nothing must still have room in its buffer for a Ctrl-C.
+FIRST_RETRY_S = 0.25
+SEQUENCES = 1_000_000
+
+RESTART = b"\r\x02\x04"  # Ctrl-B leaves a raw REPL, and Ctrl-D then runs main.py
+REBOOTED = b"soft reboot\r\n"
+_LEAVE_RAW_REPL = b"\r\x02"
+_PROMPT = b">>> "
+_REPLY = re.compile(re.escape(protocol.REPLY.encode()) + rb" ([ -~]*)\r?\n")
+_HEARD_BYTES = 2000
+
+REFUSALS = {
+    protocol.BUSY: "The plotter is moving. Wait for it, or run `dtnd pause` or `dtnd stop`.",
+    protocol.NOT_HOMED: (
+        "The board does not know where the gondola is. Bring it home (`dtnd home --rewind` and "
+        "`dtnd jog` help), then run `dtnd home`."
+    ),
+    protocol.NO_JOB: "No drawing is under way. Start one with `dtnd draw`.",
+    protocol.BAD_REQUEST: "The board did not accept the request. Update it with `dtnd flash`.",
+}
+
+
+class NoFirmwareError(DtndError):
+    """MicroPython runs, but the firmware does not."""
+
+
+class SilenceError(DtndError):
+    """Whatever is at the port does not answer."""
+
+
+class Link:
+    """A board at a port, or the only one plugged in. The port is held only once it is needed."""
+
+    def __init__(self, port: str | None = None) -> None:
+        self.port = port or find_port()
+        self.heard = b""  # the latest output that was no reply
+        self._has_spoken = False
+        self._transport: SerialTransport | None = None
+        self._sequence = int.from_bytes(os.urandom(4)) % SEQUENCES
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    @property
+    def patience_s(self) -> float:
+        """How long the board may stay silent."""
+        if "://" in self.port or (self._transport and self._transport.is_pty):
+            return LIVE_EMULATOR_PATIENCE_S if self._has_spoken else EMULATOR_PATIENCE_S
+        return PATIENCE_S
+
+    def release(self) -> None:
+        """Let other programs have the port until the next request."""
+        if self._transport:
+            transport, self._transport = self._transport, None
+            close_port(transport)
+
+    @contextmanager
+    def connection(self, read_timeout_s: float) -> Iterator[SerialTransport]:
+        self._transport = self._transport or open_port(self.port)
+        try:
+            self._transport.serial.timeout = read_timeout_s
+            yield self._transport
+        except OSError as error:
+            self.release()
+            raise NoBoardError(
+                f"Lost the board at {self.port} ({error}). Check the cable. A drawing goes on "
+                "for as long as the board has power."
+            ) from error
+
+    def status(self) -> Status:
+        return self._exchange(protocol.STATUS)
+
+    def ask(self, command: str, *numbers: int) -> Status:
+        """Send a command, and raise if the board refuses it."""
+        status = self._exchange(" ".join([command, *map(str, numbers)]))
+        if status.result != protocol.OK:
+            raise DtndError(REFUSALS.get(status.result) or explain(status.outcome))
+        return status
+
+    def wait(self, is_over: Callable[[Status], bool], interval_s: float = 0.1) -> Status:
+        """Poll until the condition holds, leaving the port free in between."""
+        while True:
+            try:
+                if is_over(status := self.status()):
+                    return status
+            except BusyPortError:
+                pass  # another terminal has the board for now
+            self.release()
+            time.sleep(interval_s)
+
+    def _exchange(self, command: str) -> Status:
+        self._sequence = (self._sequence + 1) % SEQUENCES
+        request = f"\r{protocol.REQUEST} {self._sequence} {command}\r".encode()
+        with self.connection(read_timeout_s=0.05) as transport:
+            self.heard = b""
+            if status := self._listen(transport, request, after=b""):
+                return status
+            self.heard = b""
+            transport.serial.write(RESTART)
+            if status := self._listen(transport, request, after=REBOOTED):
+                return status
+        crash = re.findall(rb"\n(\w*(?:Error|Exception)[ -~]*)\r", self.heard)
+        reason = f" ({crash[-1].decode()})" if crash else ""
+        raise NoFirmwareError(
+            f"The board at {self.port} runs MicroPython, but not the plotter firmware{reason}. "
+            "Run `dtnd flash`."
+        )
+
+    def _listen(self, transport: SerialTransport, request: bytes, after: bytes) -> Status | None:
+        """Repeat a request until its reply comes, or a REPL prompt that follows `after`."""
+        port, retry_s = transport.serial, FIRST_RETRY_S
+        port.write(request)
+        start = sent = time.monotonic()
+        while (now := time.monotonic()) < start + self.patience_s:
+            if now > sent + retry_s:
+                port.write(_LEAVE_RAW_REPL + request)  # a raw REPL would stay silent
+                sent, retry_s = now, 2 * retry_s
+            fresh = port.read(max(port.in_waiting, 1))
+            self.heard = self.heard[-_HEARD_BYTES:] + fresh
+            if b"\n" in fresh:
+                for line in _REPLY.findall(self.heard):
+                    if status := self._parse(line.decode()):
+                        self._has_spoken = True
+                        return status
+            if after in self.heard and self.heard.rpartition(after or b"\n")[2].endswith(_PROMPT):
+                self._has_spoken = True
+                return None
+        raise SilenceError(
+            f"The board at {self.port} does not answer. If it is not drawing, unplug it and plug "
+            "it in again. If it is new, run `dtnd flash`."
+        )
+
+    def _parse(self, line: str) -> Status | None:
+        """Noise, and late answers to earlier requests, give None."""
+        words = line.split()
+        if words[1:2] != [str(self._sequence)] or not words[0].isdigit():
+            return None
+        if int(words[0]) != protocol.VERSION:
+            raise DtndError(
+                f"The board's firmware speaks version {words[0]} of the protocol, and this dtnd "
+                f"version {protocol.VERSION}. Once it is at rest, run `dtnd flash --force`."
+            )
+        try:
+            reply = dict(zip(protocol.REPLY_FIELDS, words, strict=True))
+            return Status(*(kind(reply[name]) for name, kind in Status.__annotations__.items()))
+        except ValueError:
+            return None

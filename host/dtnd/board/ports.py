@@ -1,0 +1,100 @@
+"""Finding a board's serial port, and opening it without resetting the board."""
+
+import errno
+import time
+from contextlib import suppress
+
+import serial
+from mpremote.transport import TransportError
+from mpremote.transport_serial import SerialTransport
+from serial.tools import list_ports
+
+from dtnd.errors import DtndError
+
+BUSY_PATIENCE_S = 3.0  # another dtnd holds the port for a moment at each poll
+WRITE_TIMEOUT_S = 10.0
+
+# Raspberry Pi, Espressif and MicroPython, then the bridges on ESP32 boards: CP210x, CH34x, FTDI.
+_USB_VENDORS = {0x2E8A, 0x303A, 0xF055, 0x10C4, 0x1A86, 0x0403}
+
+
+class NoBoardError(DtndError):
+    """Nothing is at the port."""
+
+
+class BusyPortError(DtndError):
+    """Another program has the port."""
+
+
+def board_ports() -> list[str]:
+    return sorted(port.device for port in list_ports.comports() if port.vid in _USB_VENDORS)
+
+
+def find_port() -> str:
+    ports = board_ports()
+    if not ports:
+        raise NoBoardError(
+            "No board found. Plug it in with a USB cable that carries data, or name it with "
+            "--port. A new Pico needs its BOOTSEL button held while you plug it in, "
+            "and then `dtnd flash`."
+        )
+    if len(ports) > 1:
+        raise DtndError(
+            f"Found {len(ports)} boards: {', '.join(ports)}. Choose one with --port, "
+            "or unplug the others."
+        )
+    return ports[0]
+
+
+def open_port(port: str) -> SerialTransport:
+    """mpremote opens it, because it moves DTR and RTS in the order that spares an ESP32."""
+    deadline = time.monotonic() + BUSY_PATIENCE_S
+    while True:
+        try:
+            transport = SerialTransport(port)
+            transport.serial.write_timeout = WRITE_TIMEOUT_S
+        except (ValueError, serial.SerialException) as error:
+            raise DtndError(f"Cannot use the port {port}: {error}.") from error
+        except TransportError:
+            problem = _diagnose(port)
+            if problem and not isinstance(problem, BusyPortError):
+                raise problem from None
+            if time.monotonic() > deadline:
+                raise problem or _busy(port) from None
+            time.sleep(0.03)
+        else:
+            return transport
+
+
+def close_port(transport: SerialTransport) -> None:
+    if transport.device_name.lower().startswith("socket://"):
+        # pyserial would sleep for 0.3 s after closing a socket, which is all that `status` has.
+        transport.serial._socket.close()
+        transport.serial.is_open = False
+        return
+    with suppress(OSError):  # the board may be unplugged by now
+        transport.close()
+    transport.serial.close()
+
+
+def _diagnose(port: str) -> DtndError | None:
+    """Try again for the reason, which mpremote does not give."""
+    try:
+        serial.serial_for_url(port, exclusive=True).close()
+    except OSError as error:
+        # Windows gives only a text, and denies access to a port that is in use.
+        if error.errno in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
+            return _busy(port)
+        if error.errno == errno.EACCES:
+            return DtndError(
+                f"You have no permission to use {port}. Join the group that owns it "
+                "(dialout or uucp), then log in again."
+            )
+        return NoBoardError(f"No board at {port} ({error}). Check the cable and --port.")
+    return None
+
+
+def _busy(port: str) -> BusyPortError:
+    return BusyPortError(
+        f"{port} is busy. Close the program that is using it, such as Thonny or mpremote."
+    )

@@ -1,0 +1,151 @@
+"""The board's files, through mpremote. This stops the firmware, and starts it again after."""
+
+import ast
+import base64
+import binascii
+import io
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout, suppress
+from pathlib import Path
+from struct import error as StructError
+from typing import Any
+
+from mpremote.transport import TransportError, TransportExecError
+from mpremote.transport_serial import SerialTransport
+
+from dtnd.board.link import REBOOTED, RESTART, Link, SilenceError
+from dtnd.errors import DtndError
+
+# Base64 in long pieces needs under half the bytes of `mpremote cp`, and far fewer round trips.
+CHUNK_BYTES = 3072
+STAGED_SUFFIX = ".new"
+
+Progress = Callable[[int, int], None]  # bytes done, of so many
+
+
+def no_progress(done: int, total: int) -> None:
+    """For callers that show none."""
+
+
+class BoardFiles:
+    """A board at its raw REPL. Names reach it only as Python literals."""
+
+    def __init__(self, transport: SerialTransport, patience_s: float) -> None:
+        self._transport, self._patience_s = transport, patience_s
+        self.run(Path(__file__).with_name("on_board.py").read_text())
+
+    def run(self, code: str) -> bytes:
+        """Like mpremote's `exec`, whose timeout is fixed."""
+        printed, traceback = self._transport.exec_raw(code, timeout=self._patience_s)
+        if traceback:
+            raise TransportExecError(printed, traceback.decode(errors="replace"))
+        return bytes(printed)
+
+    def evaluate(self, expression: str) -> Any:
+        printed = self.run(f"print(repr({expression}))")
+        try:
+            return ast.literal_eval(printed.decode().strip())
+        except (ValueError, SyntaxError) as error:
+            raise TransportError(f"the answer was {printed[:80]!r}") from error
+
+    def identity(self) -> tuple[str, str, int]:
+        """The board as MicroPython names it, the build, and the kind of .mpy file that it loads."""
+        self.run("i=sys.implementation")
+        machine, build, mpy = self.evaluate("(os.uname()[4],sys.version,getattr(i,'_mpy',0))")
+        return machine, build, mpy
+
+    def size(self, name: str) -> int | None:
+        size: int = self.evaluate(f"size({name!r})")
+        return None if size < 0 else size
+
+    def holds(self, name: str, data: bytes) -> bool:
+        crc = binascii.crc32(data)
+        return bool(self.evaluate(f"size({name!r})=={len(data)} and crc({name!r})=={crc}"))
+
+    def free_bytes(self) -> int:
+        block_bytes, _, _, free_blocks, *_ = self.evaluate("os.statvfs('.')")
+        return int(block_bytes * free_blocks)
+
+    def names(self, folder: str = ".") -> list[str]:
+        return list(self.evaluate(f"os.listdir({folder!r})"))
+
+    def make_folder(self, name: str) -> None:
+        self.run(f"if size({name!r})<0:os.mkdir({name!r})")
+
+    def remove(self, name: str) -> None:
+        self.run(f"if size({name!r})>=0:os.remove({name!r})")
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        """littlefs replaces each target in one atomic step."""
+        self.run(f"for a,b in {list(names.items())!r}:os.rename(a,b)")
+
+    def read(self, name: str, progress: Progress = no_progress) -> bytes | None:
+        if (size := self.size(name)) is None:
+            return None
+        data = bytearray()
+        self.run(f"f=open({name!r},'rb')")
+        for _ in range(0, size, CHUNK_BYTES):
+            # Printing base64 as text keeps it clear of the REPL's control characters.
+            text = self.run(f"sys.stdout.write(binascii.b2a_base64(f.read({CHUNK_BYTES})))")
+            with suppress(binascii.Error):  # the checksum below reports it
+                data += base64.b64decode(text)
+            progress(len(data), size)
+        self.run("f.close()")
+        if not self.holds(name, bytes(data)):
+            raise DtndError(f"{name} was damaged on its way. Try again, or change the USB cable.")
+        return bytes(data)
+
+    def write(self, files: Mapping[str, bytes], progress: Progress = no_progress) -> None:
+        """Copy and verify every file beside its namesake, and only then replace them all."""
+        done, total = 0, sum(map(len, files.values()))
+        staged = {name + STAGED_SUFFIX: name for name in files}
+        try:
+            for scratch, name in staged.items():
+                data = files[name]
+                self.run(f"f=open({scratch!r},'wb')")
+                for start in range(0, len(data), CHUNK_BYTES):
+                    chunk = data[start : start + CHUNK_BYTES]
+                    self.run(f"f.write(binascii.a2b_base64({base64.b64encode(chunk)!r}))")
+                    progress(done := done + len(chunk), total)
+                self.run("f.close()")
+                if not self.holds(scratch, data):
+                    raise DtndError(
+                        f"{name} was damaged on its way, so nothing was replaced. "
+                        "Try again, or change the USB cable."
+                    )
+        except (DtndError, TransportExecError):
+            for scratch in staged:
+                self.remove(scratch)
+            raise
+        self.rename(staged)
+
+
+@contextmanager
+def board_files(link: Link) -> Iterator[BoardFiles]:
+    """Interrupt whatever runs. A drawing brakes and stays resumable."""
+    with link.connection(read_timeout_s=link.patience_s) as transport:
+        try:
+            with redirect_stdout(io.StringIO()):  # mpremote prints what it did not expect
+                transport.enter_raw_repl(timeout_overall=link.patience_s)
+        except TransportError as error:
+            raise SilenceError(
+                f"MicroPython does not answer at {link.port}. Unplug the board and plug it in "
+                "again. If it is new, run `dtnd flash`."
+            ) from error
+        try:
+            yield BoardFiles(transport, link.patience_s)
+        except TransportExecError as error:
+            reason = error.error_output.strip().rpartition("\n")[2]
+            if reason.endswith(("ENOSPC", "OSError: 28")):
+                reason = "its flash is full. Remove files with `mpremote rm`"
+            raise DtndError(f"The transfer failed on the board: {reason}.") from error
+        except (TransportError, StructError) as error:
+            raise DtndError(
+                f"The transfer to or from {link.port} broke off ({error}). No file is half "
+                "replaced. Check the cable and try again."
+            ) from error
+        finally:
+            with suppress(OSError):
+                # Ctrl-C ends a command that our own interruption may have left half sent.
+                transport.serial.write(b"\x03" + RESTART)
+                transport.read_until(1, REBOOTED, timeout_overall=link.patience_s)

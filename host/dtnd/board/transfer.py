@@ -1,0 +1,159 @@
+"""Drawings and settings to the board, and logs back."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from dtnd.board import admission
+from dtnd.board.admission import BLOCK_BYTES, SPARE_BLOCKS, blocks_for
+from dtnd.board.catalog import BoardSpec, board_names, load_board
+from dtnd.board.config import board_config
+from dtnd.board.link import Link, NoFirmwareError
+from dtnd.board.remote import STAGED_SUFFIX, BoardFiles, Progress, board_files, no_progress
+from dtnd.board.status import Status
+from dtnd.board.stored_settings import config_bytes, stored_settings
+from dtnd.errors import DtndError
+from dtnd.settings import Settings
+from dtnd_firmware.protocol import CONFIG_FILE, LOG_FILE, PATH_FILE
+
+# When one of these changes, the firmware's checkpoint no longer holds.
+_STEP_MEANINGS = ("anchor_x_q16", "anchor_y_q16", "span_q16", "step_q28", "patterns")
+
+
+class Voice(NamedTuple):
+    """How a long operation tells its caller what it is doing."""
+
+    note: Callable[[str], None] = lambda text: None
+    progress: Progress = no_progress
+
+
+QUIET = Voice()
+
+
+class Upload(NamedTuple):
+    bytes: int
+    skipped: bool
+    settings_changed: bool
+
+
+def status_at_rest(link: Link, force: bool = False) -> Status | None:
+    """Ask before interrupting. Only with `force` may the board be moving, or give no status."""
+    try:
+        status = link.status()
+    except DtndError:
+        if force:
+            return None
+        raise
+    if status.is_busy and not force:
+        raise DtndError(
+            f"{status.describe()} This command would interrupt it. Wait, run `dtnd pause` or "
+            "`dtnd stop` first, or add --force."
+        )
+    return status
+
+
+def refuse_to_drop(status: Status | None, force: bool, cause: str) -> None:
+    if status and status.has_job and not force:
+        raise DtndError(
+            f"{cause} would drop the board's unfinished drawing, which is {status.progress:.0%} "
+            "done. Continue it with `dtnd resume`, or give it up with `dtnd stop` or --force."
+        )
+
+
+def identify(machine: str) -> BoardSpec | None:
+    """The board that MicroPython's own name for it stands for."""
+    boards = map(load_board, board_names())
+    return next((board for board in boards if re.search(board.machine_pattern, machine)), None)
+
+
+def board_settings(files: BoardFiles) -> Settings:
+    return stored_settings(files.read(CONFIG_FILE) or b"")
+
+
+def changed_settings(
+    files: BoardFiles, settings: Settings, status: Status | None, force: bool
+) -> dict[str, bytes]:
+    """The settings file to write, unless the board has it already."""
+    config = config_bytes(settings)
+    if files.holds(CONFIG_FILE, config):
+        return {}
+    board, machine = load_board(settings.board.name), files.identity()[0]
+    if not re.search(board.machine_pattern, machine):
+        found = identify(machine)
+        cure = f'Set name = "{found.name}" under [board].' if found else "Check --port."
+        raise DtndError(f"The settings are for the {board.title}, but this is a {machine}. {cure}")
+    if status and status.has_job:
+        new = board_config(settings)
+        with suppress(ValueError, TypeError, KeyError):  # damaged settings can only get better
+            old = json.loads(files.read(CONFIG_FILE) or b"")
+            if any(old[key] != new[key] for key in _STEP_MEANINGS):
+                refuse_to_drop(status, force, "These settings")
+    return {CONFIG_FILE: config}
+
+
+def settle(link: Link, settings: Settings | None, force: bool = False) -> Settings:
+    """Give the board the owner's settings. Without any, return those that it has."""
+    status = status_at_rest(link, force)
+    with board_files(link) as files:
+        if settings is None:
+            return board_settings(files)
+        files.write(changed_settings(files, settings, status, force))
+    return settings
+
+
+def upload(
+    link: Link,
+    data: bytes,
+    name: str,
+    settings: Settings | None = None,
+    force: bool = False,
+    voice: Voice = QUIET,
+) -> Upload:
+    """Make a path file the board's drawing. Without `settings`, the board keeps its own."""
+    admission.check_path(data, name, settings)
+    status = status_at_rest(link, force)
+    with board_files(link) as files:
+        if settings is None:
+            admission.check_path(data, name, board_settings(files))
+        changes = changed_settings(files, settings, status, force) if settings else {}
+        skipped = files.holds(PATH_FILE, data)
+        if not skipped:
+            refuse_to_drop(status, force, name)
+            _make_room(files, len(data), name, force, voice)
+            changes[PATH_FILE] = data
+        files.write(changes, voice.progress)
+    return Upload(len(data), skipped, CONFIG_FILE in changes)
+
+
+def pull(link: Link, force: bool = False, voice: Voice = QUIET) -> bytes:
+    """The last job's log."""
+    with suppress(NoFirmwareError):  # a firmware that cannot start may still have left a log
+        status_at_rest(link, force)
+    with board_files(link) as files:
+        log = files.read(LOG_FILE, voice.progress)
+    if log is None:
+        raise DtndError(f"The board has no {LOG_FILE} yet. Draw something first.")
+    return log
+
+
+def _make_room(files: BoardFiles, size_bytes: int, name: str, force: bool, voice: Voice) -> None:
+    files.remove(PATH_FILE + STAGED_SUFFIX)
+    free = files.free_bytes() // BLOCK_BYTES
+    old_path, old_log = (blocks_for(files.size(old) or 0) for old in (PATH_FILE, LOG_FILE))
+    admission.check_room(size_bytes, name, free + old_path + old_log)
+    needed = blocks_for(size_bytes) + SPARE_BLOCKS
+    if needed > free + old_path:
+        if not force:
+            raise DtndError(
+                f"{name} fits only in place of the last job's log. Keep that with `dtnd pull` if "
+                "you want it, then repeat this with --force."
+            )
+        voice.note("Removing the last job's log to make room.")
+        files.remove(LOG_FILE)
+    if needed > free and old_path:
+        voice.note("The old and the new drawing do not both fit, so the old one is removed first.")
+        files.remove(PATH_FILE)
+    if free + old_path + old_log < needed + blocks_for(admission.FULL_LOG_BYTES):
+        voice.note("The flash will be nearly full, so this drawing's log will be coarser.")

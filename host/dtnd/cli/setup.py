@@ -1,0 +1,229 @@
+"""`dtnd init`, `flash`, `image` and `check`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dtnd.cli.board_options import (
+    connect,
+    force_option,
+    owner_settings,
+    port_option,
+    settings_source,
+    voice,
+)
+from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings, note
+from dtnd.errors import DtndError
+from dtnd.files import DATA_ROOT, write_bytes
+
+if TYPE_CHECKING:
+    from dtnd.board.link import Link
+    from dtnd.settings import Settings
+
+_PARTS = ("button", "pen", "motors", "speed")
+
+_board_option = click.option(
+    "--board",
+    type=click.Choice(
+        sorted(file.stem for file in (DATA_ROOT / "boards").glob("*.toml")), case_sensitive=False
+    ),
+    help="The kind of board.",
+)
+_micropython_option = click.option(
+    "--micropython", type=FILE, metavar="FILE", help="Use this image, not the pinned download."
+)
+
+
+@click.command("init")
+@_board_option
+@click.option(
+    "-o",
+    "--output",
+    "--config",
+    type=FILE,
+    default="plotter.toml",
+    show_default=True,
+    metavar="FILE",
+)
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+@json_option
+def init_command(board: str | None, output: Path, force: bool, as_json: bool) -> None:
+    """Write a commented settings file, with the values of the common kit."""
+    from dtnd.board.catalog import with_board
+    from dtnd.settings import Settings
+    from dtnd.settings_file import render_settings
+
+    if output.exists() and not force:
+        raise DtndError(f"{output} exists already. Edit it, or replace it with --force.")
+    write_bytes(output, render_settings(with_board(Settings(), board)).encode())
+    text = f"Wrote {output}. Enter your measurements under [machine], then run `dtnd flash`."
+    emit(as_json, {"file": str(output)}, text)
+
+
+@click.command("flash")
+@_board_option
+@_micropython_option
+@port_option
+@click.option("--drive", type=FILE, metavar="FOLDER", help="A Pico's drive, if it is not found.")
+@force_option
+@config_option
+@json_option
+def flash_command(
+    board: str | None,
+    micropython: Path | None,
+    port: str | None,
+    drive: Path | None,
+    force: bool,
+    config: Path | None,
+    as_json: bool,
+) -> None:
+    """Install or update MicroPython, the firmware and the settings.
+
+    Plug a new Pico in with its BOOTSEL button held. The board keeps its drawing and its log, and
+    also its settings if you have no plotter.toml. A MicroPython that is recent enough stays.
+    """
+    from dtnd.board.flashing import flash
+
+    settings = owner_settings(config)
+    with voice() as speak:
+        done = flash(
+            board,
+            settings,
+            port=port,
+            drive=drive,
+            micropython=micropython,
+            force=force,
+            voice=speak,
+        )
+    name = done.settings.board.name
+    if settings and settings.board.name != name:
+        note(f"Recorded the board's name in {_save(config, settings, {'board': {'name': name}})}.")
+    facts = {
+        "board": name,
+        "port": done.port,
+        "wrote_micropython": done.wrote_micropython,
+        "files": done.files,
+    }
+    work = f"{len(done.files)} files written" if done.files else "its files were up to date"
+    emit(as_json, facts, f"The plotter at {done.port} is ready ({work}). Next: `dtnd check`.")
+
+
+@click.command("image")
+@click.option(
+    "-o", "--output", type=FILE, default="plotter.uf2", show_default=True, metavar="X.uf2"
+)
+@_board_option
+@_micropython_option
+@click.option("--path", "path_file", type=FILE, metavar="X.path", help="A drawing to include.")
+@config_option
+@json_option
+def image_command(
+    output: Path,
+    board: str | None,
+    micropython: Path | None,
+    path_file: Path | None,
+    config: Path | None,
+    as_json: bool,
+) -> None:
+    """Make one UF2 file for a Pico: MicroPython, firmware, settings and a drawing.
+
+    Copying it to a Pico in BOOTSEL mode replaces every file that the Pico had.
+    """
+    from dtnd.board.catalog import with_board
+    from dtnd.board.image import pico_image
+    from dtnd.pathfile import read_path
+
+    inputs = (micropython, path_file, settings_source(config))
+    if output.exists() and any(file and file.exists() and file.samefile(output) for file in inputs):
+        raise DtndError(f"{output} is an input too. Name another file after -o.")
+    settings = with_board(load_settings(config), board)
+    image = pico_image(settings, micropython, read_path(path_file) if path_file else None)
+    write_bytes(output, image)
+    emit(
+        as_json,
+        {"file": str(output), "board": settings.board.name, "bytes": len(image)},
+        f"Wrote {output}. Hold BOOTSEL while you plug the Pico in, and copy this to its drive. "
+        "It replaces every file on the Pico.",
+    )
+
+
+@click.command("check")
+@click.option(
+    "--only",
+    type=click.Choice(_PARTS, case_sensitive=False),
+    multiple=True,
+    help="Check just this part. May be repeated.",
+)
+@port_option
+@config_option
+@json_option
+def check_command(
+    only: Sequence[str], port: str | None, config: Path | None, as_json: bool
+) -> None:
+    """Walk through the wiring: the button, the pen's heights, the motors and the top speed."""
+    from dtnd.board import transfer
+    from dtnd.board.checkup import Checkup
+
+    settings, owner = owner_settings(config), _Terminal()
+    with connect(port) as link:
+        if link.status().has_job:
+            raise DtndError("A drawing is unfinished. Run `dtnd resume` or `dtnd stop` first.")
+        settings = transfer.settle(link, settings)
+        checkup = Checkup(link, settings, owner)
+        if not only or {"motors", "speed"} & set(only):
+            checkup.start_at_home()
+        for part in _PARTS:
+            if part in (only or _PARTS):
+                getattr(checkup, part)()
+        saved = bool(checkup.changes) and _offer(link, config, settings, checkup.changes)
+    if checkup.faults:
+        raise DtndError(" ".join(checkup.faults))
+    text = "Saved. Plan your drawings again." if saved else "The settings are unchanged."
+    emit(as_json, {"changes": checkup.changes, "saved": saved}, f"No fault was found. {text}")
+
+
+class _Terminal:
+    """The owner at the keyboard. Questions go to standard error, to keep `--json` clean."""
+
+    tell = staticmethod(note)
+
+    def confirm(self, question: str) -> bool:
+        return click.confirm(question, default=None, err=True)
+
+    def choose(self, question: str, choices: Sequence[str]) -> str:
+        kind = click.Choice(choices, case_sensitive=False)
+        return str(click.prompt(question, type=kind, err=True))
+
+    def pulse_us(self, question: str) -> int:
+        return int(click.prompt(question, type=click.IntRange(500, 2500), err=True))
+
+
+def _offer(
+    link: "Link", config: Path | None, settings: "Settings", changes: dict[str, dict[str, Any]]
+) -> bool:
+    import json
+
+    from dtnd.board.transfer import settle
+
+    note("The check found these settings:")
+    for section, table in changes.items():
+        for key, value in table.items():
+            note(f"  {section}.{key} = {json.dumps(value)}")
+    if not _Terminal().confirm(f"Write them to {config or 'plotter.toml'} and to the board?"):
+        return False
+    settle(link, load_settings(_save(config, settings, changes)))
+    return True
+
+
+def _save(config: Path | None, settings: "Settings", changes: dict[str, dict[str, Any]]) -> Path:
+    """Change the owner's file, keeping its comments, or start one from these settings."""
+    from dtnd.board.stored_settings import choices_of
+    from dtnd.settings_file import DEFAULT_FILE, update_settings
+
+    if not (source := settings_source(config)):
+        kept = choices_of(settings)
+        changes = {name: kept.get(name, {}) | changes.get(name, {}) for name in kept | changes}
+    update_settings(source, source or DEFAULT_FILE, changes)
+    return source or DEFAULT_FILE

@@ -1,0 +1,208 @@
+"""A quick stand-in for a board on a loopback port: a REPL, files, and a scripted firmware.
+
+The real MicroPython and firmware are in tests/emulator/test_commands.py.
+"""
+
+import binascii
+import io
+import json
+import socket
+import struct
+import threading
+from contextlib import suppress
+from types import SimpleNamespace
+
+import msgspec
+from click.testing import CliRunner
+
+from dtnd.board.config import board_config
+from dtnd.cli.main import dtnd
+from dtnd.settings import Settings
+from dtnd_firmware import path_header, protocol
+
+RAW_BANNER = b"raw REPL; CTRL-B to exit\r\n>"
+PICO = "Raspberry Pi Pico with RP2040"
+BUILD = "3.4.0; MicroPython v1.25.0 on 2025-04-15"
+
+
+def run(*words, answers=None):
+    """Run a command in this process. Anything but a plain failure is raised."""
+    return CliRunner().invoke(dtnd, list(map(str, words)), answers, catch_exceptions=False)
+
+
+def settings_of(**tables):
+    return msgspec.convert(tables, Settings)
+
+
+def path_bytes(body=b"body", settings=None, notes=None):
+    """A file with a sound header and checksum. Only the board looks at the body."""
+    text = json.dumps(notes or {}).encode()
+    fields = dict.fromkeys(path_header.FIELDS, 0) | board_config(settings or Settings())
+    fields |= {"notes_bytes": len(text), "body_bytes": len(body), "ticks": 1000}
+    rest = struct.pack(path_header.LAYOUT, *map(fields.get, path_header.FIELDS)) + text + body
+    return struct.pack(path_header.PREFIX, path_header.MAGIC, 1, binascii.crc32(rest)) + rest
+
+
+class FakeBoard:
+    """`mode` is "firmware", "repl", "raw" or "silent". Moves take no time."""
+
+    def __init__(self, files=None, machine=PICO, blocks=352):
+        self.files, self.machine, self.build, self.blocks = (
+            dict(files or {}),
+            machine,
+            BUILD,
+            blocks,
+        )
+        self.status = dict.fromkeys(protocol.REPLY_FIELDS, 0)
+        self.status |= {
+            "version": 1,
+            "result": "ok",
+            "state": "ready",
+            "outcome": "none",
+            "homed": 1,
+        }
+        self.status["tick_us"] = 1000
+        self.requests = []  # every line that the firmware heard, as words
+        self.interruptions = 0
+        self.on_request = lambda command: None
+        self.on_write = lambda data: data
+        self.mangle = lambda reply: reply
+        self.mode = "firmware" if "main.py" in self.files else "repl"
+        self._line = b""
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.port = f"socket://127.0.0.1:{self._listener.getsockname()[1]}"
+        threading.Thread(target=self._serve, daemon=True).start()
+
+    def close(self):
+        with suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def commands(self):
+        """What the firmware was asked to do, without repeats and polls."""
+        distinct = dict.fromkeys(map(tuple, self.requests))
+        return [" ".join(words[2:]) for words in distinct if words[2] != "status"]
+
+    def _serve(self):
+        with suppress(OSError):
+            while True:
+                client = self._listener.accept()[0]
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                with client, suppress(ConnectionError):
+                    while data := client.recv(65536):
+                        for byte in struct.unpack(f"{len(data)}c", data):
+                            if answer := getattr(self, f"_hear_{self.mode}")(byte):
+                                client.sendall(answer)
+
+    def _hear_silent(self, byte):
+        return b""
+
+    def _hear_firmware(self, byte):
+        if byte == b"\x03":
+            self.interruptions += 1
+            self.mode, self._line = "repl", b""
+            return b"\r\n>>> "
+        if byte != b"\r":
+            self._line += byte
+            return b""
+        words, self._line = self._line.decode().split(), b""
+        if words[:1] != [protocol.REQUEST]:
+            return b""
+        self.requests.append(words)
+        if words[2] == "move":
+            self.status["left_steps"], self.status["right_steps"] = map(int, words[3:5])
+        self.on_request(words[2])
+        reply = {**self.status, "sequence": words[1]}.values()
+        return self.mangle(" ".join(map(str, [protocol.REPLY, *reply])).encode() + b"\r\n")
+
+    def _hear_repl(self, byte):
+        if byte == b"\x01":
+            self.mode = "raw"
+            return RAW_BANNER
+        if byte == b"\x04":
+            self.mode = "firmware" if b"dtnd_firmware" in self.files.get("main.py", b"") else "repl"
+            return b"\r\nMPY: soft reboot\r\n" + b">>> " * (self.mode == "repl")
+        return b"\r\n>>> " if byte in b"\r\x02\x03" else byte
+
+    def _hear_raw(self, byte):
+        line, self._line = self._line, b""
+        if line == b"\x05A":
+            self.mode = "paste"
+            return b"R\x01\xff\xff"
+        if byte == b"\x01":
+            return RAW_BANNER
+        if byte == b"\x02":
+            self.mode = "repl"
+            return b"\r\n>>> "
+        if byte == b"\x04":
+            self._names = self._fresh_names()
+            return b"OK\r\nMPY: soft reboot\r\n" + RAW_BANNER
+        self._line = b"" if byte == b"\x03" else line + byte
+        return b""
+
+    def _hear_paste(self, byte):
+        if byte not in b"\x03\x04":
+            self._line += byte
+            return b""
+        code, self._line, self.mode = self._line, b"", "raw"
+        self._printed, traceback = bytearray(), ""
+        try:
+            exec(code if byte == b"\x04" else "", self._names)
+        except OSError as error:
+            traceback = f"Traceback (most recent call last):\r\nOSError: {error}\r\n"
+        return b"\x04" + self._printed + b"\x04" + traceback.encode() + b"\x04>"
+
+    def _free_blocks(self):
+        return self.blocks - sum(-(-len(data) // 4096) for data in self.files.values())
+
+    def _fresh_names(self):
+        files = self.files
+
+        def existing(name):
+            if name not in files:
+                raise OSError("[Errno 2] ENOENT")
+            return files[name]
+
+        def append(name, data):
+            files[name] += self.on_write(data)
+            if self._free_blocks() < 0:
+                raise OSError(28)
+
+        def open_file(name, mode):
+            if mode == "rb":
+                return io.BytesIO(existing(name))
+            files[name] = b""
+            return SimpleNamespace(write=lambda data: append(name, data), close=lambda: None)
+
+        def listdir(folder):
+            prefix = "" if folder == "." else folder + "/"
+            return [name.removeprefix(prefix) for name in files if name.startswith(prefix)]
+
+        def show(data):
+            self._printed += data
+
+        modules = {
+            "binascii": binascii,
+            "os": SimpleNamespace(
+                stat=lambda name: [len(existing(name))] * 7,
+                statvfs=lambda _: (4096, 4096, self.blocks, self._free_blocks(), 0),
+                uname=lambda: [self.machine] * 5,
+                listdir=listdir,
+                mkdir=lambda name: None,
+                remove=files.pop,
+                rename=lambda old, new: files.update({new: files.pop(old)}),
+            ),
+            "sys": SimpleNamespace(
+                modules={},
+                version=self.build,
+                implementation=SimpleNamespace(_mpy=0x1306),
+                stdout=SimpleNamespace(write=show),
+            ),
+        }
+        builtins = {
+            **__builtins__,
+            "__import__": lambda name, *_: modules[name],
+            "open": open_file,
+            "print": lambda text: show(text.encode() + b"\r\n"),
+        }
+        return {"__builtins__": builtins}

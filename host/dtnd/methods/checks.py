@@ -1,6 +1,8 @@
 """The checks of arguments that every method shares."""
 
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from dtnd.errors import DtndError
 
 Array = NDArray[np.float64]
+# curve(times, n) gives the nth derivative, one row for each time. SciPy's splines are curves.
+Curve = Callable[[Array, int], ArrayLike]
 
 
 class InfeasibleError(DtndError):
@@ -74,3 +78,18 @@ def tick_times(duration_s: float, tick_s: float) -> Array:
             "Change one of them."
         )
     return np.arange(round(duration_s / tick_s) + 1, dtype=np.float64) * tick_s
+
+
+@contextmanager
+def at_time(time_s: Callable[[], float]) -> Iterator[None]:
+    """Say at what time of a run an error came."""
+    try:
+        yield
+    except DtndError as error:
+        raise type(error)(f"At t = {time_s():g} s: {error}") from error
+
+
+def sampled(path: Curve, times_s: Array, derivative: int, dimensions: int) -> Array:
+    """A user's curve, or one of its derivatives, checked."""
+    name = "path" + "'" * derivative
+    return np.ascontiguousarray(checked(name, path(times_s, derivative), len(times_s), dimensions))

@@ -7,12 +7,15 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dgelss
 
 from dtnd.errors import DtndError
 from dtnd.methods.checks import (
     Array,
     InfeasibleError,
+    at_time,
+    checked,
     require_not_negative,
     require_positive,
     tick_times,
@@ -50,13 +53,16 @@ class DtndSolver:
         self._active: set[int] = set()
         self._state = self._residual_sum = self._force = self._last_residual = np.empty(0)
 
-    @property
-    def is_limited(self) -> bool:
-        """Whether a limit held the last step back."""
-        return bool(self._active)
+    def step(
+        self,
+        problem: QuadraticProgram,
+        limits: Limits | None = None,
+        disturbance: ArrayLike | None = None,
+    ) -> Array:
+        """Take this tick's problem and return the next y, which keeps the limits given.
 
-    def step(self, problem: QuadraticProgram, limits: Limits | None = None) -> Array:
-        """Take this tick's problem and return the next y, which keeps the limits given."""
+        A `disturbance` is added to the update of y, for studies of robustness.
+        """
         system, right = problem.optimality_system()
         size = len(problem.linear)  # type: ignore[arg-type]
         is_first = not self._size
@@ -81,6 +87,8 @@ class DtndSolver:
         residual_sum = self._residual_sum + residual
         # The last residual was H₋₁y − q₋₁, so aiming at this one is the paper's increment.
         aim = self._last_residual - self._delta * residual - self._lambda * residual_sum
+        if disturbance is not None:
+            aim += system[:, :size] @ checked("disturbance", disturbance, size)
         was_active, last_residual = self._active, self._last_residual
         try:
             solution = self._move(system, right, aim, limits)
@@ -152,10 +160,9 @@ def solve_over_time(
         tick_s, gamma, integral_gain, regularisation=regularisation, start_solved=True
     )
     values = []
-    for time_s in times_s.tolist():
-        try:
+    time_s = 0.0
+    with at_time(lambda: time_s):
+        for time_s in times_s.tolist():
             limits = limits_at(time_s) if limits_at else None
             values.append(solver.step(problem_at(max(time_s - tick_s, 0.0)), limits))
-        except DtndError as error:
-            raise type(error)(f"At t = {time_s:g} s: {error}") from error
     return Solutions(times_s, np.array(values))

@@ -1,0 +1,1 @@
+"""Each paper's experiments, run again: `<paper>.reproduce(...)` returns a `Reproduction`."""

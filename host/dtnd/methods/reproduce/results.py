@@ -1,0 +1,88 @@
+"""What a reproduction yields, and how it is written to a folder."""
+
+import json
+import textwrap
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from matplotlib.figure import Figure
+
+from dtnd.files import replacing, write_bytes
+from dtnd.report.figures import save_figure
+
+Verdict = Literal["holds", "does not hold", "cannot be checked"]
+UNCHECKABLE: Verdict = "cannot be checked"
+_FORMAT_VERSION = 1
+
+
+def verdict(holds: object) -> Verdict:
+    return "holds" if holds else "does not hold"
+
+
+class Claim(NamedTuple):
+    """One statement of a paper, with the paper's value beside ours."""
+
+    claim: str
+    paper: str
+    ours: str
+    verdict: Verdict
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    note: str = ""
+
+    def markdown(self) -> str:
+        lines = [self.header, ["---"] * len(self.header), *self.rows]
+        body = "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
+        return "\n\n".join(filter(None, [f"## {self.title}", body, self.note]))
+
+
+def _cell(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.2e}" if 0 < abs(value) < 0.01 else f"{value:.4g}"
+
+
+class Reproduction(NamedTuple):
+    name: str
+    title: str
+    facts: dict[str, object]
+    claims: list[Claim]
+    tables: list[Table]
+    figures: dict[str, Figure]
+
+    def as_json(self) -> dict[str, object]:
+        claims = [claim._asdict() for claim in self.claims]
+        return {"version": _FORMAT_VERSION, "paper": self.name, **self.facts, "claims": claims}
+
+    def summary(self) -> str:
+        """The claims and their verdicts, for a terminal."""
+        lines = [self.title]
+        for claim in self.claims:
+            lines += ["", f"{claim.verdict.upper()}: {claim.claim}"]
+            for label, text in (("  paper: ", claim.paper), ("  ours:  ", claim.ours)):
+                lines += textwrap.wrap(text, 96, initial_indent=label, subsequent_indent=" " * 9)
+        return "\n".join(lines)
+
+    def write(self, folder: Path) -> list[Path]:
+        """Write the tables, the facts and the figures: all of them, or none."""
+        pictures = {f"{self.name}-{key}.png": figure for key, figure in self.figures.items()}
+        claims = Table("Claims", ("Claim", "Paper", "Ours", "Verdict"), self.claims)
+        page = [f"# {self.title}", *(table.markdown() for table in (claims, *self.tables))]
+        page += ["## Figures", *(f"![{name}]({name})" for name in pictures)]
+        texts = {
+            f"{self.name}.md": "\n\n".join(page),
+            f"{self.name}.json": json.dumps(self.as_json(), indent=2, allow_nan=False),
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            for name, text in texts.items():
+                write_bytes(stack.enter_context(replacing(folder / name)), f"{text}\n".encode())
+            for name, figure in pictures.items():
+                save_figure(figure, stack.enter_context(replacing(folder / name)))
+        return [folder / name for name in (*texts, *pictures)]

@@ -1,0 +1,100 @@
+"""The improved planner: a few control points of a B-spline, moved by sequential QP."""
+
+import functools
+from typing import cast
+
+import numpy as np
+from scipy.interpolate import BSpline
+from scipy.optimize import minimize
+
+from dtnd.errors import DtndError
+from dtnd.methods.checks import Array, Curve, sampled
+from dtnd.methods.spatial import Motion, Objective, PlanningProblem
+
+_DEGREE = 5
+_NUDGE = 1e-7
+_SOFTNESS_M_S2 = 0.05
+_MARGIN = 0.003  # without it the limits are broken between the samples
+_CHECKS_A_SAMPLE = 20
+_ROUNDS = 4
+
+
+def plan_spline(
+    problem: PlanningProblem, objective: Objective = "product", *, control_points: int = 12
+) -> Curve:
+    """Return a `scipy.interpolate.BSpline` that was found legal on a grid 20 times as fine."""
+    if not _DEGREE < control_points <= min(problem.samples, 60):
+        raise DtndError("control_points must be from 6 to 60, and no more than the samples.")
+    breaks = np.linspace(0, problem.duration_s, control_points - _DEGREE + 1)
+    basis = BSpline(np.pad(breaks, _DEGREE, "edge"), np.eye(control_points), _DEGREE)
+    times_s, points = problem.times_s, problem.reference_points_m
+    controls = np.linalg.lstsq(basis(times_s), points)[0]
+    controls[[0, -1]] = points[[0, -1]]
+    if objective == "nash":  # bargaining starts where every player already saves
+        controls = _optimised(problem, "product", basis, times_s, controls)
+    fine_times_s = np.linspace(0, problem.duration_s, _CHECKS_A_SAMPLE * problem.samples)
+    for _ in range(_ROUNDS):
+        controls = _optimised(problem, objective, basis, times_s, controls)
+        spline = BSpline(basis.t, controls, _DEGREE)
+        score = problem.score_curve(spline, len(fine_times_s))
+        if score.is_legal:
+            break
+        # The deepest point of each breach becomes one more sample.
+        slack = np.pad(score.slacks.min(axis=0), 1, constant_values=np.inf)
+        is_deepest = slack[1:-1] <= np.minimum(np.minimum(slack[:-2], slack[2:]), 0)
+        times_s = np.union1d(times_s, fine_times_s[is_deepest])
+    problem.require_solved(score, objective)
+    return cast(Curve, spline)
+
+
+def _optimised(
+    problem: PlanningProblem, objective: Objective, basis: BSpline, times_s: Array, controls: Array
+) -> Array:
+    """Move every control point but the first and the last."""
+    weights = np.array([basis(times_s, derivative) for derivative in range(3)])
+    inner_weights = weights[:, :, 1:-1]
+    reference = sampled(problem.reference, times_s, 0, 3)
+    spans_s = np.trapezoid(np.eye(len(times_s)), times_s)
+    # An instant depends on nine numbers however many control points there are, so those are
+    # nudged, at all samples at once. Axes: derivative, nudge, sample, coordinate.
+    nudges = _NUDGE * np.eye(10, 9, -1).reshape(10, 3, 1, 3).swapaxes(0, 1)
+    # The ends cannot move, so a margin on their pose could never be won.
+    is_movable = np.ones((5, len(times_s)), dtype=bool)
+    is_movable[:3, [0, -1]] = False
+
+    legal: dict[bytes, float] = {}
+
+    def with_ends(unknowns: Array) -> Array:
+        return np.vstack([controls[0], unknowns.reshape(-1, 3), controls[-1]])
+
+    @functools.lru_cache(maxsize=1)
+    def evaluated(unknowns: bytes) -> tuple[tuple[float, Array], Array, Array]:
+        """The cost's logarithm with its gradient, the slacks, and their gradients."""
+        motion = Motion(*(weights @ with_ends(np.frombuffer(unknowns)))[:, None] + nudges)
+        instants = np.concatenate(problem.instants(motion, reference, _SOFTNESS_M_S2))
+        values = instants[:, 0]
+        by_motion = ((instants[:, 1:] - values[:, None]) / _NUDGE).reshape(8, 3, 3, -1)
+        slopes = inner_weights.transpose(1, 2, 0) @ by_motion.transpose(0, 3, 1, 2)
+        slopes = slopes.reshape(*values.shape, -1)
+        costs = values[:3] @ spans_s
+        logs = np.log(problem.cost(costs * (1 + _NUDGE * np.eye(4, 3, -1)), objective))
+        gradient = (logs[1:] - logs[0]) / (_NUDGE * costs + 1e-300) @ (spans_s @ slopes[:3])
+        slacks = values[3:][is_movable] - _MARGIN
+        if slacks.min() > -_MARGIN / 100:
+            legal[unknowns] = logs[0]
+        return (logs[0], gradient), slacks, slopes[3:][is_movable]
+
+    result = minimize(
+        lambda unknowns: evaluated(unknowns.tobytes())[0],
+        controls[1:-1].ravel(),
+        jac=True,
+        constraints={
+            "type": "ineq",
+            "fun": lambda unknowns: evaluated(unknowns.tobytes())[1],
+            "jac": lambda unknowns: evaluated(unknowns.tobytes())[2],
+        },
+        method="SLSQP",
+        options={"ftol": 1e-6, "maxiter": 200},
+    )
+    # On a flat cost SLSQP can wander off from a better point that it has already seen.
+    return with_ends(np.frombuffer(min(legal, key=legal.__getitem__)) if legal else result.x)

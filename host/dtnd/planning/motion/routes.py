@@ -1,0 +1,149 @@
+"""Plans a route: strokes and travel as fast as the cables allow, with the pen in step."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from dtnd.errors import DtndError
+from dtnd.geometry import Area
+from dtnd.pathfile import PathFile
+from dtnd.planning.motion import backlash
+from dtnd.planning.motion.encode import DELAYED, Schedule, encode
+from dtnd.planning.motion.limits import Floats, Ints, Limits, limits_of
+from dtnd.planning.motion.measure import RATE_MARGIN, check_duration, load_factors, package
+from dtnd.planning.motion.pen import Servo
+from dtnd.planning.motion.polygon import polygon_of
+from dtnd.planning.motion.ramps import time_polygon
+from dtnd.planning.motion.simplify import simplify
+from dtnd.planning.motion.spline import fit, join
+from dtnd.planning.motion.track import Track, survey, trace
+from dtnd.planning.route import Route
+from dtnd.settings import Settings
+from dtnd_firmware.sampler import LAYER, PAUSE, PEN_DOWN, PEN_UP
+
+_BATCH_POINTS = 30_000  # or millimetres: bounds memory, and keeps the arrays in the cache
+_MAX_LAYER = 0xFFF
+_JITTER_SHARE = 1.0  # of the reduced tolerance: smaller reversals are dropped, not taken up
+_HOME = np.zeros((1, 2))
+
+
+def plan_route(
+    route: Route,
+    settings: Settings,
+    notes: dict[str, Any],
+    progress: Callable[[int], None] | None = None,
+) -> PathFile:
+    """Plan the quickest path that draws a route. `progress` is told of each batch of strokes."""
+    check_inside(route.points_mm, settings, "The drawing", "Make it smaller with --fit.")
+    derating = 1.0
+    while True:
+        path = _plan(route, settings, limits_of(settings, derating), notes, progress)
+        # The limits hold by construction. Should the samples ever disagree, they decide.
+        load = max(load_factors(path, settings))
+        if load <= RATE_MARGIN:
+            break
+        derating, progress = derating / load, None
+        if derating < 0.1:
+            raise DtndError(
+                "These limits are too fine for a path file's resolution. "
+                "Raise limits.acceleration_mm_s2, or lower limits.speed_mm_s."
+            )
+    check_inside(
+        np.reshape(path.extent, (2, 2)),
+        settings,
+        "With backlash compensation, the drawing",
+        "Leave a few millimetres between it and the edge, with --fit or --at.",
+    )
+    return path
+
+
+def check_inside(points_mm: Floats, settings: Settings, subject: str, cure: str) -> None:
+    if not len(points_mm):
+        return
+    x_mm, y_mm = points_mm.T
+    needed, area = Area(x_mm.min(), y_mm.min(), x_mm.max(), y_mm.max()), settings.safe_area
+    if not area.holds(Area(*np.round(needed, 6))):
+        words = "x {0:g} to {2:g} mm and y {1:g} to {3:g} mm"
+        raise DtndError(
+            f"{subject} covers {words.format(*np.round(needed, 2))}, "
+            f"but the safe area is {words.format(*area)}. {cure}"
+        )
+
+
+def _plan(
+    route: Route,
+    settings: Settings,
+    limits: Limits,
+    notes: dict[str, Any],
+    progress: Callable[[int], None] | None,
+) -> PathFile:
+    splines, durations, total = [], [], 0
+    for track in _tracks(route, settings, limits):
+        curve = time_polygon(polygon_of(track, survey(track, limits, settings.tick_s), limits))
+        total += curve.stops[-1]
+        check_duration(total, settings)
+        splines.append(fit(curve, limits))
+        durations.append(np.diff(curve.stops))
+        if progress:
+            progress(len(durations[-1]) // 2)
+    schedule = _schedule(route, np.concatenate(durations), Servo.of(settings))
+    check_duration(total + schedule.rests.sum(), settings)
+    spline = join(splines)
+    del splines
+    return package(encode(spline, schedule, limits), settings, notes)
+
+
+def _tracks(route: Route, settings: Settings, limits: Limits) -> Iterator[Track]:
+    """The motors' track from home to home, a batch of strokes at a time."""
+    points_mm, strokes = route.points_mm, len(route.bounds) - 1
+    effort = np.cumsum(1 + np.hypot(*np.diff(points_mm, axis=0, prepend=_HOME).T))
+    batch_of = effort[route.bounds[1:] - 1] // _BATCH_POINTS
+    cuts = [0, *(np.flatnonzero(np.diff(batch_of)) + 1), strokes]
+    backlash_mm, leads_mm = settings.machine.backlash_mm, np.zeros(2)
+    for first, last in zip(cuts, cuts[1:], strict=False):
+        begin, end = route.bounds[first], route.bounds[last]
+        is_last = last == strokes
+        before = points_mm[begin - 1 : begin] if first else _HOME
+        batch_mm = np.vstack([before, points_mm[begin:end], *[_HOME] * is_last])
+        starts = route.bounds[first : last + 1] - begin
+        bounds = np.column_stack([starts, starts + 1]).ravel()[: None if is_last else -1]
+        track = trace(batch_mm, bounds, limits, backlash_mm)
+        if backlash_mm:
+            outline = simplify(track, survey(track, limits, settings.tick_s), _JITTER_SHARE)
+            track = backlash.compensate(Track(outline.feet_mm, track.bounds), leads_mm, backlash_mm)
+            if is_last:
+                track = backlash.centre(track, np.array(limits.geometry.lengths(0.0, 0.0)))
+        yield track
+
+
+def _schedule(route: Route, durations: Ints, servo: Servo) -> Schedule:
+    """Fit the pen's moves around those of the gondola: travel, stroke, travel, ..., travel."""
+    travel, strokes = durations[0::2], len(durations) // 2
+    paused = np.append(route.pause_before, False).astype(np.bool_)
+    is_up = paused | (np.arange(strokes + 1) == 0)
+
+    # Each gap between strokes is timed from its start, when the pen begins to lift.
+    cleared = servo.to_clear + servo.lag
+    lifted = np.where(np.arange(strokes + 1) == 0, 0, servo.travel)
+    leave = np.where(is_up, lifted, cleared)
+    leave[1:] = np.maximum(leave[1:], cleared)
+    arrive = leave + travel
+    # However short the hop, two of the servo's pulses must find the pen up.
+    turn = servo.turning_ticks(np.maximum(arrive + 1, cleared + servo.lag))
+    turn = np.where(is_up, np.maximum(leave, arrive + 1 - servo.to_touch), turn)
+    ready = turn + np.where(is_up, servo.travel, np.minimum(turn, servo.travel))
+    ready[-1] = max(arrive[-1], lifted[-1])
+
+    rests = np.column_stack([leave, ready - arrive]).ravel()
+    gaps = np.append(0, np.cumsum(ready[:-1] + durations[1::2]))
+    layers = np.minimum(route.layer_of, _MAX_LAYER)
+    changed = np.flatnonzero(np.diff(layers, prepend=0))
+    kinds = (
+        (gaps[1:], PEN_UP, 0),
+        ((gaps + leave)[changed], LAYER, layers[changed]),
+        ((gaps + leave)[paused], PAUSE, 0),
+        ((gaps + turn)[:-1], PEN_DOWN, DELAYED),
+    )
+    events = np.vstack([np.column_stack(np.broadcast_arrays(*kind)) for kind in kinds])
+    return Schedule(rests, events[np.argsort(events[:, 0], kind="stable")].astype(np.int64))

@@ -1,0 +1,163 @@
+"""Fits a timed curve with a quadratic B-spline on the wall whose knots are whole ticks.
+
+Each piece is checked against the curve and the cable limits, and knots are added until it
+passes. With a knot at every tick the spline is the curve, so that always ends.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtnd.compiled import kernel
+from dtnd.planning.motion.curve import Curve, norm, piece_at, wall_at
+from dtnd.planning.motion.knots import best_split, control_point, first_knots, mismatch
+from dtnd.planning.motion.limits import Floats, Ints, Limits
+
+# What the fit may add to the limits. Rounding the velocities adds as much again.
+_SPEED_MARGIN = 1.008
+_ACCELERATION_MARGIN = 1.006
+_TRAVEL_FIT_MM = 0.1
+_EXACT = 1e-10  # mm a tick
+
+
+class Spline(NamedTuple):
+    """One control point a piece. Move i has the pieces from `bounds[i]` up to `bounds[i + 1]`."""
+
+    controls_mm: NDArray[np.complex128]
+    ticks: NDArray[np.int16]
+    headrooms: NDArray[np.float32]  # the velocity error that each piece can take at either end
+    bounds: Ints
+
+
+def fit(curve: Curve, limits: Limits) -> Spline:
+    room = 2 * len(curve.terms) + curve.stops[-1] // limits.piece_ticks + 64
+    while True:
+        spline = Spline(
+            np.empty(room, np.complex128),
+            np.empty(room, np.int16),
+            np.empty(room, np.float32),
+            np.zeros(len(curve.stops), np.int64),
+        )
+        if count := _fit(curve, limits, spline, np.empty(room, np.int64), np.empty(room, np.int64)):
+            columns = [column[: count - 1].copy() for column in spline[:3]]
+            return Spline(*columns, spline.bounds)
+        room *= 4
+
+
+def join(splines: list[Spline]) -> Spline:
+    pieces = np.concatenate([[0], *(np.diff(spline.bounds) for spline in splines)])
+    columns = [np.concatenate(column) for column in list(zip(*splines, strict=True))[:3]]
+    return Spline(*columns, np.cumsum(pieces))
+
+
+@kernel
+def _fit(curve: Curve, limits: Limits, spline: Spline, knots: Ints, waiting: Ints) -> int:
+    """Return the number of pieces plus one, or 0 if there is too little room."""
+    for move in range(len(curve.stops) - 1):
+        pieces = 0
+        if curve.stops[move + 1] > curve.stops[move]:
+            pieces = _fit_move(curve, move, limits, spline, knots, waiting)
+            if pieces == 0:
+                return 0
+        spline.bounds[move + 1] = spline.bounds[move] + pieces
+    return int(spline.bounds[-1] + 1)
+
+
+def _fit_move(
+    curve: Curve, move: int, limits: Limits, spline: Spline, knots: Ints, waiting: Ints
+) -> int:
+    """Check pieces in order. Knots pass from the stack `waiting` to `knots`, and back."""
+    base, stop = spline.bounds[move], curve.stops[move + 1]
+    left = first_knots(curve, move, limits, knots) - 1
+    if left < 0:
+        return 0
+    for i in range(left):
+        waiting[i] = knots[left - i]
+    pieces = j = 0
+    while j < pieces or left:
+        if base + pieces + left + 2 > len(knots):
+            return 0
+        if left and pieces < j + 2:
+            left -= 1
+            start, end = knots[pieces], waiting[left]
+            if end - start > limits.piece_ticks:
+                end = start + (end - start) // math.ceil((end - start) / limits.piece_ticks)
+                left += 1
+            if pieces == 0 or end == stop:
+                control = wall_at(curve, limits.geometry, 2 * (start if pieces == 0 else end))
+            else:
+                control = control_point(curve, limits, start, end)
+            spline.controls_mm[base + pieces], spline.ticks[base + pieces] = control, end - start
+            pieces += 1
+            knots[pieces] = end
+            continue
+
+        worst, worst_error = -1, _EXACT
+        if not _passes(curve, move, limits, spline, base + j, knots[j]):
+            for near in range(max(j - 1, 0), min(j + 2, pieces)):
+                error = mismatch(curve, limits, knots[near], knots[near + 1])
+                if error > worst_error:
+                    worst, worst_error = near, error
+        if worst < 0:
+            j += 1
+            continue
+        split = best_split(curve, knots[worst], knots[worst + 1], worst_error)
+        while pieces > worst:
+            waiting[left] = knots[pieces]
+            left += 1
+            pieces -= 1
+        waiting[left] = split
+        left += 1
+        j = max(worst - 1, 0)
+    return pieces
+
+
+def knot_velocity(spline: Spline, piece: int) -> complex:
+    """The velocity at which a piece ends and the next begins."""
+    span = (float(spline.ticks[piece]) + float(spline.ticks[piece + 1])) / 2
+    return complex((spline.controls_mm[piece + 1] - spline.controls_mm[piece]) * (1 / span))
+
+
+def _passes(
+    curve: Curve, move: int, limits: Limits, spline: Spline, piece: int, start: int
+) -> bool:
+    ticks = float(spline.ticks[piece])
+    entry = knot_velocity(spline, piece - 1) if start > curve.stops[move] else 0j
+    leaving = knot_velocity(spline, piece) if start + ticks < curve.stops[move + 1] else 0j
+    origin = spline.controls_mm[piece] - entry * (ticks / 2)
+    bend = (leaving - entry) * (1 / ticks)
+
+    speed = acceleration = 0.0
+    for t in (0.0, ticks / 2, ticks):
+        place, velocity = origin + t * (entry + bend * (t / 2)), entry + bend * t
+        for anchor_x in (limits.geometry.left_x_mm, limits.geometry.right_x_mm):
+            cable = place - complex(anchor_x, limits.geometry.anchor_y_mm)
+            per_mm = 1 / norm(cable)
+            rates = velocity * cable.conjugate() * per_mm  # along the cable, and across it
+            speed = max(speed, abs(rates.real))
+            change = ((bend * cable.conjugate()).real + rates.imag**2) * per_mm
+            acceleration = max(acceleration, abs(change))
+    spare = _ACCELERATION_MARGIN * limits.acceleration - acceleration
+    spline.headrooms[piece] = max(spare, 0.0) * ticks / 2
+    if curve.in_cable_space and (spare < 0 or speed > _SPEED_MARGIN * limits.speed):
+        return False
+
+    allowed_mm = limits.fit_mm
+    if curve.in_cable_space and move % 2 == 0:
+        area, end = limits.area, origin + (entry + leaving) * (ticks / 2)
+        room_mm = _TRAVEL_FIT_MM
+        for place in (origin, spline.controls_mm[piece], end):
+            room_mm = min(room_mm, place.real - area.left_mm, area.right_mm - place.real)
+            room_mm = min(room_mm, place.imag - area.bottom_mm, area.top_mm - place.imag)
+        allowed_mm = max(allowed_mm, room_mm)
+    # Between the curve's breaks the error is nearly a parabola, so few samples find its peak.
+    tick, stride = 0, max(1, int(ticks / 4))
+    while tick < ticks:
+        to_break = curve.breaks[piece_at(curve, start + tick + 1) + 1] - start
+        tick = min(tick + stride, max(tick + 1, int(to_break)), int(ticks))
+        place = origin + tick * (entry + bend * (tick / 2))
+        if norm(place - wall_at(curve, limits.geometry, 2 * (start + tick))) > allowed_mm:
+            return False
+    return True

@@ -1,0 +1,163 @@
+"""Plans timed samples: their own path and timing, with travel, a run-in and a run-out."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from dtnd.drawing.model import TimedPath
+from dtnd.errors import DtndError
+from dtnd.pathfile import PathFile
+from dtnd.planning.motion.curve import Curve
+from dtnd.planning.motion.encode import DELAYED, Schedule, encode
+from dtnd.planning.motion.limits import MAX_PEN_SPEED, Floats, Ints, Limits, limits_of, window_ticks
+from dtnd.planning.motion.measure import RATE_MARGIN, check_duration, load_factors, package
+from dtnd.planning.motion.pen import Servo
+from dtnd.planning.motion.polygon import polygon_of
+from dtnd.planning.motion.ramps import time_polygon
+from dtnd.planning.motion.routes import check_inside
+from dtnd.planning.motion.spline import Spline, fit, join
+from dtnd.planning.motion.track import survey, trace
+from dtnd.settings import Settings
+from dtnd_firmware.sampler import PEN_DOWN, PEN_UP
+
+_FIT_MM = 0.0004
+_DRIFT_MM = 0.0003
+_RUN_IN_SHARE = 0.7  # of the acceleration limit
+_CHUNK_TICKS = 1 << 18
+_INSIDE_CURE = "A timed path keeps its coordinates, so move or shrink it in the file."
+
+
+def plan_timed(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> PathFile:
+    """Plan a path that passes each sample at its own time, on a cubic spline through them."""
+    from scipy.interpolate import CubicSpline
+
+    if len(timed.times_s) < 2:
+        raise DtndError(f"{timed.name} has one timed sample. Give it at least two.")
+    check_inside(timed.points_mm, settings, timed.name, _INSIDE_CURE)
+    times = (timed.times_s - timed.times_s[0]) / settings.tick_s
+    check_duration(times[-1], settings)
+    cubic = CubicSpline(times, timed.points_mm)
+    limits, servo = limits_of(settings), Servo.of(settings)
+    changes = _pen_changes(timed, times)
+    shortest = int(np.diff(changes).min(initial=limits.piece_ticks))
+    slower = _cable_overload(cubic, timed.name, settings)
+    _check_pace(timed.name, slower, "the motors")
+    _check_pace(timed.name, servo.lag / max(shortest, 0.5) if len(changes) > 2 else 0, "the servo")
+
+    curve, run_in = _with_runs(cubic, limits, settings.tick_s)
+    start_mm, end_mm = curve.terms[0, 0], curve.terms[-1, 0]
+    check_inside(
+        np.array([start_mm, end_mm]),
+        settings,
+        f"With the room to speed up and to stop, {timed.name}",
+        _INSIDE_CURE,
+    )
+    events = _pen_events(changes + run_in, servo)
+    # Pieces that are no longer than the gaps between pen events hold one of them at most.
+    piece_ticks = min(np.diff(events[:, 0]).min(initial=limits.piece_ticks), 256)
+    exact = limits._replace(fit_mm=_FIT_MM, drift_mm=_DRIFT_MM, piece_ticks=int(piece_ticks))
+    there, back = (
+        _travel(np.array(ends), limits, settings.tick_s)
+        for ends in ([(0, 0), start_mm], [end_mm, (0, 0)])
+    )
+    spline = join([there, fit(curve, exact), back])
+
+    # Rest at the start while the pen comes down, and at the end until it has gone up.
+    waiting = max(0, -events[:, 0].min(initial=0))
+    lifting = events[:, 0].max(initial=0) + servo.travel + servo.lag - curve.stops[-1]
+    events[:, 0] += there.ticks.sum() + waiting
+    schedule = Schedule(np.array([0, waiting, max(0, lifting), 0]), events)
+    body = encode(spline, schedule, limits._replace(drift_mm=_DRIFT_MM))
+    path = package(body, settings, notes)
+    speed, acceleration = load_factors(path, settings)
+    if max(speed, acceleration) > RATE_MARGIN:
+        _check_pace(timed.name, max(speed, math.sqrt(acceleration), RATE_MARGIN), "the motors")
+    check_inside(np.reshape(path.extent, (2, 2)), settings, timed.name, _INSIDE_CURE)
+    return path
+
+
+def _check_pace(name: str, slower: float, part: str) -> None:
+    if slower > 1.002:
+        raise DtndError(
+            f"{name} is too fast for {part}. Slow it by a factor of "
+            f"{math.ceil(slower * 100) / 100:g}: multiply its times by that."
+        )
+
+
+def _cable_overload(cubic: Any, name: str, settings: Settings) -> float:
+    """The factor by which the spline's times must stretch to keep the cable limits."""
+    window, end = window_ticks(settings), cubic.x[-1]
+    speed = acceleration = axis_speed = 0.0
+    step = min(1.0, end / 64)
+    for start in np.arange(0, end, _CHUNK_TICKS):
+        times = np.arange(start, min(start + _CHUNK_TICKS + 2 * window, end) + step / 2, step)
+        points_mm = cubic(times)
+        check_inside(points_mm, settings, f"Between its samples, {name}", _INSIDE_CURE)
+        apart = min(window, (len(times) - 1) // 2)
+        lengths_mm = np.array(settings.geometry.lengths(*points_mm.T))
+        speeds = (lengths_mm[:, apart:] - lengths_mm[:, :-apart]) / (apart * step)
+        changes = (speeds[:, apart:] - speeds[:, :-apart]) / (apart * step)
+        speed, acceleration = max(speed, abs(speeds).max()), max(acceleration, abs(changes).max())
+        axis_speed = max(axis_speed, abs(cubic(times, 1)).max())
+    return max(
+        speed / (settings.cable_speed_mm_s * settings.tick_s),
+        math.sqrt(acceleration / (settings.cable_acceleration_mm_s2 * settings.tick_s**2)),
+        axis_speed / MAX_PEN_SPEED,
+    )
+
+
+def _with_runs(cubic: Any, limits: Limits, tick_s: float) -> tuple[Curve, int]:
+    """The spline between straight runs from and to rest, and the tick at which it starts."""
+    end = cubic.x[-1]
+    places_mm, velocities = cubic([0, end]), cubic([0, end], 1)
+    # Each cable accelerates no harder than the pen does.
+    track = trace(places_mm, np.array([0, 1]), limits, 0)
+    acceleration = _RUN_IN_SHARE * survey(track, limits, tick_s).accelerations[[0, -1]]
+    run_in, run_out = (np.hypot(*velocities.T) / acceleration).astype(int) + 2
+    stop = math.ceil(run_in + end + run_out)
+    braking = stop - run_in - end
+    zero = np.zeros(2)
+    before = [places_mm[0] - velocities[0] * run_in / 2, zero, velocities[0] / (2 * run_in), zero]
+    after = [places_mm[1], velocities[1], -velocities[1] / (2 * braking), zero]
+    rest = [places_mm[1] + velocities[1] * braking / 2, zero, zero, zero]
+    curve = Curve(
+        breaks=np.concatenate([[0], run_in + cubic.x, [stop, stop + 2]]),
+        terms=np.ascontiguousarray(
+            np.vstack([[before], cubic.c[::-1].swapaxes(0, 1), [after, rest]])
+        ),
+        stops=np.array([0, stop]),
+        in_cable_space=0,
+        cursor=np.zeros(1, np.int64),
+    )
+    return curve, int(run_in)
+
+
+def _travel(ends_mm: Floats, limits: Limits, tick_s: float) -> Spline:
+    track = trace(ends_mm, np.array([0, 1]), limits, 0)
+    return fit(time_polygon(polygon_of(track, survey(track, limits, tick_s), limits)), limits)
+
+
+def _pen_changes(timed: TimedPath, times: Floats) -> Ints:
+    """The first tick with the pen down, the first with it up again, and so on."""
+    states = np.concatenate([[False], timed.pen_down[:-1], [False]])
+    ticks = np.round(times).astype(np.int64)
+    ticks[-1] += 1  # the last sample is still drawn
+    return ticks[np.flatnonzero(np.diff(states))]
+
+
+def _pen_events(changes: Ints, servo: Servo) -> Ints:
+    """Start each move of the servo so that its level crosses half at the wanted tick."""
+    events = np.empty((len(changes), 3), np.int64)
+    # Measured towards the present goal: the level is `since` ticks' travel from the other end.
+    started, head_start = -(2**40), 0
+    for i, change in enumerate(changes.tolist()):
+        crossing = servo.to_clear if i % 2 else servo.to_touch
+        start = change - crossing
+        if start - started + head_start < servo.travel:
+            # It turns back on the way, and so has less far to go.
+            start = (change + started - head_start + servo.travel - crossing) // 2
+        head_start = max(0, servo.travel - (start - started + head_start))
+        started = start
+        events[i] = start, PEN_UP if i % 2 else PEN_DOWN, DELAYED
+    return events

@@ -1,0 +1,114 @@
+"""Strokes and the travel between them, as one polyline in cable space."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtnd.geometry import Area, Geometry
+from dtnd.planning.motion.limits import Floats, Ints, Limits
+
+GRAVITY_MM_S2 = 9807.0
+# Shares of a cable's pull at rest that motion may take away.
+_SLACK_BY_ACCELERATION = 0.7
+_SLACK_BY_SWING = 0.2
+_BOW_SHARE = 0.04  # of the shape's tolerance, for lines that are straight in the other space
+_TRAVEL_TOLERANCE_MM = 1.0
+
+
+class Track(NamedTuple):
+    """Move i runs from point `bounds[i]` to point `bounds[i + 1]`. Even moves are travel."""
+
+    cables_mm: Floats  # shape (points, 2)
+    bounds: Ints
+
+
+class Terrain(NamedTuple):
+    """What holds at each point of a track."""
+
+    cosines: Floats  # of the angle between the cables
+    tolerances_mm: Floats
+    accelerations: Floats  # of each cable
+    pen_speeds: Floats
+
+
+def trace(points_mm: Floats, bounds: Ints, limits: Limits, backlash_mm: float) -> Track:
+    """Fill in a polyline on the wall until its edges are as good as straight in both spaces.
+
+    Strokes stay straight on the wall. Travel is straight in cable space, which is quickest,
+    and follows the safe area's edge where that line would leave it.
+    """
+    geometry = limits.geometry
+    points_mm = _clip(points_mm, limits.area, 1.5 * limits.margin_mm)
+    cables_mm = np.column_stack(geometry.lengths(*points_mm.T))
+    is_travel = np.repeat(np.arange(len(bounds) - 1) % 2 == 0, np.diff(bounds))
+
+    # A line of length L bows by up to L² / (8 l sin) in the other space.
+    sines = np.sqrt(1 - _cosines(cables_mm, geometry) ** 2)
+    radii_mm = np.minimum(geometry.anchor_y_mm - points_mm[:, 1], cables_mm.min(axis=1) * sines)
+    spacings_mm = np.sqrt(
+        8 * _BOW_SHARE * limits.shape_mm * np.minimum(radii_mm[1:], radii_mm[:-1])
+    )
+    lengths_mm = np.hypot(*np.diff(points_mm, axis=0).T)
+    parts = (lengths_mm / spacings_mm).astype(np.int64) + 1
+    firsts = np.append(0, np.cumsum(parts))
+
+    steps = np.arange(firsts[-1] + 1)
+    filled = _interpolate(steps, firsts, points_mm)
+    travel = np.flatnonzero(np.repeat(is_travel, parts))
+    straight = np.column_stack(geometry.position(*_interpolate(travel, firsts, cables_mm).T))
+    filled[travel] = _clip(straight, limits.area, 1.5 * limits.margin_mm + 2 * backlash_mm)
+    filled[firsts] = points_mm
+    return Track(np.column_stack(geometry.lengths(*filled.T)), firsts[bounds])
+
+
+def survey(track: Track, limits: Limits, tick_s: float) -> Terrain:
+    """Find the tolerance, and the limits that keep both cables taut, along a track."""
+    x_mm, y_mm = limits.geometry.position(*track.cables_mm.T)
+    cosines = _cosines(track.cables_mm, limits.geometry)
+    crossing = 1 - abs(cosines)
+
+    # Cables that accelerate at a change their pull by up to a / crossing, for each unit of mass.
+    pull = np.minimum(*limits.geometry.tensions(x_mm, y_mm)) * GRAVITY_MM_S2 * tick_s**2
+    pull = np.maximum(pull, 1e-12)
+    smooth = 8 * limits.smoothing_mm * np.sqrt(crossing / 2)
+    accelerations = np.minimum(_SLACK_BY_ACCELERATION * pull * crossing, smooth)
+    # Swinging about one anchor takes up to cos / sin² * speed² / length from the other cable.
+    swing = _SLACK_BY_SWING * pull * (1 - cosines**2) / np.maximum(abs(cosines), 1e-3)
+    pen_speeds = np.sqrt(swing * np.minimum(*track.cables_mm.T))
+
+    tolerances_mm = np.full(len(x_mm), limits.shape_mm)
+    is_travel = np.repeat(np.arange(len(track.bounds) - 1) % 2 == 0, np.diff(track.bounds))
+    tolerances_mm[:-1][is_travel] = max(_TRAVEL_TOLERANCE_MM, limits.shape_mm)
+    tolerances_mm[track.bounds] = limits.shape_mm
+    area = limits.area
+    room_mm = np.minimum(
+        np.minimum(x_mm - area.left_mm, area.right_mm - x_mm),
+        np.minimum(y_mm - area.bottom_mm, area.top_mm - y_mm),
+    )
+    room_mm = np.maximum(room_mm - 1.2 * limits.margin_mm, 0.3 * limits.margin_mm)
+    return Terrain(
+        cosines,
+        np.minimum(tolerances_mm, room_mm),
+        np.minimum(accelerations, limits.acceleration),
+        np.minimum(pen_speeds, limits.pen_speed),
+    )
+
+
+def wall_dot(a0: float, a1: float, b0: float, b1: float, cosine: float) -> float:
+    """The dot product, on the wall, of two small changes of the cable lengths."""
+    return (a0 * b0 + a1 * b1 - cosine * (a0 * b1 + a1 * b0)) / (1 - cosine * cosine)
+
+
+def _cosines(cables_mm: Floats, geometry: Geometry) -> Floats:
+    left, right = cables_mm.T
+    return np.asarray((left**2 + right**2 - geometry.span_mm**2) / (2 * left * right))
+
+
+def _clip(points_mm: Floats, area: Area, inset_mm: float) -> Floats:
+    low = (min(0, area.left_mm + inset_mm), min(0, area.bottom_mm + inset_mm))
+    high = (max(0, area.right_mm - inset_mm), max(0, area.top_mm - inset_mm))
+    return np.clip(points_mm, low, high)
+
+
+def _interpolate(steps: Ints, firsts: Ints, points: Floats) -> Floats:
+    return np.column_stack([np.interp(steps, firsts, column) for column in points.T])

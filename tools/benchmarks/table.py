@@ -47,10 +47,11 @@ def _quantity(value: float | None, unit: str) -> str:
 
 def as_table(rows: Sequence[Row]) -> str:
     """A Markdown table whose columns also line up in a terminal."""
-    cells = [("Measure", "Result", "Target", "Peer", "Peer's result", "Key")]
+    cells = [("Measure", "Result", "Target", "Peer", "Peer's result", "JSON keys")]
     for row in rows:
         ours, theirs = _quantity(row.value, row.unit), _quantity(row.peer_value, row.unit)
-        cells.append((row.label, ours, row.target, row.peer, theirs, f"`{row.key}`"))
+        keys = ", ".join(f"`{key}`" for key in (row.key, row.peer_key) if key)
+        cells.append((row.label, ours, row.target, row.peer, theirs, keys))
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = [list(map(str.ljust, line, widths)) for line in cells]
     lines.insert(1, ["-" * width for width in widths])

@@ -1,0 +1,1 @@
+"""What the viper tracker is measured against, on the same emulated chip."""

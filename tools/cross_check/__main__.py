@@ -1,0 +1,27 @@
+"""The work of `tools/cross-check`, which passes MicroPython's source tree."""
+
+import sys
+from pathlib import Path
+
+from cross_check import rv32, xtensa
+from cross_check.calls import recording
+from cross_check.scenarios import SCENARIOS
+
+
+def main(tree: Path) -> int:
+    failures = 0
+    for name, scenario in SCENARIOS.items():
+        with recording() as calls:
+            scenario()
+        kernels = ", ".join(sorted({call.kernel.__name__ for call in calls}))
+        print(f"{name}: {len(calls)} calls of {kernels}")
+        for target, replay in (("RV32", rv32.replay), ("Xtensa", xtensa.replay)):
+            differences = replay(calls, tree) if calls else ["No kernel was called."]
+            print(f"    {target}:", "\n        ".join(differences[:5]) or "identical")
+            failures += bool(differences)
+    print(f"cross-check: {2 * len(SCENARIOS) - failures} passed, {failures} failed")
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))

@@ -27,7 +27,9 @@ _SETTLE_US = const(60_000)  # for a servo pulse to arrive, or a rotor to come to
 class Drive:
     """The motors and the pen. Its methods call `tend` whenever they wait."""
 
-    def __init__(self, config: "dict[str, Any]", output: "Output", tend: "Callable[[], None]") -> None:
+    def __init__(
+        self, config: "dict[str, Any]", output: "Output", tend: "Callable[[], None]"
+    ) -> None:
         self._config = config
         self._tend = tend
         self.output = output
@@ -116,8 +118,10 @@ class Drive:
         self.rest()
         self._servo_us = self._usual_servo_us
 
-    def travel(self, to: "tuple[int, int]", halted: "Callable[[], bool]", percent: int = 100) -> None:
-        """Go to a pair of step counts with the pen up, straight in cable space. Brakes if halted."""
+    def travel(
+        self, to: "tuple[int, int]", halted: "Callable[[], bool]", percent: int = 100
+    ) -> None:
+        """Go to these step counts with the pen up, straight in cable space. Brakes if halted."""
         config, start, halves = self._config, self.queue.steps(), self._half_steps_q28()
         spans = (to[0] - start[0], to[1] - start[1])
         # Progress is in microseconds at top speed.
@@ -135,7 +139,9 @@ class Drive:
                 divmod(span * 2 * half * done // total + half, 2 * half)
                 for span, half in zip(spans, halves)
             )
-            if not self._add_tick((start[0] + left[0], start[1] + right[0]), (left[1], right[1]), 0):
+            if not self._add_tick(
+                (start[0] + left[0], start[1] + right[0]), (left[1], right[1]), 0
+            ):
                 speed = 0
         self._push_ticks()
         self.queue.allow_speed(100)
@@ -144,7 +150,9 @@ class Drive:
         left, right = self._config["step_q28"]
         return left >> 1, right >> 1
 
-    def _add_tick(self, steps: "tuple[int, int]", phases_q28: "tuple[int, int]", pen_q24: int) -> bool:
+    def _add_tick(
+        self, steps: "tuple[int, int]", phases_q28: "tuple[int, int]", pen_q24: int
+    ) -> bool:
         block, i = self.block, self._rest_ticks
         block.left_steps[i], block.right_steps[i] = steps
         block.left_phases_q28[i], block.right_phases_q28[i] = phases_q28

@@ -3,8 +3,8 @@
 import os
 import select
 import sys
-import time
 
+import utime
 from machine import Pin
 
 TYPE_CHECKING = False
@@ -19,8 +19,8 @@ class Hardware:
 
     def __init__(self) -> None:
         self._output: Any = None
-        self._button: Any = None
-        self._led: Any = None
+        self._button: Pin | None = None
+        self._led: Pin | None = None
         self._byte = bytearray(1)
         self._stdin: Any = sys.stdin.buffer
         self._readable: Any = select.poll()
@@ -53,10 +53,10 @@ class Hardware:
         return sizes[1] * sizes[3]
 
     def now_ms(self) -> int:
-        return time.ticks_ms()
+        return utime.ticks_ms()
 
     def sleep_ms(self, duration_ms: int) -> None:
-        time.sleep_ms(duration_ms)
+        utime.sleep_ms(duration_ms)
 
     def read_byte(self) -> int:
         for _ in self._readable.ipoll(0):

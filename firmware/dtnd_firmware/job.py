@@ -52,7 +52,7 @@ class Job:
             self._sampler.state[: sampler.SAVED_SLOTS] = array("i", bookmark.sampler)
             self._tracker.state[: tracker.SAVED_SLOTS] = array("i", bookmark.tracker)
         self._pace = 0 if self._sampler.tick() else _FULL_PACE
-        self._due_tick = self._sampler.tick() + _CHECKPOINT_US // self._tick_us
+        self._due_tick: int = self._sampler.tick() + _CHECKPOINT_US // self._tick_us
         self._unsaved: Bookmark | None = None
         self._writes: Iterator[None] | None = None
         self.underruns = 0
@@ -147,7 +147,7 @@ class Job:
         if late_ticks < 0 or self._writes or self._sampler.pen_q24() >= _PEN_HALF_DOWN_Q24:
             return False
         output = self._drive.output
-        patience_us = _PATIENCE_US + 2 * output.block_us if output.rides_flash_writes else 0
+        patience_us: int = _PATIENCE_US + 2 * output.block_us if output.rides_flash_writes else 0
         return late_ticks >= patience_us // self._tick_us
 
     def _save_at_rest(self) -> None:

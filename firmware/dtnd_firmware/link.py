@@ -47,7 +47,7 @@ class Link:
             self._heard_ms = now_ms
             if byte == _CTRL_C and (self._length == 0 or after_silence):
                 self.interrupted = True
-            elif byte == 0x0D or byte == 0x0A:  # noqa: SIM109
+            elif byte == 0x0D or byte == 0x0A:
                 length, self._length = self._length, 0
                 if 0 < length < _LINE_BYTES and self._line[0] == 0x23 and self._answer(length):
                     return

@@ -168,7 +168,11 @@ class Windows:
         state = self._state
         for slot in range(_COUNTS + 1):
             state[slot] = 0
-        state[_TICK], state[_DUE_TICK], state[_WINDOW_TICKS] = tick, tick + window_ticks, window_ticks
+        state[_TICK], state[_DUE_TICK], state[_WINDOW_TICKS] = (
+            tick,
+            tick + window_ticks,
+            window_ticks,
+        )
 
     def add(self, block: Block, count: int, is_last: bool) -> None:
         """Take in a tracked block. The last before a pause or the end closes its window."""
@@ -220,7 +224,8 @@ class Log:
                 raise JobError(outcomes.FLASH_FULL)
             in_ram = -(-ticks // min(room, _BUFFER_WINDOWS - 1))
             streamed = max(
-                -(-ticks // min(room, _MOST_WINDOWS)), _SHORTEST_STREAMED_US // self._config["tick_us"]
+                -(-ticks // min(room, _MOST_WINDOWS)),
+                _SHORTEST_STREAMED_US // self._config["tick_us"],
             )
             header = {"window_ticks": max(1, min(in_ram, streamed))}
             self._create(path_crc, ticks, header["window_ticks"])

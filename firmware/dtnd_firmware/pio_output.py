@@ -1,8 +1,7 @@
 """The RP2040's output: DMA feeds the rings to PIO, so the pins play on through any stall."""
 
-import time
-
 import rp2
+import utime
 from machine import Pin, mem32
 from uctypes import addressof
 
@@ -37,7 +36,7 @@ class PioOutput:
         self._poll_ms = poll_ms
         self._pulse_us = pulse_us = config["pulse_us"]
         self._dmas = [rp2.DMA() for _ in range(3)]
-        self._machines: list[Any] = []
+        self._machines: list[rp2.StateMachine] = []
         self._addresses = [0, 0, 0]
         self._playing = False
         self._last_us = 0
@@ -56,7 +55,9 @@ class PioOutput:
             )
         servo = Pin(config["servo_pin"])
         self._machines.append(
-            rp2.StateMachine(2, pio_programs.levels(1), freq=1_000_000 // unit_us(0), out_base=servo)
+            rp2.StateMachine(
+                2, pio_programs.levels(1), freq=1_000_000 // unit_us(0), out_base=servo
+            )
         )
         self._enable = config["enable_pin"], config["enable_level"]
 
@@ -91,18 +92,18 @@ class PioOutput:
             )
         mem32[_PIO0_IRQ] = _END_FLAGS
         mem32[_PIO0_CTRL_SET] = _RESTART_CLOCKS | _ALL_THREE
-        self._last_us = time.ticks_us()
+        self._last_us = utime.ticks_us()
         self._playing = True
 
     def poll(self) -> None:
         pass
 
     def wait_ms(self, duration_ms: int) -> None:
-        time.sleep_ms(min(duration_ms, self._poll_ms))
+        utime.sleep_ms(min(duration_ms, self._poll_ms))
 
     def played_us(self) -> int:
-        last_us, self._last_us = self._last_us, time.ticks_us()
-        return time.ticks_diff(self._last_us, last_us)
+        last_us, self._last_us = self._last_us, utime.ticks_us()
+        return utime.ticks_diff(self._last_us, last_us)
 
     def tail(self, channel: int) -> int:
         return self._dmas[channel].read - self._addresses[channel] >> 1 if self._playing else 0

@@ -3,9 +3,8 @@
 It needs only a microsecond clock, a GPIO register and PWM, so it runs on an RP2040 too.
 """
 
-from time import sleep_ms, ticks_us
-
 from machine import PWM, Pin
+from utime import sleep_ms, ticks_us
 
 from dtnd_firmware.block import int32s
 from dtnd_firmware.viper import const, micropython, ptr16, ptr32
@@ -64,13 +63,17 @@ def _play(state: ptr32, pool: ptr16, register: ptr32, budget_us: int) -> int:
                 pattern = word >> 12
                 if at == _SERVO_CHANNEL:
                     if state[at + _PATTERN]:
-                        state[_SERVO_US] = ((word & 0xFFF) + state[at + _OVERHEAD]) * state[at + _UNIT_US]
+                        state[_SERVO_US] = ((word & 0xFFF) + state[at + _OVERHEAD]) * state[
+                            at + _UNIT_US
+                        ]
                     state[at + _PATTERN] = pattern
                     word = 0
                 elif pattern == state[at + _PATTERN]:
                     word = 0
                 elif hold_off_us <= 0:
-                    register[0] = register[0] & (state[at + _PINS + 15] ^ -1) | state[at + _PINS + pattern]
+                    register[0] = (
+                        register[0] & (state[at + _PINS + 15] ^ -1) | state[at + _PINS + pattern]
+                    )
                     hold_off_us = state[at + _GAP_US]
                     word = 0
                     if pulse_us:
@@ -86,7 +89,11 @@ def _play(state: ptr32, pool: ptr16, register: ptr32, budget_us: int) -> int:
                 if word:
                     state[at + _TAIL] = state[at + _TAIL] + 1 & state[at + _MASK]
                     wait_us += ((word & 0xFFF) + state[at + _OVERHEAD]) * state[at + _UNIT_US]
-                    if pulse_us != 0 and at != _SERVO_CHANNEL and word >> 12 & 1 != state[at + _PATTERN]:
+                    if (
+                        pulse_us != 0
+                        and at != _SERVO_CHANNEL
+                        and word >> 12 & 1 != state[at + _PATTERN]
+                    ):
                         state[at + _PATTERN] ^= 1
                         register[0] ^= state[at + _PINS + 1]
                         hold_off_us = state[at + _GAP_US] + (int(clock()) - now_us & _CLOCK_MASK)

@@ -177,7 +177,9 @@ class Channel:
 
     def limit_gap(self, gap_us: int) -> None:
         """Keep steps at least this far apart, whatever is asked."""
-        self.gap_us = self.state[_GAP_US] = max(gap_us + -gap_us % self.unit_us, self.shortest_word_us)
+        self.gap_us = self.state[_GAP_US] = max(
+            gap_us + -gap_us % self.unit_us, self.shortest_word_us
+        )
 
 
 def queue_block(
@@ -221,7 +223,9 @@ class StepQueue:
     def allow_speed(self, percent: int) -> int:
         """Let steps follow each other up to `percent` of the limit. Returns what is possible."""
         gaps_us = self._config["step_gap_us"]
-        shortest_us = max(self._left.shortest_word_us, 4 * self._output.block_us // self._left.words)
+        shortest_us = max(
+            self._left.shortest_word_us, 4 * self._output.block_us // self._left.words
+        )
         percent = min(percent, max(100, 100 * min(gaps_us) // shortest_us))
         for motor, gap_us in zip(self._motors, gaps_us):
             motor.limit_gap(gap_us * 100 // max(percent, 100))

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias, TypeVar
 
     Function = TypeVar("Function", bound=Callable[..., int])
-    ptr32: TypeAlias = array[int]  # noqa: UP040
-    ptr16: TypeAlias = array[int] | memoryview  # noqa: UP040
+    ptr32: TypeAlias = array[int]
+    ptr16: TypeAlias = array[int] | memoryview
 else:
     ptr32 = ptr16 = object
 

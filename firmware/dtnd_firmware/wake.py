@@ -2,19 +2,15 @@
 
 import gc
 import json
-import time
 
 import micropython
+import utime
 from machine import Pin
 
 from dtnd_firmware import panel
 from dtnd_firmware.protocol import CONFIG_FILE
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-_button: "Any" = None
+_button: "Pin | None" = None
 
 
 def arm() -> None:
@@ -28,19 +24,19 @@ def arm() -> None:
     _button.irq(_on_press, Pin.IRQ_FALLING)
 
 
-def _on_press(button: "Any") -> None:
+def _on_press(button: Pin) -> None:
     # The whole firmware then runs inside this callback. It uses no callbacks of its own,
     # and its polling of the serial line keeps USB going.
-    pressed_ms = time.ticks_ms()
-    time.sleep_ms(panel.DEBOUNCE_MS)
+    pressed_ms = utime.ticks_ms()
+    utime.sleep_ms(panel.DEBOUNCE_MS)
     if button():
         return
     up_ms = 0
     while up_ms < panel.DEBOUNCE_MS:
-        if time.ticks_diff(time.ticks_ms(), pressed_ms) >= panel.LONG_PRESS_MS:
+        if utime.ticks_diff(utime.ticks_ms(), pressed_ms) >= panel.LONG_PRESS_MS:
             run(panel.LONG)
             return
-        time.sleep_ms(5)
+        utime.sleep_ms(5)
         up_ms = up_ms + 5 if button() else 0
     run(panel.SHORT)
 

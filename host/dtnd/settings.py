@@ -73,9 +73,9 @@ class Limits(Section, frozen=True):
     """What the planner keeps to, and the board checks again."""
 
     speed_mm_s: Annotated[float, _range(1, 1000, "Top speed of each cable")] = 24.0
-    acceleration_mm_s2: Annotated[
-        float, _range(10, 10_000, "Top acceleration of each cable")
-    ] = 400.0
+    acceleration_mm_s2: Annotated[float, _range(10, 10_000, "Top acceleration of each cable")] = (
+        400.0
+    )
     tolerance_mm: Annotated[
         float, _range(0.01, 2, "How far the planned line may stray from the drawing")
     ] = 0.05
@@ -194,7 +194,9 @@ class Settings(Section, frozen=True, dict=True):
                 f"y {area.bottom_mm:g} to {area.top_mm:g} mm from home). Move home: "
                 "machine.home_drop_mm works best between half the span and the span."
             )
-        shortest_step_us = STEP_OVERHEAD_US + motors.pulse_us if motors.driver == "step_dir" else 100
+        shortest_step_us = (
+            STEP_OVERHEAD_US + motors.pulse_us if motors.driver == "step_dir" else 100
+        )
         for top_mm_s, cure in (
             (MAX_TICK_TRAVEL_MM / self.tick_s, "shorten tracker.tick_us"),
             (min(self.step_mm) * 1e6 / shortest_step_us, "use fewer motors.microsteps"),

@@ -63,7 +63,9 @@ def trace(path: PathFile, settings: Settings) -> Trace:
     return Trace(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
-def _tracer(config: dict[str, Any], on_trace: Callable[[Trace], None]) -> Callable[[Block, int], None]:
+def _tracer(
+    config: dict[str, Any], on_trace: Callable[[Trace], None]
+) -> Callable[[Block, int], None]:
     left_mm, right_mm = np.array(config["home_lengths_q16"])[:, None] / 2**16
     zero, no_steps = np.zeros(1), np.zeros(1, np.int32)
     on_trace(Trace(zero, zero, zero, np.zeros(1, bool), left_mm, right_mm, no_steps, no_steps))

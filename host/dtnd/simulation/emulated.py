@@ -1,0 +1,73 @@
+"""Draws a path on real MicroPython on the emulated RP2040, and checks what the pins did."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from msgspec.structs import replace
+
+from dtnd.board.catalog import wiring
+from dtnd.board.image import pico_image
+from dtnd.emulator.decode import Recording, decode, signal_pins
+from dtnd.emulator.pico import Pico
+from dtnd.errors import DtndError
+from dtnd.explain import explain
+from dtnd.logfile import Log, parse_log
+from dtnd.pathfile import PathFile
+from dtnd.settings import Board, Settings
+from dtnd.simulation.simulate import Trace
+from dtnd_firmware import outcomes, protocol
+
+_ERASE_MS, _PROGRAM_MS = 45, 0.4  # typical of the Pico's flash
+_BOOT_MS = 700
+_PRESS_MS = 80
+
+
+def emulate(
+    path: PathFile,
+    settings: Settings,
+    micropython: Path | None = None,
+    on_progress: Callable[[float], object] = lambda drawn_s: None,
+) -> tuple[Log, Recording]:
+    """Press the button, again at each pen change, and return the log and the decoded pins."""
+    if settings.board.name != "pico":
+        settings = replace(settings, board=Board())
+    with TemporaryDirectory() as folder:
+        image = Path(folder, "plotter.uf2")
+        image.write_bytes(pico_image(settings, micropython, path))
+        pico = Pico(image, erase_ms=_ERASE_MS, program_ms=_PROGRAM_MS)
+    pico.watch(*signal_pins(settings))
+    pico.run(_BOOT_MS)
+    outcome = outcomes.PEN_CHANGE
+    while outcome == outcomes.PEN_CHANGE:
+        pico.press(wiring(settings).button, _PRESS_MS)
+        pico.run(_PRESS_MS)
+        while (status := ask(pico))["state"] in (protocol.STARTING, protocol.DRAWING):
+            on_progress(int(status["tick"]) * settings.tick_s)
+            pico.run(250)
+        outcome = status["outcome"]
+    if outcome != outcomes.FINISHED:
+        raise DtndError(f"The emulated board did not finish. {explain(outcome)}")
+    return parse_log(pico.read_file(protocol.LOG_FILE)), decode(pico.edges, settings)
+
+
+def ask(pico: Pico, command: str = protocol.STATUS) -> dict[str, str]:
+    """Send one request, and return the fields of its reply."""
+    pico.write(f"{protocol.REQUEST} {int(pico.now_us) % 10**6} {command}\r".encode())
+    pico.read_until(protocol.REPLY.encode())
+    return dict(zip(protocol.REPLY_FIELDS, pico.read_until(b"\n").decode().split(), strict=True))
+
+
+def check_pins(recording: Recording, expected: Trace) -> None:
+    """Insist that each motor took exactly the steps that the firmware takes in CPython."""
+    for motor, counts in (
+        (recording.left, expected.left_steps),
+        (recording.right, expected.right_steps),
+    ):
+        moves = np.diff(counts)
+        if not np.array_equal(motor.count, np.cumsum(np.repeat(np.sign(moves), abs(moves)))):
+            raise DtndError(
+                "The emulated pins took other steps than the simulation. "
+                "This is a fault in dtnd-plotter: please report it with the path file."
+            )

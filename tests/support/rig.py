@@ -1,0 +1,82 @@
+"""The plotter on the emulated Pico, and what its pins should do."""
+
+import json
+import sys
+
+import numpy as np
+
+from dtnd.board.bundle import firmware_files
+from dtnd.emulator.decode import decode, signal_pins
+from dtnd.emulator.pico import Pico
+from dtnd.logfile import parse_log
+from dtnd.settings import Settings
+from dtnd.simulation.emulated import ask
+from dtnd_firmware import protocol
+
+BUTTON, SERVO, LED = 14, 15, 25
+DTND = (sys.executable, "-m", "dtnd")
+MPREMOTE = (sys.executable, "-m", "mpremote", "connect", "PORT")
+AT_REST = (protocol.READY, protocol.PAUSED, protocol.INTERRUPTED)
+BELTS = {
+    "machine": {"span_mm": 2000, "home_drop_mm": 1200},
+    "motors": {"driver": "step_dir", "steps_per_turn": 200, "microsteps": 16, "pulley_teeth": 20},
+    "limits": {"speed_mm_s": 150, "acceleration_mm_s2": 1000},
+}
+
+
+class Rig(Pico):
+    """Booted, with the firmware installed and its pins watched."""
+
+    def __init__(self, uf2, path=None, settings=None, *, files=(), polled=False, **options):
+        self.settings = settings or Settings()
+        if "filesystem" not in options:
+            options["files"] = installed = {**firmware_files(self.settings), **dict(files)}
+            if path is not None:
+                installed[protocol.PATH_FILE] = path
+            if polled:
+                config = {**json.loads(installed[protocol.CONFIG_FILE]), "output": "polled"}
+                installed[protocol.CONFIG_FILE] = json.dumps(config).encode()
+        super().__init__(uf2, **{"erase_ms": 45, "program_ms": 0.4, **options})
+        self.watch(*signal_pins(self.settings), LED)
+        self.run(600)
+
+    def tap(self):
+        self.press(BUTTON, 60)
+        self.run(60)
+        return self
+
+    def wait_for_rest(self, every_ms=300, max_s=600):
+        end_us = self.now_us + max_s * 1e6
+        while (status := ask(self))["state"] not in AT_REST:
+            assert self.now_us < end_us, status
+            self.run(every_ms)
+        return status
+
+    def recording(self, **options):
+        return decode(self.edges, self.settings, **options)
+
+    def log(self):
+        return parse_log(self.read_file(protocol.LOG_FILE))
+
+
+def ideal_steps(trace, settings, side):
+    """When a cable, moving evenly through each tick, crosses each step's edge; and which way."""
+    length_mm = (trace.left_mm, trace.right_mm)[side]
+    counts = (trace.left_steps, trace.right_steps)[side]
+    exact = (length_mm - length_mm[0]) / settings.step_mm[side]
+    moves = np.diff(counts)
+    tick = np.repeat(np.arange(len(moves)), abs(moves))
+    way = np.sign(moves)[tick]
+    fraction = (way.cumsum() - way / 2 - exact[tick]) / (exact[tick + 1] - exact[tick])
+    return (tick + fraction.clip(0, 1)) * settings.tracker.tick_us, way
+
+
+def lateness_us(recording, trace, settings):
+    """Of every step, but a motor's first two after a reversal, which wait for the speed limit."""
+    late = []
+    for side, motor in enumerate((recording.left, recording.right)):
+        ideal_us, way = ideal_steps(trace, settings, side)
+        assert np.array_equal(motor.count, way.cumsum())
+        late.append((motor.time_us - ideal_us)[(way == np.roll(way, 1)) & (way == np.roll(way, 2))])
+    both = np.concatenate(late)
+    return both - np.median(both)

@@ -21,7 +21,7 @@ def layer_of(strokes):
 
 def ordered(strokes, **choices):
     (layer,) = order_layers([layer_of(strokes)], SETTINGS, **choices)
-    return np.split(layer.points_mm, layer.bounds[1:-1])
+    return layer.strokes()
 
 
 def length(strokes):

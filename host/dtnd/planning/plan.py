@@ -29,10 +29,10 @@ from dtnd.planning.strokes import (
 )
 from dtnd.settings import Settings
 
-__all__ = ["PlanOptions", "arrange", "plan", "plan_parts", "read"]
+__all__ = ["PlanOptions", "arrange", "placed_layers", "plan", "plan_parts", "read"]
 
 Source = Path | str | Drawing | TimedPath
-Progress = Callable[[float], object]  # is told the share of the work that is done
+Progress = Callable[[float], object]  # is told the share of a file's strokes that is timed
 _DEFAULT_SETTINGS, _DEFAULT_OPTIONS = Settings(), PlanOptions()
 
 
@@ -75,7 +75,15 @@ def plan_parts(
             "layers": legend,
             "paper_mm": paper_of(options),
         }
-        return plan_route(route, settings, notes, progress)
+        done = 0
+
+        def count(strokes: int) -> None:
+            nonlocal done
+            done += strokes
+            if progress:
+                progress(done / len(route.layer_of))
+
+        return plan_route(route, settings, notes, count)
 
     route = route_with_pauses(layers, options)
     return split(route, max_bytes, plan_part) if max_bytes else [plan_part(route, 0)]
@@ -96,6 +104,12 @@ def read(source: Source, settings: Settings, options: PlanOptions) -> Drawing | 
 
 def arrange(drawing: Drawing, settings: Settings, options: PlanOptions) -> list[Layer]:
     """The layers as they will be drawn: on the wall, joined and in order."""
+    layers = placed_layers(drawing, settings, options)
+    return order_layers(layers, settings, sort=not options.keep_order)
+
+
+def placed_layers(drawing: Drawing, settings: Settings, options: PlanOptions) -> list[Layer]:
+    """The layers on the wall, with their strokes as the file has them."""
     layers = [layer for layer in drawing.layers if stroke_count(layer)]
     if not layers:
         raise DtndError(f"{drawing.name} has nothing to draw. Add at least one stroke.")
@@ -104,8 +118,7 @@ def arrange(drawing: Drawing, settings: Settings, options: PlanOptions) -> list[
     points_mm = np.concatenate([layer.points_mm for layer in layers], dtype=np.float64)
     points_mm = place(points_mm, drawing.name, options, settings.safe_area)
     shares = np.split(points_mm, np.cumsum([len(layer.points_mm) for layer in layers])[:-1])
-    placed = [replace(one, points_mm=share) for one, share in zip(layers, shares, strict=True)]
-    return order_layers(placed, settings, sort=not options.keep_order)
+    return [replace(one, points_mm=share) for one, share in zip(layers, shares, strict=True)]
 
 
 def _plan_timed(timed: TimedPath, settings: Settings, options: PlanOptions) -> PathFile:

@@ -1,0 +1,152 @@
+"""`dtnd plan` and `dtnd preview`: against vpype, against the stock firmware, and at scale."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import geometric_mean, median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks import sketches
+from benchmarks.stock_firmware import stock_duration_s
+from benchmarks.table import Options, Row
+from dtnd.drawing.model import Drawing
+from dtnd.planning.options import PAPERS_MM
+from dtnd.planning.plan import PlanOptions, arrange, placed_layers, plan, read
+from dtnd.settings import Settings
+
+_DTND, _VPYPE = (Path(sys.executable).with_name(name) for name in ("dtnd", "vpype"))
+_VPYPE_SORT = ("linemerge", "linesort", "--two-opt")
+_VPYPE_UNIT_MM = 25.4 / 96
+_STOCK = "stock firmware (model)"
+# A child starts with its parent's peak memory, so a small parent must measure it.
+_WITH_PEAK_MEMORY = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+_MEMORY_UNIT_BYTES = 1 if sys.platform == "darwin" else 1024
+
+
+def run(options: Options) -> Iterator[Row]:
+    rng = np.random.default_rng(options.seed)
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        groups = {
+            "seeded": [
+                sketches.write_svg(sketch(rng, size), folder / f"{sketch.__name__}.svg")
+                for sketch, size in (
+                    (sketches.scribbles, 1500),
+                    (sketches.bubbles, 300),
+                    (sketches.hatching, 30),
+                    (sketches.maze, 40),
+                )
+            ]
+        }
+        if options.drawings and not options.quick:
+            groups["real"] = sorted(options.drawings.iterdir())
+        for group, files in groups.items():
+            svgs = [file for file in files if file.suffix == ".svg"]
+            gcodes = [file for file in files if file.suffix in (".gcode", ".nc")]
+            if svgs:
+                yield from _against_vpype(group, svgs, folder, 1 if options.quick else 3)
+                yield from _against_stock(f"{group}_svg", svgs, "at most 0.5")
+            if gcodes:
+                yield from _against_stock(f"{group}_gcode", gcodes, "")
+        yield from _at_scale(rng, folder, 10_000 if options.quick else 100_000)
+        yield _long_preview(rng, folder)
+
+
+def _timed(folder: Path, *command: object) -> tuple[float, str]:
+    start_s = time.perf_counter()
+    done = subprocess.run(
+        list(map(str, command)), cwd=folder, check=True, capture_output=True, text=True
+    )
+    return time.perf_counter() - start_s, done.stdout
+
+
+def _against_vpype(group: str, files: Sequence[Path], folder: Path, runs: int) -> Iterator[Row]:
+    travel_ratios, time_ratios = [], []
+    for file in files:
+        ours = (_DTND, "plan", file.resolve(), "--one-pen", "--json", "-o", "x.path")
+        theirs = (_VPYPE, "read", "--single-layer", "--no-crop", file.resolve(), *_VPYPE_SORT)
+        # These two runs also warm the caches.
+        travel_mm = json.loads(_timed(folder, *ours)[1])["pen_up_mm"]
+        stated = re.findall(r"Pen-up length: (\S+)", _timed(folder, *theirs, "stat")[1])[-1]
+        peer_travel_mm = float(stated) * _VPYPE_UNIT_MM
+        pairs_s = [
+            (_timed(folder, *ours)[0], _timed(folder, *theirs, "write", "x.svg")[0])
+            for _ in range(runs)
+        ]
+        time_s, peer_time_s = map(median, zip(*pairs_s, strict=True))
+        for key, label, value, peer_value, unit in (
+            ("travel_mm", "Pen-up travel", travel_mm, peer_travel_mm, "mm"),
+            ("plan_s", "`dtnd plan`", time_s, peer_time_s, "s"),
+        ):
+            key, label = f"{key}_{group}_{file.stem}", f"{label}, {file.name}"
+            yield Row(key, label, value, unit, "", "vpype", f"vpype_{key}", peer_value)
+        # No travel at all would make the mean zero whatever the rest, so it counts as a tie.
+        travel_ratios.append(travel_mm / peer_travel_mm if travel_mm and peer_travel_mm else 1.0)
+        time_ratios.append(time_s / peer_time_s)
+    for key, label, ratios, target in (
+        ("travel", "Pen-up travel", travel_ratios, "at most 0.9"),
+        ("plan_time", "Time of `dtnd plan`", time_ratios, "at most 0.5"),
+    ):
+        label = f"{label} over vpype's, geometric mean of {len(files)} {group} files"
+        yield Row(f"{key}_over_vpype_{group}", label, geometric_mean(ratios), "", target)
+
+
+def _against_stock(group: str, files: Sequence[Path], target: str) -> Iterator[Row]:
+    """Order's share is what the stock firmware would save by our order. Motion's is the rest."""
+    settings, options = Settings(), PlanOptions(fit=PAPERS_MM["a4"])
+    shares = []
+    for file in files:
+        drawing = read(file, settings, options)
+        as_filed = read(file, settings, replace(options, layers="layer"))
+        assert isinstance(drawing, Drawing)
+        assert isinstance(as_filed, Drawing)
+        stock_s = stock_duration_s(placed_layers(as_filed, settings, options), settings.geometry)
+        sorted_s = stock_duration_s(arrange(drawing, settings, options), settings.geometry)
+        ours_s = plan(drawing, settings, options).duration_s
+        shares.append((ours_s / stock_s, sorted_s / stock_s, ours_s / sorted_s))
+        key = f"drawing_s_{group}_{file.stem}"
+        label = "Drawing {} on A4: {:.2f} = order {:.2f} × motion {:.2f}".format(
+            file.name, *shares[-1]
+        )
+        yield Row(key, label, ours_s, "s", "", _STOCK, f"stock_{key}", stock_s)
+    whole, order, motion = map(geometric_mean, zip(*shares, strict=True))
+    kind = group.replace("_svg", " SVG").replace("_gcode", " G-code")
+    label = f"Drawing time over the stock firmware's, geometric mean of {len(files)} {kind} files"
+    yield Row(f"drawing_over_stock_{group}", label, whole, "", target)
+    yield Row(f"order_over_stock_{group}", "… the factor from order", order, "")
+    yield Row(f"motion_over_stock_{group}", "… the factor from motion", motion, "")
+
+
+def _at_scale(rng: np.random.Generator, folder: Path, strokes: int) -> Iterator[Row]:
+    for sketch in (sketches.scribbles, sketches.clusters, sketches.duplicates, sketches.collinear):
+        times_s = []
+        for count in (strokes // 10, strokes):
+            file = sketches.write_svg(sketch(rng, count), folder / "large.svg")
+            time_s, output = _timed(
+                folder, sys.executable, "-c", _WITH_PEAK_MEMORY, _DTND, "plan", file
+            )
+            times_s.append(time_s)
+        key = f"plan_large_{sketch.__name__}"
+        label = f"`dtnd plan`, {strokes:,} strokes of 10 points, {sketch.__name__}"
+        peak_mb = int(output.split()[-1]) * _MEMORY_UNIT_BYTES / 1e6
+        yield Row(f"{key}_s", label, time_s, "s", "under 30 s")
+        yield Row(f"{key}_mb", "… peak memory", peak_mb, "MB", "under 1000 MB")
+        yield Row(f"{key}_growth", "… over a tenth of it", time_s / times_s[0], "", "about 10")
+
+
+def _long_preview(rng: np.random.Generator, folder: Path) -> Row:
+    path = plan(Drawing.from_strokes(sketches.scribbles(rng, 25_000)))
+    path.save(folder / "long.path")
+    time_s = min(_timed(folder, _DTND, "preview", "long.path")[0] for _ in range(2))
+    label = f"`dtnd preview` of a drawing of {path.duration_s / 3600:.1f} hours"
+    return Row("preview_s", label, time_s, "s", "under 3 s")

@@ -1,0 +1,85 @@
+"""The strokes of a calibration sheet, in the order and the directions that they must keep.
+
+A mark is a cross whose two strokes both run downwards, with both cables paying out. Backlash
+then shifts all marks alike, which the fit allows for.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dtnd.calibration.machine import Floats
+from dtnd.calibration.sheet import Sheet
+from dtnd.drawing.model import Drawing
+from dtnd.drawing.text import text_drawing
+from dtnd.geometry import Geometry
+from dtnd.pathfile import PathFile
+from dtnd.planning.plan import PlanOptions, plan
+from dtnd.settings import Settings
+
+_ARM_MM = 6.0
+_GAUGE_LINE_MM = 12.0
+_GAUGE_STEP_MM = 0.2
+_GAUGE_PAIRS = 11
+
+
+def plan_pattern(sheet: Sheet, settings: Settings) -> PathFile:
+    """The path that draws a sheet, whose paper is centred on home."""
+    drawing = Drawing.from_strokes(pattern_strokes(sheet), name="calibration")
+    return plan(drawing, settings, PlanOptions(as_is=True, keep_order=True))
+
+
+def pattern_strokes(sheet: Sheet) -> list[Floats]:
+    """The marks with their names, clockwise from the top left, and then the backlash gauge."""
+    marks = sheet.marks
+    strokes: list[Floats] = []
+    for name in "ABCDHGFE":
+        x_mm, y_mm = marks[name]
+        strokes += _label(name, x_mm, y_mm - np.sign(y_mm) * 12, 5.0)
+        for side in (-0.5, 0.5):
+            arm = _ARM_MM * _downwards(sheet.drawn_with.geometry, x_mm, y_mm, side)
+            strokes.append(np.array([marks[name] - arm, marks[name] + arm]))
+    return [*strokes, *_gauge(sheet)]
+
+
+def gauge_places(sheet: Sheet) -> dict[float, float]:
+    """Each backlash that the gauge offers, and the x of its pair of lines, which meet at y = 0."""
+    first = max(0, round(sheet.backlash_mm / _GAUGE_STEP_MM) - _GAUGE_PAIRS // 2)
+    pitch_mm = min(13.0, (sheet.paper_mm[0] - 30) / _GAUGE_PAIRS)
+    return {
+        round((first + index) * _GAUGE_STEP_MM, 1): (index - _GAUGE_PAIRS // 2) * pitch_mm
+        for index in range(_GAUGE_PAIRS)
+    }
+
+
+def _gauge(sheet: Sheet) -> Iterator[Floats]:
+    """Pairs of lines, one drawn down and one up, which meet if the backlash is their number.
+
+    The eye sees a jog in a line far smaller than any gap that a ruler can measure.
+    """
+    geometry = sheet.drawn_with.geometry
+    for backlash_mm, x_mm in gauge_places(sheet).items():
+        reach = _GAUGE_LINE_MM * _downwards(geometry, x_mm, 0.0, 2 / 3)
+        yield from _label(f"{backlash_mm:.1f}", x_mm - reach[0], 4 - reach[1], 2.8)
+        lengths_mm = np.array(geometry.lengths(x_mm, 0.0))
+        for way in (1, -1):
+            lead_mm = way * (backlash_mm - sheet.backlash_mm) / 2
+            end = np.array(geometry.position(*(lengths_mm + lead_mm)))
+            yield np.array([end - way * reach, end])
+
+
+def _downwards(geometry: Geometry, x_mm: float, y_mm: float, side: float) -> Floats:
+    """A direction in which both cables lengthen. At a `side` of -1 or 1, one of them stops."""
+    left, right = (
+        np.arctan2(x_mm - anchor_x_mm, geometry.anchor_y_mm - y_mm)
+        for anchor_x_mm in (geometry.left_x_mm, geometry.right_x_mm)
+    )
+    angle = (left + right) / 2 + side * (np.pi - (left - right)) / 2
+    return np.array([np.sin(angle), -np.cos(angle)])
+
+
+def _label(text: str, x_mm: float, y_mm: float, height_mm: float) -> list[Floats]:
+    """Single-stroke lettering, centred on a point."""
+    (layer,) = text_drawing(text, height_mm).layers
+    middle = (layer.points_mm.min(axis=0) + layer.points_mm.max(axis=0)) / 2
+    return [stroke - middle + (x_mm, y_mm) for stroke in layer.strokes()]

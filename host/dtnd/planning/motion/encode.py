@@ -55,7 +55,7 @@ class _Writer(NamedTuple):
 def encode(spline: Spline, schedule: Schedule, limits: Limits) -> Body:
     shift = velocity_shift(_peak_axis_speed(spline))
     rest_words = (schedule.rests // MAX_PIECE_TICKS + 1).sum() + len(schedule.events)
-    words = np.empty(3 * len(spline.ticks) + rest_words + len(schedule.events) + 64, np.uint16)
+    words = np.empty(12 * len(spline.ticks) + rest_words + len(schedule.events) + 64, np.uint16)
     state = np.zeros(8, np.int64)
     state[_SHIFT] = shift
     writer = _Writer(state, words, schedule.events)
@@ -65,10 +65,14 @@ def encode(spline: Spline, schedule: Schedule, limits: Limits) -> Body:
 
 @kernel
 def _peak_axis_speed(spline: Spline) -> float:
-    peak = 0.0
+    """The largest velocity on either axis, or change of it in a tick."""
+    peak, last = 0.0, 0j
     for piece in range(len(spline.ticks) - 1):
         velocity = knot_velocity(spline, piece)
-        peak = max(peak, abs(velocity.real), abs(velocity.imag))
+        peak = max(
+            peak, _longer_axis(velocity), _longer_axis(velocity - last) / spline.ticks[piece]
+        )
+        last = velocity
     return peak
 
 
@@ -81,7 +85,12 @@ def _encode(spline: Spline, rests: Ints, limits: Limits, unit: float, writer: _W
             change = (
                 -_velocity(writer) if piece == last else _steer(spline, piece, limits, unit, writer)
             )
-            _move(writer, int(float(spline.ticks[piece])), change)
+            ticks = int(float(spline.ticks[piece]))
+            # A reversal can change the velocity by twice as much as one record holds.
+            for parts in range(min(ticks, 4) if _longer_axis(change) > MAX_VELOCITY else 1, 0, -1):
+                part = _round(change * (ticks // parts / ticks))
+                _move(writer, ticks // parts, part)
+                ticks, change = ticks - ticks // parts, change - part
     _rest(writer, rests[-1])
     _settle_at_home(writer, limits, unit)
     _put(writer, END << 12)
@@ -151,7 +160,9 @@ def _move(writer: _Writer, ticks: int, change: complex) -> None:
     elif change == -_velocity(writer):
         _put(writer, STOP << 12 | ticks)
     elif (
-        ticks <= _SHORT_TICKS and (x | y) % _SHORT_UNIT == 0 and max(abs(x), abs(y)) <= _SHORT_RANGE
+        ticks <= _SHORT_TICKS
+        and (x | y) % _SHORT_UNIT == 0
+        and _longer_axis(change) <= _SHORT_RANGE
     ):
         both = (x >> SHORT_SHIFT & 0xFFF) << 12 | y >> SHORT_SHIFT & 0xFFF
         _put(writer, SHORT_MOVE | (ticks - 1) << 8 | both >> 16)
@@ -179,6 +190,10 @@ def _place(writer: _Writer) -> complex:
 
 def _velocity(writer: _Writer) -> complex:
     return complex(writer.state[_VELOCITY_X], writer.state[_VELOCITY_X + 1])
+
+
+def _longer_axis(vector: complex) -> float:
+    return max(abs(vector.real), abs(vector.imag))
 
 
 def _round(value: complex) -> complex:

@@ -25,6 +25,7 @@ _FIT_SHARE = 0.12  # the spline with knots at whole ticks
 _DRIFT_SHARE = 0.05  # whole-number velocities
 _SMOOTHING_SHARE = 0.25  # at most, and out of the shape's: only long ticks need any
 _BACKLASH_SHARE = 0.3  # of each of these, since play lets both cables keep their worst error
+_TRAVEL_MM = 0.5
 # Rounding velocities may cost this share of the acceleration limit, and 30% before speed yields.
 _ROUNDING_SHARE = 0.006
 _MAX_ROUNDING_SHARE = 0.3
@@ -42,6 +43,7 @@ class Limits(NamedTuple):
     smoothing_mm: float
     fit_mm: float
     drift_mm: float
+    travel_mm: float  # how far travel may stray, where that is more than a stroke may
     free_velocity: float  # an error at a knot that is harmless even at full acceleration
     piece_ticks: int  # the longest piece
 
@@ -57,6 +59,7 @@ def limits_of(settings: Settings, derating: float = 1.0) -> Limits:
     window = window_ticks(settings)
     speed = settings.cable_speed_mm_s * tick_s * derating
     acceleration = settings.cable_acceleration_mm_s2 * tick_s**2 * derating
+    acceleration = min(acceleration, MAX_PEN_SPEED / (2 * rounding))
     tolerance_mm = settings.limits.tolerance_mm
     if settings.machine.backlash_mm:
         tolerance_mm *= _BACKLASH_SHARE
@@ -83,6 +86,8 @@ def limits_of(settings: Settings, derating: float = 1.0) -> Limits:
         smoothing_mm=smoothing_mm,
         fit_mm=_FIT_SHARE * tolerance_mm,
         drift_mm=drift_mm,
+        # With play in the gears, where travel turns decides where the next stroke starts.
+        travel_mm=0.0 if settings.machine.backlash_mm else _TRAVEL_MM,
         free_velocity=free_velocity,
         piece_ticks=int(min(max(piece_ticks, 16), MAX_PIECE_TICKS)),
     )

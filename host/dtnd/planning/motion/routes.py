@@ -1,6 +1,7 @@
 """Plans a route: strokes and travel as fast as the cables allow, with the pen in step."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -101,9 +102,9 @@ def _tracks(route: Route, settings: Settings, limits: Limits) -> Iterator[Track]
     batch_of = effort[route.bounds[1:] - 1] // _BATCH_POINTS
     cuts = [0, *(np.flatnonzero(np.diff(batch_of)) + 1), strokes]
     backlash_mm, leads_mm = settings.machine.backlash_mm, np.zeros(2)
-    for first, last in zip(cuts, cuts[1:], strict=False):
+    for first, last in pairwise(cuts):
         begin, end = route.bounds[first], route.bounds[last]
-        is_last = last == strokes
+        is_last = bool(last == strokes)
         before = points_mm[begin - 1 : begin] if first else _HOME
         batch_mm = np.vstack([before, points_mm[begin:end], *[_HOME] * is_last])
         starts = route.bounds[first : last + 1] - begin

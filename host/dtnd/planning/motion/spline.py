@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 from dtnd.compiled import kernel
 from dtnd.planning.motion.curve import Curve, norm, piece_at, wall_at
 from dtnd.planning.motion.knots import best_split, control_point, first_knots, mismatch
-from dtnd.planning.motion.limits import Floats, Ints, Limits
+from dtnd.planning.motion.limits import Ints, Limits
 
 # What the fit may add to the limits. Rounding the velocities adds as much again.
 _SPEED_MARGIN = 1.008
 _ACCELERATION_MARGIN = 1.006
-_TRAVEL_FIT_MM = 0.1
 _EXACT = 1e-10  # mm a tick
 
 
@@ -147,7 +146,7 @@ def _passes(
     allowed_mm = limits.fit_mm
     if curve.in_cable_space and move % 2 == 0:
         area, end = limits.area, origin + (entry + leaving) * (ticks / 2)
-        room_mm = _TRAVEL_FIT_MM
+        room_mm = limits.travel_mm
         for place in (origin, spline.controls_mm[piece], end):
             room_mm = min(room_mm, place.real - area.left_mm, area.right_mm - place.real)
             room_mm = min(room_mm, place.imag - area.bottom_mm, area.top_mm - place.imag)

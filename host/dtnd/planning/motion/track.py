@@ -12,7 +12,6 @@ GRAVITY_MM_S2 = 9807.0
 _SLACK_BY_ACCELERATION = 0.7
 _SLACK_BY_SWING = 0.2
 _BOW_SHARE = 0.04  # of the shape's tolerance, for lines that are straight in the other space
-_TRAVEL_TOLERANCE_MM = 1.0
 
 
 class Track(NamedTuple):
@@ -78,7 +77,7 @@ def survey(track: Track, limits: Limits, tick_s: float) -> Terrain:
 
     tolerances_mm = np.full(len(x_mm), limits.shape_mm)
     is_travel = np.repeat(np.arange(len(track.bounds) - 1) % 2 == 0, np.diff(track.bounds))
-    tolerances_mm[:-1][is_travel] = max(_TRAVEL_TOLERANCE_MM, limits.shape_mm)
+    tolerances_mm[:-1][is_travel] = max(limits.travel_mm, limits.shape_mm)
     tolerances_mm[track.bounds] = limits.shape_mm
     area = limits.area
     room_mm = np.minimum(

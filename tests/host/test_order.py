@@ -195,3 +195,15 @@ def test_a_layer_starts_near_the_end_of_the_one_before():
     layers = [layer_of([[(0, 0), (100, 0)]]), layer_of([[(10, 5), (90, 5)]])]
     _, second = order_layers(layers, SETTINGS)
     assert second.points_mm.tolist() == [[90, 5], [10, 5]]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_layers_of_one_or_two_strokes_on_top_of_each_other_keep_their_ink(seed):
+    rng = np.random.default_rng(seed)
+    layers = [
+        layer_of([rng.integers(2, size=(rng.integers(1, 5), 2)) for _ in range(rng.integers(1, 3))])
+        for _ in range(3)
+    ]
+    for before, after in zip(layers, order_layers(layers, SETTINGS), strict=True):
+        assert length(after.strokes()) == pytest.approx(length(before.strokes()))
+        assert set(map(tuple, before.points_mm)) <= set(map(tuple, after.points_mm))

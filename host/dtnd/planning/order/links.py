@@ -71,7 +71,7 @@ def _grow_chains(neighbours: Indices, links: Indices, far_ends: Indices) -> None
 
 
 def _try_link(one: int, other: int, links: Indices, far_ends: Indices) -> bool:
-    if links[one] != FREE or links[other] != FREE or far_ends[one] == other:
+    if links[one] != FREE or links[other] != FREE or other in (one, far_ends[one]):
         return False
     links[one], links[other] = other, one
     head, tail = far_ends[one], far_ends[other]

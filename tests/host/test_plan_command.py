@@ -1,0 +1,139 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from dtnd.cli import plan as plan_module
+from dtnd.cli.main import dtnd
+from dtnd.pathfile import read_path
+
+TWO_PENS = """<svg xmlns="http://www.w3.org/2000/svg" width="200mm" height="200mm"
+  viewBox="0 0 200 200" fill="none">
+  <path d="M10,10 H110" stroke="red"/><path d="M110,50 V10" stroke="red"/>
+  <path d="M80,50 H10" stroke="blue"/>
+</svg>"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("art.svg").write_text(TWO_PENS)
+    return tmp_path
+
+
+def run(*words):
+    return CliRunner().invoke(dtnd, words, catch_exceptions=False)
+
+
+def facts(*words):
+    result = run("plan", *words, "--json")
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def ink(file):
+    x, y, down, _ = read_path(file).samples()
+    return np.column_stack((x, y))[down]
+
+
+def test_the_json_describes_the_file_that_is_written():
+    found = facts("art.svg", "-o", "x.path", "--one-pen")
+    assert found["strokes"] == 2
+    assert found["pen_down_mm"] == pytest.approx(210)
+    assert found["pen_up_mm"] == pytest.approx(30)
+    assert (found["width_mm"], found["height_mm"]) == pytest.approx((100, 40))
+    assert found["bytes"] == Path("x.path").stat().st_size
+    assert found["duration_s"] == pytest.approx(len(read_path("x.path").samples().x_mm) / 1000)
+    assert [*ink("x.path").min(0), *ink("x.path").max(0)] == pytest.approx(
+        [-50, -20, 50, 20], abs=0.05
+    )
+
+
+def test_layers_keep_their_order_and_the_owner_is_told_of_the_pen_change():
+    result = run("plan", "art.svg")
+    assert "pauses 1 time" in result.stdout
+    assert "#ff0000, #0000ff" in result.stdout
+    _, y, down, layer = read_path("art.path").samples()
+    assert y[down & (layer == 1)] == pytest.approx(-20, abs=0.05)
+    assert np.all(np.diff(layer) >= 0)
+
+
+def test_placement_options_reach_the_samples():
+    facts("art.svg", "--fit", "a5", "--margin", "0.5cm", "--rotate", "90", "--at", "-20,10")
+    assert [*ink("art.path").min(0), *ink("art.path").max(0)] == pytest.approx(
+        [-60, -90, 20, 110], abs=0.05
+    )
+
+
+def test_a_tiny_circle_is_still_round_when_fitted():
+    Path("o.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"><circle r="0.5"/></svg>')
+    facts("o.svg", "--fit", "100x100mm", "--rotate", "20")
+    assert np.linalg.norm(ink("o.path"), axis=1) == pytest.approx(50, abs=0.05)
+
+
+def test_keep_order_and_as_is_draw_g_code_as_it_is_written():
+    Path("a.nc").write_text("G0 X50 Y0\nG1 X60\nG0 X9 Y0\nG1 X1\n")
+    assert facts("a.nc", "--as-is", "--keep-order", "--pen", "g0")["pen_up_mm"] == 51
+    assert ink("a.path")[[0, -1], 0] == pytest.approx([50, 1], abs=0.05)
+
+
+def test_timed_samples_keep_their_place_and_count_only_their_ink():
+    rows = [f"{t},{20 + 2 * t},30,{int(t % 10 < 5)}" for t in range(16)]
+    Path("t.csv").write_text("\n".join(["t,x,y,pen", *rows]))
+    found = facts("t.csv")
+    assert (found["strokes"], found["pen_down_mm"], found["pen_up_mm"]) == (2, 20, 10)
+    assert ink("t.path")[[0, -1]] == pytest.approx(np.array([(20, 30), (50, 30)]), abs=0.1)
+
+
+def test_text_and_examples_need_no_file():
+    assert facts("--text", "HI", "--text-height", "3cm")["height_mm"] == pytest.approx(30)
+    assert facts("--example", "lissajous")["width_mm"] == pytest.approx(200, abs=0.01)
+    assert facts("--example", "rabbit", "--pause-every", "0.3m")["pauses"] in (1, 2)
+    assert {file.stem for file in Path().glob("*.path")} == {"text", "lissajous", "rabbit"}
+
+
+def test_parts_are_numbered_and_add_up_to_the_whole():
+    text = ("--text", "The quick brown fox\njumps over the dog", "--fit", "a4")
+    whole, found = facts(*text, "--split"), facts(*text, "--part-size", "3", "-o", "x.path")
+    files = sorted(Path().glob("x*.path"))
+    assert len(files) > 1
+    assert [part["file"] for part in found["parts"]] == list(map(str, files))
+    assert max(file.stat().st_size for file in files) <= 3000
+    assert "parts" not in whole
+    for key in ("pen_down_mm", "width_mm", "height_mm"):
+        assert found[key] == pytest.approx(whole[key], abs=0.01)
+
+
+def test_a_file_too_large_for_the_board_gets_the_cure(monkeypatch):
+    monkeypatch.setattr(plan_module, "_SURELY_FITS_BYTES", 0)
+    assert "--split" not in run("plan", "art.svg").stderr
+    monkeypatch.setattr(plan_module, "_board_room_bytes", lambda settings: 100)
+    assert "--split" in run("plan", "art.svg").stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["art.svg", "--fit", "a0"], "--fit a4-landscape"),
+        (["art.svg", "--at", "300,0"], "--at=140,0"),
+        (["art.svg", "--fit", "big"], "200x150mm"),
+        (["missing.svg"], "missing.svg"),
+        ([], "one thing"),
+        (["art.svg", "--text", "Hi"], "one thing"),
+        (["art.svg", "--text-height", "5"], "--text"),
+    ],
+)
+def test_a_failure_names_the_cure_and_leaves_the_old_file(folder, words, message):
+    Path("x.path").write_text("old")
+    result = run("plan", *words, "-o", "x.path")
+    assert result.exit_code == 1
+    assert message in result.stderr
+    assert Path("x.path").read_text() == "old"
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_the_drawing_is_never_overwritten():
+    assert run("plan", "art.svg", "-o", "art.svg").exit_code == 1
+    assert Path("art.svg").read_text() == TWO_PENS

@@ -8,11 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dtnd.emulator.decode import PICO_COILS, decode
+from dtnd.emulator.decode import decode, signal_pins
 from dtnd.emulator.pico import Pico
 from dtnd.settings import Settings
 
 DTND = (sys.executable, "-m", "dtnd")
+# The emulator is far slower than a board, so mpremote's ten-second timeouts get a slow clock too.
+SLOW_CLOCK = "import time; real = time.monotonic; time.monotonic = lambda: real() / 50"
+MPREMOTE = (sys.executable, "-c", f"{SLOW_CLOCK}; from mpremote.main import main; exit(main())")
 BUTTON = 14
 SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="16mm" height="16mm" viewBox="0 0 16 16">
 <g fill="none" stroke="black"><circle cx="8" cy="8" r="8"/><path d="M4 4H12V12"/></g></svg>"""
@@ -21,7 +24,7 @@ SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="16mm" height="16mm" view
 class Owner:
     def __init__(self, pico):
         self.pico = pico
-        pico.watch(*PICO_COILS.pins)
+        pico.watch(*signal_pins(Settings()))
 
     def attempt(self, *words):
         run = self.pico.host(*DTND, *words, "--port", "PORT", "--json", timeout_s=900)
@@ -93,7 +96,7 @@ def test_from_plain_micropython_to_a_finished_drawing(micropython_uf2, tmp_path,
     assert not owner.recording().pen_down[-1]
     assert owner("resume")["state"] == "drawing"
     pico.run_until(lambda: owner.recording().pen_down[-1], max_ms=5000, step_ms=100)
-    listing = pico.host(sys.executable, "-m", "mpremote", "connect", "PORT", "ls", socket=True)
+    listing = pico.host(*MPREMOTE, "connect", "PORT", "ls", socket=True, timeout_s=900)
     assert "draw.path" in listing.stdout, listing
     status = owner("status")
     assert (status["state"], status["outcome"]) == ("paused", "ctrl-c")

@@ -14,7 +14,6 @@ import pytest
 
 from dtnd.board import bootloaders, link, releases, uf2
 from dtnd.board.catalog import load_board
-from dtnd.board.image import pico_image
 from dtnd.board.littlefs_image import read_filesystem
 from dtnd.board.stored_settings import config_bytes, stored_settings
 from dtnd.errors import DtndError
@@ -130,8 +129,10 @@ def test_an_image_is_one_unbroken_run_with_the_files_at_the_end(name, files_kb):
     program = load_board(name).uf2.banner.encode()
     Path("base.uf2").write_bytes(uf2.encode(program))
     Path("x.path").write_bytes(drawing := path_bytes())
-    settings = settings_of(board={"name": name})
-    image = pico_image(settings, Path("base.uf2"), type("PathFile", (), {"data": drawing}))
+    command = ["image", "--board", name, "--micropython", "base.uf2", "--path", "x.path", "-o"]
+    assert "is an input too" in run(*command, "base.uf2").stderr
+    assert run(*command, "x.uf2").exit_code == 0
+    image = Path("x.uf2").read_bytes()
     blocks = [image[start : start + 512] for start in range(0, len(image), 512)]
     assert [struct.unpack_from("<4I", block, 12) for block in blocks] == [
         (0x10000000 + 256 * number, 256, number, 8192) for number in range(8192)
@@ -140,7 +141,7 @@ def test_an_image_is_one_unbroken_run_with_the_files_at_the_end(name, files_kb):
     assert flash.startswith(program)
     files = read_filesystem(flash[-1024 * files_kb :])
     assert files["draw.path"] == drawing
-    assert stored_settings(files["plotter.json"]) == settings
+    assert stored_settings(files["plotter.json"]) == settings_of(board={"name": name})
 
 
 def test_a_blank_pico_gets_plain_micropython_and_then_the_firmware(board, quick, server):

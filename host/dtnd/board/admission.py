@@ -1,13 +1,10 @@
 """Whether a path file suits a board: its settings, and the room in its flash."""
 
-import json
-from contextlib import suppress
 from io import BytesIO
 
 from dtnd.board.config import board_config
 from dtnd.errors import DtndError
 from dtnd.explain import explain
-from dtnd.geometry import Area
 from dtnd.settings import Settings
 from dtnd_firmware import path_header
 from dtnd_firmware.outcomes import JobError
@@ -24,8 +21,8 @@ def blocks_for(size_bytes: int) -> int:
     return -(-size_bytes // (BLOCK_BYTES - _BLOCK_LINK_BYTES))
 
 
-def check_path(data: bytes, name: str, settings: Settings | None) -> dict[str, int]:
-    """Make the checks that the board will make, and return the header."""
+def check_path(data: bytes, name: str, settings: Settings | None) -> None:
+    """Make the checks that the board will make."""
     file = BytesIO(data)
     try:
         header = path_header.read_header(file)
@@ -34,18 +31,6 @@ def check_path(data: bytes, name: str, settings: Settings | None) -> dict[str, i
             path_header.check_fit(header, board_config(settings))
     except JobError as error:
         raise DtndError(f"{name}: {explain(error.args[0])}") from error
-    return header
-
-
-def ink_bounds(data: bytes, name: str, settings: Settings) -> Area:
-    """The rectangle round a path file's lines, or for want of that note, round all its travel."""
-    header = check_path(data, name, settings)
-    extent = Area(*(header[f"{edge}_q16"] / 65536 for edge in ("left", "bottom", "right", "top")))
-    with suppress(ValueError, TypeError, KeyError):
-        notes = json.loads(data[path_header.HEADER_BYTES :][: header["notes_bytes"]])
-        if settings.safe_area.holds(ink := Area(*notes["ink_mm"])):
-            return ink
-    return extent
 
 
 def check_room(size_bytes: int, name: str, blocks: int) -> None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from dtnd.board.link import REFUSALS, Link
 from dtnd.board.status import Status
@@ -11,6 +12,10 @@ from dtnd.errors import DtndError
 from dtnd.geometry import MAX_SIZE_MM, MIN_DROP_MM, Area
 from dtnd.settings import Settings
 from dtnd_firmware import protocol
+from dtnd_firmware.outcomes import JobError
+
+if TYPE_CHECKING:
+    from dtnd.pathfile import PathFile
 
 Point = tuple[float, float]
 Steps = tuple[int, int]
@@ -98,6 +103,14 @@ def jog(
     for steps in route:
         status = move(link, steps, percent)
     return status
+
+
+def ink_bounds(path: "PathFile", settings: Settings) -> Area:
+    """The rectangle round a path's lines or, for want of that note, round all its travel."""
+    with suppress(JobError, ValueError, TypeError, KeyError, RecursionError):
+        if settings.safe_area.holds(ink := Area(*path.notes["ink_mm"])):
+            return ink
+    return path.extent
 
 
 def outline(link: Link, settings: Settings, bounds: Area) -> Status:

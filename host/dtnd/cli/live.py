@@ -211,9 +211,11 @@ def _trace_outline(
     link: "Link", data: bytes, name: str, settings: "Settings", as_json: bool
 ) -> None:
     from dtnd.board import control
-    from dtnd.board.admission import ink_bounds
+    from dtnd.board.admission import check_path
+    from dtnd.pathfile import PathFile
 
-    ink = ink_bounds(data, name, settings)
+    check_path(data, name, settings)
+    ink = control.ink_bounds(PathFile(data), settings)
     status = control.outline(link, settings, ink)
     text = f"Traced the bounds of {name}: {ink.width_mm:.0f} × {ink.height_mm:.0f} mm."
     emit(as_json, {**status.facts(), "outline_mm": list(ink)}, text)

@@ -1,0 +1,78 @@
+"""Uploads beside `mpremote cp` on the emulated Pico, and how soon the light commands return."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.sketches import scribbles, write_svg
+from benchmarks.table import Options, Row
+from dtnd.board.bundle import firmware_files
+from dtnd.emulator.pico import Pico
+from dtnd.planning.plan import PlanOptions, plan
+from dtnd.settings import Settings
+from dtnd_firmware.protocol import PATH_FILE
+
+_DTND = (sys.executable, "-m", "dtnd")
+_MPREMOTE = (sys.executable, "-m", "mpremote", "connect", "PORT")
+_STROKES = {"small": 20, "large": 400}
+_REPEATS = 5
+_TIMEOUT_S = 1800
+
+
+def run(options: Options) -> Iterator[Row]:
+    tool = Path(__file__).parents[1] / "pico-micropython"
+    uf2 = Path(subprocess.check_output([tool], text=True).splitlines()[-1])
+    rng = np.random.default_rng(options.seed)
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def seconds(pico: Pico, *argv: str) -> float:
+            """From a firmware that is at rest, until the command returns."""
+            if pico.host(*_DTND, "status", "--port", "PORT", cwd=folder).returncode:
+                raise RuntimeError("The firmware did not start.")
+            return _timed(partial(pico.host, *argv, cwd=folder, timeout_s=_TIMEOUT_S))
+
+        show_help = partial(subprocess.run, [*_DTND, "--help"], capture_output=True, text=True)
+        help_s = median(_timed(show_help) for _ in range(_REPEATS))
+        yield Row("help_s", "`dtnd --help`", help_s, "s", "≤ 0.3 s")
+        pico = Pico(uf2, firmware_files(Settings()))
+        status_s = median(
+            seconds(pico, *_DTND, "status", "--port", "PORT") for _ in range(_REPEATS)
+        )
+        yield Row("status_s", "`dtnd status`, emulated board", status_s, "s", "≤ 0.3 s")
+
+        for size in ["small"] if options.quick else _STROKES:
+            drawing = write_svg(scribbles(rng, _STROKES[size]), folder / "x.svg")
+            data = plan(drawing, options=PlanOptions(fit=(200, 200))).data
+            (folder / "x.path").write_bytes(data)
+            ours, theirs = (Pico(uf2, firmware_files(Settings())) for _ in range(2))
+            for key, words in (("upload", "new"), ("upload_same", "unchanged")):
+                our_s = seconds(ours, *_DTND, "upload", "x.path", "--port", "PORT")
+                their_s = seconds(theirs, *_MPREMOTE, "cp", "x.path", f":{PATH_FILE}")
+                if not ours.read_file(PATH_FILE) == theirs.read_file(PATH_FILE) == data:
+                    raise RuntimeError("The file did not arrive whole.")
+                yield Row(
+                    f"{key}_{size}_s",
+                    f"`dtnd upload`, {len(data) / 1000:.0f} kB, {words}, emulated board",
+                    our_s,
+                    "s",
+                    "≤ peer" if key == "upload" else "skipped",
+                    "`mpremote cp`",
+                    f"mpremote_{key}_{size}_s",
+                    their_s,
+                )
+
+
+def _timed(command: Callable[[], "subprocess.CompletedProcess[str]"]) -> float:
+    start = time.perf_counter()
+    finished = command()
+    if finished.returncode:
+        raise RuntimeError(finished.stdout + finished.stderr)
+    return time.perf_counter() - start

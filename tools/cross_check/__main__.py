@@ -4,15 +4,13 @@ import sys
 from pathlib import Path
 
 from cross_check import rv32, xtensa
-from cross_check.calls import recording
 from cross_check.scenarios import SCENARIOS
 
 
 def main(tree: Path) -> int:
     failures = 0
     for name, scenario in SCENARIOS.items():
-        with recording() as calls:
-            scenario()
+        calls = scenario()
         kernels = ", ".join(sorted({call.kernel.__name__ for call in calls}))
         print(f"{name}: {len(calls)} calls of {kernels}")
         for target, replay in (("RV32", rv32.replay), ("Xtensa", xtensa.replay)):

@@ -1,7 +1,6 @@
 """Calls of the firmware's kernels as CPython made them, and their place in a target's memory."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,16 +18,15 @@ class Call(NamedTuple):
 
 
 class Placed(NamedTuple):
-    """A call in memory: its arguments, with an address for each buffer, and its result's address."""
+    """A call in memory, with an address for each buffer and for the result."""
 
     call: Call
     arguments: list[int]
     result_address: int
 
 
-@contextmanager
-def recording() -> Iterator[list[Call]]:
-    """Collect every call of a kernel that is made meanwhile."""
+def record(action: Callable[[], object]) -> list[Call]:
+    """Every call of a kernel that the action makes."""
     calls: list[Call] = []
 
     def frozen(arguments: tuple[Any, ...]) -> list[int | bytes]:
@@ -44,10 +42,8 @@ def recording() -> Iterator[list[Call]]:
         return call
 
     swap_kernels(recorded)
-    try:
-        yield calls
-    finally:
-        swap_kernels(lambda kernel: kernel)
+    action()
+    return calls
 
 
 class Memory:

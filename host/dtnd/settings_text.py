@@ -1,4 +1,4 @@
-"""The text of `plotter.toml`: generated from the settings' own descriptions, and edited in place."""
+"""The text of `plotter.toml`: generated from the settings' descriptions, and edited in place."""
 
 import json
 from functools import cache
@@ -10,15 +10,15 @@ from dtnd.settings import Settings
 
 
 @cache
-def _fields(struct: type) -> dict[str, inspect.Type]:
-    info = inspect.type_info(struct)
+def _fields(section: str) -> dict[str, inspect.Type]:
+    info = inspect.type_info(type(getattr(Settings(), section)))
     assert isinstance(info, inspect.StructType)
     return {field.name: field.type for field in info.fields}
 
 
 def _field(section: str, key: str) -> tuple[inspect.Type, str]:
     """A setting's type and description."""
-    kind = _fields(type(getattr(Settings(), section)))[key]
+    kind = _fields(section)[key]
     if isinstance(kind, inspect.Metadata):
         return kind.type, (kind.extra_json_schema or {}).get("description", "")
     return kind, ""

@@ -14,6 +14,8 @@ PEN_CONVENTIONS = (
     "power-low",
     "power-high",
     "switch",
+    "switch-low",
+    "switch-high",
     "extruder",
     "g0",
 )

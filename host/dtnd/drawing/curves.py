@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.drawing.limits import MAX_POINTS
+from dtnd.drawing.limits import MAX_COORDINATE_MM, MAX_POINTS
 from dtnd.errors import DtndError
 from dtnd.geometry import MAX_SIZE_MM
 
@@ -101,8 +101,11 @@ class Curves:
         self.cubic_controls = turned(self.cubic_controls, cubic_rows) + origin[cubic_rows]
         self.arc_radii = turned(self.arc_radii, matrix_of_node[self.arc_ends, None])
 
-    def boxes(self) -> tuple[Floats, Floats]:
-        """The lowest and highest (x, y) of each node and its curve; a little small, if anything."""
+    def boxes(self, line_of_node: Callable[[int], int]) -> tuple[Floats, Floats]:
+        """The lowest and highest (x, y) of each node and its curve; a little small, if anything.
+
+        Refuses coordinates that are out of range.
+        """
         low, high = _as_xy(self.nodes).copy(), _as_xy(self.nodes).copy()
         for ends, evaluate in self._kinds():
             curve_low, curve_high = low[ends], high[ends]
@@ -113,6 +116,11 @@ class Curves:
                     np.maximum(curve_high, points),
                 )
             low[ends], high[ends] = curve_low, curve_high
+        if not (is_sane := np.maximum(-low, high) <= MAX_COORDINATE_MM).all():
+            raise DtndError(
+                f"line {line_of_node(int(is_sane.argmin()) // 2)}: a coordinate is infinite or "
+                f"beyond {MAX_COORDINATE_MM:g} mm. Correct or delete it."
+            )
         return low, high
 
     def flatten(self, flatness_mm: float, wanted: NDArray[np.bool_]) -> tuple[Floats, Indices]:

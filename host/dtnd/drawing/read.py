@@ -55,7 +55,7 @@ def read_drawing(
     source = Path(source)
     data = read_bytes(source, MAX_FILE_BYTES)
     was_collecting = gc.isenabled()
-    gc.disable()  # on a large file, the collector's passes over live objects take a third of the time
+    gc.disable()  # the collector would pass over a large file's live objects again and again
     try:
         with np.errstate(all="ignore"):  # each reader refuses NaN and infinity, naming the line
             drawing = _read(
@@ -88,4 +88,9 @@ def _read(
         return read_gcode(data, flatness, pen)
     from dtnd.drawing.samples import read_samples
 
-    return read_samples(data)
+    try:
+        return read_samples(data)
+    except DtndError as error:
+        if suffix in _TABLE_SUFFIXES:
+            raise
+        raise DtndError(f"it is neither SVG nor G-code, and as CSV it fails: {error}") from error

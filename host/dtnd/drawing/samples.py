@@ -14,6 +14,8 @@ _COLUMNS = (
     Column("y", units=MILLIMETRES),
     Column("pen", ("pen down", "pendown", "down", "draw"), is_text=True, is_required=False),
     Column("stroke", ("stroke id", "path", "path id"), is_text=True, is_required=False),
+    Column("id", ("line", "segment", "shape", "curve", "group"), is_text=True, is_required=False),
+    Column("z", units=MILLIMETRES, is_required=False),
 )
 _PEN_WORDS = dict.fromkeys(("1", "down", "true", "on", "yes"), True) | dict.fromkeys(
     ("0", "up", "false", "off", "no"), False
@@ -28,34 +30,25 @@ def read_samples(data: bytes) -> Drawing | TimedPath:
     points_mm = np.column_stack((table.numbers["x"], table.numbers["y"]))
     if len(points_mm) < 2:
         raise DtndError("it has only one point. Add more rows.")
-    pen_down = _pen_states(table)
-    # A row says what the pen does on the way to the next row.
-    draws = pen_down.copy()
     notes = []
-    if "stroke" in table.texts:
-        draws[:-1] &= ~_changes(table.texts["stroke"])
-    elif "pen" not in table.texts and "t" not in table.numbers:
-        gaps = np.flatnonzero(np.diff(table.lines) > 1)
-        if gaps.size and _gaps_part_strokes(points_mm, gaps):
-            draws[gaps] = False
-            notes.append(f"Empty rows part the points into {gaps.size + 1} strokes.")
-        elif gaps.size:
-            notes.append("Empty rows are passed over. To lift the pen, add a `stroke` column.")
     if table.unused:
         names = ", ".join(repr(name[:20]) for name in table.unused[:8])
         notes.append(f"These columns are not used: {names}.")
+    pen_down = _pen_states(table)
     if not pen_down.any():
         raise DtndError("the pen is never down. Put 1 in the column pen where it should draw.")
+    joins_next = ~_breaks(table, points_mm, notes)
     if "t" in table.numbers:
-        times_s = table.numbers["t"]
+        times_s = table.numbers["t"] - table.numbers["t"][0]
         is_early = np.diff(times_s, prepend=-np.inf) <= 0
         _refuse(table, is_early, "t is no later than in the row before. Times must rise.")
-        return TimedPath(times_s, points_mm, draws, notes=tuple(notes))
-    is_reached = np.concatenate(([False], draws[:-1]))
-    if "pen" in table.texts:
-        is_reached = _reached_with_pen_down(pen_down, is_reached, table)
-        pen_down = pen_down | is_reached | np.append(is_reached[1:], False)
-    return Drawing((layer_of(points_mm[pen_down], ~is_reached[pen_down]),), notes=tuple(notes))
+        return TimedPath(
+            times_s, points_mm, pen_down & np.append(joins_next, True), notes=tuple(notes)
+        )
+    draws = joins_next & _moves_with_pen_down(pen_down, points_mm, notes)
+    is_reached = np.append(False, draws)
+    is_ink = pen_down | is_reached | np.append(draws, False)
+    return Drawing((layer_of(points_mm[is_ink], ~is_reached[is_ink]),), notes=tuple(notes))
 
 
 def _refuse(table: Table, is_bad: NDArray[np.bool_], problem: str) -> None:
@@ -81,8 +74,35 @@ def _pen_states(table: Table) -> NDArray[np.bool_]:
     return np.array([states[word] for word in words])
 
 
+def _breaks(table: Table, points_mm: NDArray[np.float64], notes: list[str]) -> NDArray[np.bool_]:
+    """Whether a new stroke starts after each row but the last."""
+    if "stroke" in table.texts:
+        return _changes(table.texts["stroke"])
+    if "id" in table.texts and not (changes := _changes(table.texts["id"])).all():
+        return changes  # an id that changes in every row numbers the points instead
+    breaks = np.zeros(len(points_mm) - 1, dtype=bool)
+    if "pen" in table.texts:
+        return breaks
+    if "z" in table.numbers:
+        heights = table.numbers["z"]
+        _refuse(
+            table,
+            heights != heights[0],
+            "z changes, and may be lifting the pen. Replace it by a column pen (1 down, 0 up), or "
+            "delete it.",
+        )
+    gaps = np.flatnonzero(np.diff(table.lines) > 1)
+    if gaps.size and "t" not in table.numbers:
+        if _gaps_part_strokes(points_mm, gaps):
+            breaks[gaps] = True
+            notes.append(f"Empty rows part the points into {gaps.size + 1} strokes.")
+        else:
+            notes.append("Empty rows are passed over. To lift the pen, add a column stroke.")
+    return breaks
+
+
 def _changes(names: list[str]) -> NDArray[np.bool_]:
-    """Whether each next row starts a stroke. An empty cell continues the stroke above it."""
+    """An empty cell continues the stroke above it."""
     changes, current = [], names[0]
     for name in names[1:]:
         changes.append(name not in ("", current))
@@ -90,19 +110,20 @@ def _changes(names: list[str]) -> NDArray[np.bool_]:
     return np.array(changes)
 
 
-def _reached_with_pen_down(
-    pen_down: NDArray[np.bool_], after_down: NDArray[np.bool_], table: Table
+def _moves_with_pen_down(
+    pen_down: NDArray[np.bool_], points_mm: NDArray[np.float64], notes: list[str]
 ) -> NDArray[np.bool_]:
-    """Without times, `pen` may describe the move to a row or from it. The file's ends tell which."""
-    if not pen_down[0] and pen_down[-1]:  # "move to" and "line to"
-        is_reached = pen_down.copy()
-        if "stroke" in table.texts:
-            is_reached[1:] &= ~_changes(table.texts["stroke"])
-        return is_reached
-    if pen_down[0] and not pen_down[-1]:  # the last point of each stroke is marked up
-        return after_down
-    # Where the pen changes without moving, the readings agree. Elsewhere, join only down rows.
-    return after_down & pen_down
+    """Without times, `pen` may describe the move to its row or the move from it."""
+    before, after = pen_down[:-1], pen_down[1:]
+    is_still = (points_mm[:-1] == points_mm[1:]).all(axis=1)
+    is_marked = is_still[before & ~after].all() or is_still[~before & after].all()
+    if pen_down.all() or (is_marked and is_still[before != after].any()):
+        return before & after  # a repeated point shows where the pen changes
+    if pen_down[0] and not pen_down[-1]:
+        notes.append("A row with the pen up is read as the last point of its stroke.")
+        return before
+    notes.append("A row with the pen up is read as the first point of the next stroke.")
+    return after
 
 
 def _gaps_part_strokes(points_mm: NDArray[np.float64], gaps: NDArray[np.int64]) -> bool:

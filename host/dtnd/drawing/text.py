@@ -39,7 +39,7 @@ def text_drawing(text: str, height_mm: float = 20.0) -> Drawing:
     for row, line in enumerate(lines):
         left = 0.0
         for character in unicodedata.normalize("NFC", line.expandtabs(4)):
-            letter, *marks = unicodedata.normalize("NFD", character)
+            letter, *marks = list(unicodedata.normalize("NFD", character))
             if not " " <= letter <= "~" or not set(marks) <= {*_ACCENTS, _CEDILLA} or marks[1:]:
                 unknown[character] = None
                 continue

@@ -40,7 +40,7 @@ class Machine:
         # For each signal, pairs of a node and the value from the move to that node on.
         self.signals: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self.pens: list[tuple[int, str]] = []  # a node, and the pen that is asked for there
-        self.unknown_codes: Counter[str] = Counter()
+        self.unknown_codes: Counter[str] = Counter()  # and their uses after the set-up
         self.notes: dict[str, None] = {}
         self._lexer = Lexer()
         self._line = 0
@@ -63,16 +63,14 @@ class Machine:
                 if words := self._lexer.words(line):
                     if self._has_ended:
                         if any(letter in "XY" for letter, _ in words):
-                            raise ValueError("moves follow the program's end (M2 or M30)")
+                            self.notes["Moves after the end (M2 or M30) are not drawn."] = None
                         continue
                     self._execute(words)
             except (ValueError, OverflowError) as error:
                 raise DtndError(
                     f"line {self._line}: {error}. Correct the line, or export plainer G-code."
                 ) from error
-        if passed_over := self._lexer.passed_over:
-            examples = ", ".join(map(repr, passed_over))
-            self.notes[f"Lines that are not G-code are passed over, such as {examples}."] = None
+        self.unknown_codes.update(self._lexer.passed_over)
 
     def _execute(self, words: Words) -> None:
         """Run a line. A second motion or M code starts a new block, as some plotters allow."""
@@ -164,14 +162,12 @@ class Machine:
             if "Z" in axes and "z" in self.signals:
                 self._signal("z", UNKNOWN)
             self._jump(axes.get("X", self._x), axes.get("Y", self._y))
-        elif code in _NO_MOVE or (code == 10 and not self._has_fed):
-            pass
-        elif code == 52 and not any(axes.values()):
-            pass
+        elif code in _NO_MOVE or (code in (10, 52) and not (self._has_fed and axes)):
+            pass  # an origin that is set before drawing only places the drawing
         elif axes:
             raise ValueError(f"G{code:g} is not supported, and could change the drawing")
         else:
-            self.unknown_codes[f"G{code:g}"] += 1
+            self.unknown_codes[f"G{code:g}"] += self._has_moved
 
     def _m_code(self, code: float, values: dict[str, float]) -> bool:
         """Returns whether the other words of the line keep their usual meaning."""
@@ -197,7 +193,7 @@ class Machine:
             raise ValueError("subroutines are not supported")
         elif code not in (2, 6, 30):
             if code not in _COOLANT_AND_WAITS:
-                self.unknown_codes[f"M{code:g}"] += 1
+                self.unknown_codes[f"M{code:g}"] += self._has_moved
             return code < 10
         return True
 

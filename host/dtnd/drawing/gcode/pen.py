@@ -7,14 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtnd.drawing.curves import Floats
+from dtnd.drawing.gcode.levels import Flags, Levels
 from dtnd.drawing.gcode.machine import FEED, JUMP, RAPID, UNKNOWN, Machine
 from dtnd.errors import DtndError
 
-Flags = NDArray[np.bool_]
-
 _PRIORITY = ("extruder", "servo", "z", "m3", "power", "switch")
 _LIFTS = ("servo", "z")  # these hold a pen down through a G0, where a laser would switch off
-_OFF_POWER = 0.02  # of the highest; some generators keep a laser glowing at S1
 
 
 class Reading(NamedTuple):
@@ -26,17 +24,6 @@ class Reading(NamedTuple):
     dots: Flags  # the pen comes down here, and is lifted again
     lowerings: int
     doubt: str = ""
-
-
-class _Levels(NamedTuple):
-    """A signal's values in rising order, and how many stays at each..."""
-
-    values: Floats
-    stays: NDArray[np.int64]  # ...there are,
-    fed: NDArray[np.int64]  # ...hold a G1, G2 or G3,
-    rapid: NDArray[np.int64]  # ...hold only G0 moves,
-    long: NDArray[np.int64]  # ...and hold several moves.
-    last: float
 
 
 def choose_reading(machine: Machine, pen: str | None) -> Reading:
@@ -58,11 +45,11 @@ def choose_reading(machine: Machine, pen: str | None) -> Reading:
     if pen and not readings:
         raise DtndError(f"nothing in it works a pen as --pen {pen} says. Leave that option out.")
     # A signal that comes on once is a spindle or a focus height, if another one keeps changing.
-    best = max(readings, key=lambda reading: reading.lowerings, default=plain)
+    best = max(readings, key=_rank, default=plain)
     if pen and not best.doubt:
         return best
     if best.doubt:
-        raise _ambiguous(best.doubt)
+        raise _ambiguous(f"it could be {best.doubt}")
     for other in readings:
         if other.lowerings > 1 and not other.doubt and (best.draws & ~other.draws).any():
             if (other.draws & ~best.draws).any():
@@ -74,6 +61,11 @@ def choose_reading(machine: Machine, pen: str | None) -> Reading:
     if best.lowerings <= 1:
         return _check_single_lowering(best, plain, kinds, machine.unknown_codes)
     return best
+
+
+def _rank(reading: Reading) -> tuple[int, int]:
+    """Of signals that each come on once, the pen is the one that is down for least."""
+    return reading.lowerings, -int(reading.draws.sum()) if reading.lowerings == 1 else 0
 
 
 def _ambiguous(reason: str) -> DtndError:
@@ -92,11 +84,16 @@ def _check_single_lowering(
             f"{best.description} (--pen {best.option}) would also draw its G0 moves, which may be "
             "travel (--pen g0)"
         )
-    suspects = [code for code, count in unknown_codes.items() if count >= 2 + (code[0] == "t")]
+    if travels.any() and np.count_nonzero(plain.draws & ~best.draws) > 4:
+        raise _ambiguous(
+            f"{best.description} (--pen {best.option}) would leave out G1 moves, which may be "
+            "lines (--pen g0)"
+        )
+    suspects = [code for code, count in unknown_codes.items() if count >= 2]
     if suspects and feeds.size and not travels.any() and best is plain:
         raise _ambiguous(
-            f"{' and '.join(suspects[:2])} may lift the pen, but are not known; export it with Z "
-            "or M3 and M5, or draw every G1 (--pen g0)"
+            f"{' and '.join(suspects[:2])} may lift the pen in a way that is not known; export it "
+            "with Z or M3 and M5, or draw every G1 (--pen g0)"
         )
     return plain if travels.any() and (best.draws == plain.draws).all() else best
 
@@ -105,27 +102,28 @@ def _read_signal(
     name: str, changes: Floats, kinds: NDArray[np.int8], side: str, is_chosen: bool
 ) -> Reading | None:
     family = name.split()[0]
-    if not len(changes):
-        return None
     nodes, values = changes[:, 0].astype(np.int64), changes[:, 1]
+    if (values == UNKNOWN).all():
+        return None
     stay_of_node = np.searchsorted(nodes, np.arange(len(kinds)), side="right")
-    levels = _tally(values, stay_of_node, kinds)
+    levels = Levels.tally(values, stay_of_node, kinds)
     doubt = ""
     if family == "extruder" or (len(levels.values) == 1 and family in ("m3", "switch")):
         is_down = levels.values == (side != "low")
-    elif len(levels.values) < 2:
-        if not (is_chosen and len(levels.values)):
+    elif len(levels.values) == 1:
+        if not is_chosen:
             return None
-        is_down = levels.stays > 0
+        is_down = np.array([True])
     else:
-        side = side or _drawing_side(name, levels)
+        side = side or levels.drawing_side(name)
         if not side:
-            side = "low"
-            doubt = (
-                f"{name.removeprefix('servo ')} could draw at S{levels.values[0]:g} (--pen "
-                f"servo-low) or at S{levels.values[-1]:g} (--pen servo-high)"
+            doubt = " or ".join(
+                f"{_describe(name, levels.values, levels.drawing(family, either))} "
+                f"(--pen {_option(family, either)})"
+                for either in ("low", "high")
             )
-        is_down = _drawing_levels(family, levels, side)
+            side = "low"
+        is_down = levels.drawing(family, side)
     down = np.append(False, np.isin(values, levels.values[is_down]))[stay_of_node]
     was_down = np.append(False, down[:-1])
     feeds = kinds == FEED
@@ -145,89 +143,14 @@ def _read_signal(
     has_left = np.cumsum((kinds == RAPID) | feeds) > 0
     dots = np.zeros(len(kinds), dtype=bool)
     dots[ends] = has_left[ends] & (moves[ends] == moves[lifted - 1]) & (family != "extruder")
-    option = "m5" if (family, side) == ("m3", "low") else family
     description = _describe(name, levels.values, is_down)
-    return Reading(option, description, draws, dots, len(lowered), doubt)
+    return Reading(_option(family, side), description, draws, dots, len(lowered), doubt)
 
 
-def _tally(values: Floats, stay_of_node: NDArray[np.int64], kinds: NDArray[np.int8]) -> _Levels:
-    is_set = values != UNKNOWN
-    feeds, rapids = (
-        np.bincount(stay_of_node[kinds == kind], minlength=len(values) + 1)[1:][is_set]
-        for kind in (FEED, RAPID)
-    )
-    levels, level_of_stay = np.unique(values[is_set], return_inverse=True)
-    stays, fed, rapid, long = (
-        np.bincount(level_of_stay[which], minlength=len(levels))
-        for which in (feeds >= 0, feeds > 0, (rapids > 0) & (feeds == 0), feeds + rapids > 1)
-    )
-    return _Levels(levels, stays, fed, rapid, long, values[is_set][-1] if is_set.any() else 0)
-
-
-def _drawing_side(name: str, levels: _Levels) -> str:
-    """Whether "low" or "high" values draw, or "" if the file does not tell."""
-    values = levels.values
-    travel, drawn = levels.rapid > levels.fed, levels.fed > levels.rapid
-    # The clearest sign: G0 moves at some values, and about as often G1 moves at others.
-    if travel.any() and drawn.any() and 2 * levels.rapid[travel].sum() >= levels.fed[drawn].sum():
-        if values[drawn].max() < values[travel].min():
-            return "low"
-        if values[drawn].min() > values[travel].max():
-            return "high"
-    # Otherwise travel is one move at a time, and a file ends with the pen up.
-    low, high = np.sort(np.argsort(levels.stays, kind="stable")[-2:])
-    share = levels.long / np.maximum(levels.fed + levels.rapid, 1)
-    by_moves = "" if abs(share[low] - share[high]) < 0.5 else "high"
-    if by_moves and share[low] > share[high]:
-        by_moves = "low"
-    by_end = "low" if levels.last >= values[high] else "high"
-    family = name.split()[0]
-    if family == "servo" and name != "servo M300":
-        is_plain = levels.last == values[low] or levels.last == values[high]
-        is_up_first = levels.stays[values == levels.last][0] > levels.stays[[low, high]].min()
-        return by_end if is_plain and (by_moves == by_end or (is_up_first and not by_moves)) else ""
-    usual = "low" if family in _LIFTS else "high"
-    if family == "power" and not (by_moves == by_end == "low" and travel[high] == travel[low]):
-        return usual
-    return by_end if by_moves == by_end else usual
-
-
-def _drawing_levels(family: str, levels: _Levels, side: str) -> Flags:
-    """Which values draw, given the side that does: a file may have several depths or powers."""
-    if side == "high":  # mirrored, so that lower always draws
-        mirrored = _Levels(-levels.values[::-1], *(c[::-1] for c in levels[1:5]), -levels.last)  # type: ignore[call-arg, misc]
-        return _lower_levels(family, mirrored, is_mirrored=True)[::-1]
-    return _lower_levels(family, levels, is_mirrored=False)
-
-
-def _lower_levels(family: str, levels: _Levels, is_mirrored: bool) -> Flags:
-    values = levels.values
-    if len(values) == 2 and family != "power":
-        return np.array([True, False])
-    is_used = (levels.fed > 0) | (levels.stays > 1)
-    deepest = values[is_used].min() if is_used.any() else values[0]
-    # Everything at or above the lowest level of G0 travel is up.
-    travel = (levels.rapid > levels.fed) & (values > deepest)
-    is_down = values < (values[travel].min() if travel.any() else np.inf)
-    if family == "power" and is_mirrored:
-        is_down &= values < _OFF_POWER * values[0]
-    elif family == "z" and not is_mirrored and deepest <= 0 < values[-1]:
-        is_down &= values <= 0
-    # Travel by G1: the top level in use, if it is as common as all below it and has short stays.
-    candidates = np.flatnonzero(is_down & is_used)
-    if len(candidates) > 1 and (is_down.all() or family != "power"):
-        top, rest = candidates[-1], candidates[:-1]
-        alternates = levels.stays[top] >= levels.stays[rest].sum() - 1
-        is_short = 2 * levels.long[top] < levels.stays[top]
-        if (
-            alternates
-            and (is_short or (family != "power" and is_down[-1]))
-            and levels.stays[top] > 1
-        ):
-            is_down[top:] = False
-    if is_down.all() and family != "power":
-        is_down[-1] = False
-    return is_down
+def _option(family: str, side: str) -> str:
+    if family == "m3":
+        return "m5" if side == "low" else "m3"
+    return f"{family}-{side}" if side and family != "extruder" else family
 
 
 def _describe(name: str, values: Floats, is_down: Flags) -> str:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from dtnd.drawing.curves import Flatness
 from dtnd.drawing.gcode.machine import RAPID, Machine
 from dtnd.drawing.gcode.pen import choose_reading
-from dtnd.drawing.limits import MAX_COORDINATE_MM, MAX_POINTS
+from dtnd.drawing.limits import MAX_POINTS
 from dtnd.drawing.model import Drawing, Layer, layer_of
 from dtnd.errors import DtndError
 from dtnd.plain_text import open_text
@@ -18,15 +18,12 @@ _PEN_COLOURS = ("#000000", "#d62728", "#1f77b4", "#2ca02c", "#ff7f0e", "#9467bd"
 
 
 def read_gcode(data: bytes, flatness: Flatness, pen: str | None) -> Drawing:
+    if data.count(b"X") + data.count(b"x") > MAX_POINTS:
+        raise DtndError(f"it is over the limit of {MAX_POINTS:,} moves. Simplify it, or split it.")
     machine = Machine()
     machine.run(open_text(data, MAX_POINTS))
     curves = machine.sketch.curves()
-    low, high = curves.boxes()
-    if (wild := np.flatnonzero(~(np.maximum(-low, high) <= MAX_COORDINATE_MM).all(axis=1))).size:
-        raise DtndError(
-            f"line {machine.lines[wild[0]]}: a coordinate is infinite or beyond "
-            f"{MAX_COORDINATE_MM:g} mm. Correct the line."
-        )
+    low, high = curves.boxes(machine.lines.__getitem__)
     reading = choose_reading(machine, pen)
     draws = reading.draws
     starts = ~draws & (np.append(draws[1:], False) | reading.dots)
@@ -63,7 +60,7 @@ def _layers(
     firsts = [0]
     for stroke in np.flatnonzero(np.diff(asked)) + 1:
         if names[asked[stroke]] != names[asked[stroke - 1]]:
-            firsts.append(stroke)
+            firsts.append(int(stroke))
     if len(firsts) == 1:
         return (dataclasses.replace(everything, name=names[asked[0]]),)
     return tuple(

@@ -4,20 +4,25 @@ import ast
 import math
 import operator
 import re
+from collections import Counter
 from collections.abc import Callable
 
 Words = list[tuple[str, str]]  # a letter, and its number as text; "" for a bare letter
 
 _NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)"
-_PLAIN_LINE = re.compile(rf"(?:[A-DF-LN-Z]{_NUMBER}\s*+)*+", re.ASCII)
+_PLAIN_LINE = re.compile(rf"(?:[A-CF-LN-Z]{_NUMBER}\s*+)*+", re.ASCII)
 _PLAIN_WORD = re.compile(r"([A-Z])([-+.\d]+)")
 # 1E-05 is how scripts print small numbers, but X1E5 in a line with no spaces is two words.
 _PACKED_WORD = re.compile(rf"([A-Z])((?:{_NUMBER}(?:E[-+]\d\d?(?![\d.]))?+)?+)|([^\s,])", re.ASCII)
 _SPACED_WORD = re.compile(rf"([A-Z])\s*+((?:{_NUMBER}(?:E[-+]?\d++(?!\.))?+)?+)|([^\s,])", re.ASCII)
-_COMMENT = re.compile(r"\((?:[^()]|\([^()]*+\))*+\)|\(.*|;.*|//.*|\*\d+\s*$|^\s*[%/]|[\x1a\ufeff]")
+_COMMENT = re.compile(
+    r"\((?:[^()]|\([^()]*+\))*+\)|\(.*|;.*|//.*|\*\d++\s*+$|^\s*+[%/]|[\x1a\ufeff]"
+)
 _FREE_TEXT = re.compile(
     r"(?:N\d+\s*)?M0*(?:(0|1|6|600)|117|118|23|28|291|550|862\.\d)(?![\d.])(.*)"
 )
+# Grbl's and Makelangelo's own commands, and comments as scripts write them.
+_NOT_FOR_THE_PEN = re.compile(r"\$|D\d+(?!.*G\d)|#(?:\s|$|[A-Z#!])")
 _MACRO = re.compile(r"(?:N\d+\s+)?(_*[A-Z]{2}[A-Z_]*+)(.*)")
 _CONTROL_FLOW = re.compile(r"\b(?:SUB|ENDSUB|CALL|WHILE|REPEAT|IF|GOTO|DO)(?![A-Z_])")
 _COULD_MOVE = re.compile(r"(?<![A-Z_])(?:[GXYZ]\s*[-+.]?[\d#[]|M\d)")
@@ -55,14 +60,16 @@ class Lexer:
     def __init__(self) -> None:
         self._parameters: dict[str, float] = {}
         self.message = ""  # what the latest pause asked of the operator
-        self.passed_over: list[str] = []  # the first few lines that are not G-code
+        self.passed_over: Counter[str] = (
+            Counter()
+        )  # the first few kinds of line that are not G-code
 
     def words(self, line: str) -> Words:
         line = line.upper()
         if _PLAIN_LINE.fullmatch(line):
             return _PLAIN_WORD.findall(line)
-        line = _COMMENT.sub(" ", line[: 10 * _MAX_LINE_CHARACTERS]).strip()
-        if not line or line[0] == "$" or re.match(r"#(?:\s|$|[A-Z#!])", line):
+        line = _COMMENT.sub(" ", line).strip()
+        if not line or _NOT_FOR_THE_PEN.match(line):
             return []
         if len(line) > _MAX_LINE_CHARACTERS:
             raise ValueError(f"it is over the limit of {_MAX_LINE_CHARACTERS} characters")
@@ -91,8 +98,8 @@ class Lexer:
 
     def _macro(self, name: str, rest: str) -> Words:
         """Klipper's named commands, as the codes that do the same."""
-        if name.replace("_", "") in ("PENUP", "PENDOWN"):
-            return [("M", "107" if name.endswith("UP") else "106")]
+        if pen := re.fullmatch(r"PEN[_ ]*(UP|DOWN)", name + rest):
+            return [("M", "107" if pen[1] == "UP" else "106")]
         if name == "SET_SERVO" and (angle := re.search(rf"(?:ANGLE|WIDTH)=({_NUMBER})", rest)):
             return [("M", "280"), ("S", angle[1])]
         if name == "SET_GCODE_OFFSET" and re.search("[XY]", rest):
@@ -102,8 +109,8 @@ class Lexer:
     def _pass_over(self, line: str) -> Words:
         if _COULD_MOVE.search(line) or re.match(r"[XYZ]\s*[-+]?(?:NAN|INF)", line):
             raise ValueError(f"{line[:60]!r} is not letters each with a finite number")
-        if len(self.passed_over) < 3 and line[:30] not in self.passed_over:
-            self.passed_over.append(line[:30])
+        if len(self.passed_over) < 12 or repr(line[:30]) in self.passed_over:
+            self.passed_over[repr(line[:30])] += 1
         return []
 
     def _substitute(self, line: str) -> str:

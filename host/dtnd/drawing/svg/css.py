@@ -60,12 +60,13 @@ def apply_styles(document: Document) -> list[str]:
         )
     matched: dict[Element, list[_Declarations]] = defaultdict(list)
     if rules:
-        matcher = _Matcher(document)
+        names = {text for steps, _ in rules for _, tests in steps for _, text, _ in tests}
+        matcher = _Matcher(document, names)
         for steps, declarations in sorted(rules, key=lambda rule: _specificity(rule[0])):
             for element in matcher.select(steps):
                 matched[element].append(declarations)
     root = document.elements[0].attributes
-    page_size = {name: root[name] for name in ("width", "height") if name in root}
+    page_size: dict[str, str] = {name: root[name] for name in ("width", "height") if name in root}
     for element in document.elements:
         cascade = matched.get(element, [])
         if "style" in element.attributes:
@@ -137,16 +138,16 @@ def _specificity(steps: list[_Step]) -> tuple[int, int, int]:
 class _Matcher:
     """Matches a selector against all elements at once, so that none can take exponential time."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, names: set[str]) -> None:
         self._everything = set(document.elements)
         self._budget = MAX_SVG_STYLE_STEPS
         self._named: dict[str, set[Element]] = defaultdict(set)
         for element in document.elements:
-            self._named[element.tag].add(element)
-            if "id" in element.attributes:
-                self._named["#" + element.attributes["id"]].add(element)
-            for name in element.attributes.get("class", "").split():
-                self._named["." + name].add(element)
+            classes = element.attributes.get("class", "")
+            self._spend(len(classes) // 4)
+            own = [element.tag, "#" + element.attributes.get("id", "")]
+            for name in names.intersection(own + ["." + name for name in classes.split()]):
+                self._named[name].add(element)
 
     def select(self, steps: list[_Step]) -> set[Element]:
         found: set[Element] | None = None

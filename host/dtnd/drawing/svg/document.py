@@ -12,7 +12,6 @@ from dtnd.errors import DtndError
 GZIP_MAGIC = b"\x1f\x8b"
 
 _SVG_NAMESPACE = "http://www.w3.org/2000/svg "
-_MAX_ATTRIBUTES = 5_000_000
 # Digits become "0" and all else a space, so that counting " 0" counts numbers.
 _DIGIT_RUNS = bytes(48 if chr(code) in "0123456789." else 32 for code in range(256))
 
@@ -57,8 +56,12 @@ def parse_document(data: bytes) -> Document:
     document = _Builder(data).build()
     if document.elements[0].tag != "svg":
         raise DtndError("this is XML or a web page, but not SVG. Save the picture as plain SVG.")
-    _check_expansion(document, document.elements[0], {}, 0)
     return document
+
+
+def check_expansion(document: Document) -> None:
+    """Refuse a document that is over a limit once every `use` is copied, without copying any."""
+    _expanded_size(document, document.elements[0], {}, 0)
 
 
 def _unpack(data: bytes) -> bytes:
@@ -93,8 +96,8 @@ class _Builder:
         parser.ProcessingInstructionHandler = self._instruction
 
     def build(self) -> Document:
-        if self._data.count(b'="') + self._data.count(b"='") > _MAX_ATTRIBUTES:
-            raise _too_much(f"{_MAX_ATTRIBUTES:,} attributes")
+        if self._data.count(b"=") > limits.MAX_SVG_ATTRIBUTES:
+            raise _too_much(f"{limits.MAX_SVG_ATTRIBUTES:,} attributes")
         try:
             self._parser.Parse(self._data, True)
         except expat.ExpatError as error:
@@ -157,10 +160,9 @@ def _too_deep(element: Element) -> DtndError:
 _Size = tuple[int, int, int, int]  # elements, numbers, characters and depth
 
 
-def _check_expansion(
+def _expanded_size(
     document: Document, element: Element, known: dict[Element, _Size | None], level: int
 ) -> _Size:
-    """Measure what an element becomes once every `use` is copied, without copying any."""
     attributes = element.attributes
     elements, numbers, characters, depth = 1, 0, sum(map(len, attributes.values())), 0
     if data := attributes.get("d") or attributes.get("points"):
@@ -176,7 +178,7 @@ def _check_expansion(
             raise _too_deep(element)
         known[element] = None
     for part in parts:
-        size = known[part] if part in known else _check_expansion(document, part, known, level + 1)
+        size = known[part] if part in known else _expanded_size(document, part, known, level + 1)
         if size is None:
             raise element.error("a clone (`use`) contains itself. Unlink or delete it.")
         elements += size[0]

@@ -1,15 +1,14 @@
 """From the bytes of an SVG file to layers of strokes."""
 
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dtnd.drawing.curves import Flatness, Floats
-from dtnd.drawing.limits import MAX_COORDINATE_MM
+from dtnd.drawing.curves import Curves, Flatness, Floats
 from dtnd.drawing.model import Drawing, Layer, layer_of
 from dtnd.drawing.svg.css import apply_styles
-from dtnd.drawing.svg.document import Element, parse_document
+from dtnd.drawing.svg.document import Element, check_expansion, parse_document
 from dtnd.drawing.svg.scene import Scene, Shape, is_layer, label
 from dtnd.errors import DtndError
 
@@ -20,6 +19,7 @@ _MAX_OVERLAP_TESTS = 20_000_000
 def read_svg(data: bytes, flatness: Flatness, layer_mode: str) -> Drawing:
     document = parse_document(data)
     notes = apply_styles(document)
+    check_expansion(document)
     scene = Scene(document)
     shapes = scene.shapes
     if not shapes:
@@ -29,15 +29,10 @@ def read_svg(data: bytes, flatness: Flatness, layer_mode: str) -> Drawing:
     node_counts = np.diff(firsts, append=len(curves.nodes))
     shape_of_node = np.repeat(np.arange(len(shapes)), node_counts)
     curves.transform(np.array(scene.matrices).reshape(-1, 6), shape_of_node)
-    low, high = curves.boxes()
+    low, high = curves.boxes(lambda node: shapes[shape_of_node[node]].line)
     low, high = np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)
-    if (wild := np.flatnonzero(~(np.maximum(-low, high) <= MAX_COORDINATE_MM).all(axis=1))).size:
-        raise DtndError(
-            f"line {shapes[wild[0]].line}: this shape has a coordinate that is infinite or beyond "
-            f"{MAX_COORDINATE_MM:g} mm. Correct or delete it."
-        )
 
-    colours = _pen_colours(scene, low, high, is_simple=node_counts <= 6)
+    colours = _pen_colours(scene.shapes, _backdrop_count(scene, curves), low, high)
     is_drawn = np.array([colour is not None for colour in colours])
     notes += scene.notes([shape for shape, drawn in zip(shapes, is_drawn, strict=True) if drawn])
     if not is_drawn.all():
@@ -57,22 +52,33 @@ def read_svg(data: bytes, flatness: Flatness, layer_mode: str) -> Drawing:
     )
 
 
+def _backdrop_count(scene: Scene, curves: Curves) -> int:
+    """How many of the first shapes are unstroked rectangles that fill the page."""
+    if not scene.page_mm:
+        return 0
+    width, height = scene.page_mm
+    slack = 0.005 * max(width, height)
+    curved = np.concatenate((curves.cubic_ends, curves.arc_ends))
+    first_curved = curved.min(initial=len(curves.nodes))
+    for count, (shape, after) in enumerate(pairwise(scene.shapes)):
+        if not shape.paint.is_fill or after.first_node > min(first_curved, shape.first_node + 7):
+            return count
+        around = curves.nodes[shape.first_node : after.first_node] - complex(width, -height) / 2
+        is_outside = (
+            np.minimum(abs(around.real) - width / 2, abs(around.imag) - height / 2) > -slack
+        )
+        if not is_outside.all() or len(set(np.sign(around.real) + 3 * np.sign(around.imag))) < 4:
+            return count
+    return len(scene.shapes) - 1
+
+
 def _pen_colours(
-    scene: Scene, low: Floats, high: Floats, is_simple: NDArray[np.bool_]
+    shapes: list[Shape], backdrops: int, low: Floats, high: Floats
 ) -> list[str | None]:
     """Each shape's pen, or None for fills that only stand for the paper."""
-    paints = [shape.paint for shape in scene.shapes]
-    colours: list[str | None] = [paint.colour for paint in paints]
-    paper = _WHITE
-    if scene.page_mm:
-        width, height = scene.page_mm
-        slack = 0.005 * max(width, height)
-        covers = (low <= (slack, slack - height)) & (high >= (width - slack, -slack))
-        for index in range(len(paints)):
-            paint = paints[index]
-            if paint.is_stroked or not (is_simple[index] and covers[index].all() and paint.closes):
-                break
-            paper, colours[index] = paint.colour, None
+    paints = [shape.paint for shape in shapes]
+    colours = [None if i < backdrops else paint.colour for i, paint in enumerate(paints)]
+    paper = paints[backdrops - 1].colour if backdrops else _WHITE
     blanks = [i for i, p in enumerate(paints) if colours[i] == paper and not p.is_stroked]
     is_ink = np.array([colour is not None for colour in colours])
     is_ink[blanks] = False

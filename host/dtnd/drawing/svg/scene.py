@@ -2,6 +2,7 @@
 
 from array import array
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from dtnd.drawing.svg import values
@@ -16,6 +17,7 @@ _MARKERS = ("marker", "marker-start", "marker-mid", "marker-end")
 _INHERITED = frozenset(
     ("fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width", "stroke-dasharray")
 ) | {"color", "visibility", *_MARKERS}
+_MAX_WORD = 100  # what every descendant inherits must be short
 _ORIGIN_WORDS = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
 
 # What a pen cannot do, and the cure.
@@ -35,8 +37,11 @@ _REMARKS = {
     "unpainted": "{} shape(s) with no visible stroke or fill are left out. Give them a stroke to "
     "draw them.",
     "hidden": "{} hidden object(s) or layer(s) are left out.",
-    "pixels": "The file gives no physical size, so 96 pixels make an inch. --fit sets another size.",
+    "pixels": "The file gives no physical size, so 96 pixels make an inch. --fit resizes it.",
 }
+
+
+_Style = tuple[tuple[str, str], ...]  # inherited properties
 
 
 class Paint(NamedTuple):
@@ -44,7 +49,7 @@ class Paint(NamedTuple):
 
     colour: str
     is_stroked: bool
-    closes: bool  # only a fill shows, and the fill's edge runs back to the start
+    is_fill: bool  # only a fill shows, so its edge runs back to the start
     remarks: tuple[str, ...]
 
 
@@ -60,7 +65,7 @@ class Shape(NamedTuple):
 class _Context(NamedTuple):
     matrix: Matrix
     viewport: Viewport
-    style: tuple[tuple[str, str], ...]
+    style: _Style
     group: Element | None
 
 
@@ -70,7 +75,7 @@ def is_layer(element: Element | None) -> bool:
 
 def label(element: Element | None) -> str:
     attributes = element.attributes if element else {}
-    return attributes.get(_INKSCAPE + "label") or attributes.get("id", "")
+    return (attributes.get(_INKSCAPE + "label") or attributes.get("id", ""))[:_MAX_WORD]
 
 
 class Scene:
@@ -83,7 +88,6 @@ class Scene:
         self.page_mm: tuple[float, float] | None = None
         self._document = document
         self._remarks: Counter[str] = Counter()
-        self._paints: dict[tuple[tuple[str, str], ...], Paint | None] = {}
         to_mm = (MM_PER_PX, 0, 0, -MM_PER_PX, 0, 0)
         self._visit(document.elements[0], _Context(to_mm, Viewport(300, 150), (), None))
 
@@ -119,7 +123,7 @@ class Scene:
                 f"this <{tag}> cannot be read: {error}. Correct or delete it."
             ) from error
         if tag in _TEXTS or tag == "image":
-            if _is_visible(context) and (tag == "image" or element.has_text):
+            if _is_visible(context.style) and (tag == "image" or element.has_text):
                 self._remarks["image" if tag == "image" else "text"] += 1
         elif tag == "use":
             if target := self._document.target(element):
@@ -182,18 +186,16 @@ class Scene:
         return width, height
 
     def _add_shape(self, element: Element, context: _Context) -> None:
-        if context.style not in self._paints:
-            self._paints[context.style] = _paint(context)
-        paint = self._paints[context.style]
+        paint = _paint(context.style)
         if paint is None:
-            self._remarks["unpainted" if _is_visible(context) else "hidden"] += 1
+            self._remarks["unpainted" if _is_visible(context.style) else "hidden"] += 1
             return
         a, b, c, d, _, _ = context.matrix
         if a == b == c == d == 0:  # scale(0) is a way to hide things
             self._remarks["hidden"] += 1
             return
         first_node = len(self.tracer)
-        self.tracer.trace(element.tag, element.attributes, context.viewport, paint.closes)
+        self.tracer.trace(element.tag, element.attributes, context.viewport, paint.is_fill)
         if len(self.tracer) > first_node:
             self.shapes.append(Shape(first_node, element.line, paint, context.group))
             self.matrices.extend(context.matrix)
@@ -212,8 +214,8 @@ def _is_selected(attributes: dict[str, str]) -> bool:
     return "requiredExtensions" not in attributes
 
 
-def _is_visible(context: _Context) -> bool:
-    return dict(context.style).get("visibility") not in ("hidden", "collapse")
+def _is_visible(style: _Style) -> bool:
+    return dict(style).get("visibility") not in ("hidden", "collapse")
 
 
 def _at_corner(attributes: dict[str, str], context: _Context) -> Matrix:
@@ -229,7 +231,7 @@ def _enter(element: Element, outer: _Context) -> _Context:
         changed = dict(style)
         for name, text in attributes.items():
             if name in _INHERITED and (value := _keyword(text)) not in ("inherit", "unset", ""):
-                changed[name] = value
+                changed[name] = value[:_MAX_WORD]
         style = tuple(changed.items())
     if attributes.get("font-size", "").rstrip("pxtemrcin% ")[-1:].isdigit():  # not "medium"
         viewport = viewport._replace(font_size=viewport.length(attributes["font-size"], "font"))
@@ -256,8 +258,9 @@ def _about_origin(matrix: Matrix, attributes: dict[str, str], viewport: Viewport
     return values.shifted(values.multiply((1, 0, 0, 1, x, y), matrix), -x, -y)
 
 
-def _paint(context: _Context) -> Paint | None:
-    style = dict(context.style)
+@lru_cache(maxsize=1024)
+def _paint(inherited: _Style) -> Paint | None:
+    style = dict(inherited)
 
     def colour(part: str, default: str) -> str | None:
         paint = style.get(part, default)
@@ -269,7 +272,7 @@ def _paint(context: _Context) -> Paint | None:
     if fill and values.is_zero(style.get("stroke-width", "1")):  # with no fill, it is a hairline
         stroke = None
     shown = stroke or fill
-    if not (shown and _is_visible(context)):
+    if not (shown and _is_visible(inherited)):
         return None
     remarks = {
         "fill": not stroke and "fill" in style,

@@ -1,0 +1,106 @@
+"""Which values of one signal, such as Z or a servo's angle, put the pen down."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtnd.drawing.curves import Floats, Indices
+from dtnd.drawing.gcode.machine import FEED, RAPID, UNKNOWN
+
+Flags = NDArray[np.bool_]
+
+_OFF_POWER = 0.02  # of the highest; some generators keep a laser glowing at S1
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A signal's values in rising order. A stay lasts from one change of value to the next."""
+
+    values: Floats
+    stays: Indices  # for each value, the number of its stays...
+    fed: Indices  # ...that hold a G1, G2 or G3,
+    rapid: Indices  # ...that hold only G0 moves,
+    long: Indices  # ...that hold several moves,
+    swaps: Indices  # ...and that directly follow another value
+    first: float
+    last: float
+
+    @classmethod
+    def tally(cls, values: Floats, stay_of_node: Indices, kinds: NDArray[np.int8]) -> Self:
+        """`values` has one entry for each stay. Nodes before the first are in stay 0."""
+        is_set = values != UNKNOWN
+        feeds, rapids = (
+            np.bincount(stay_of_node[kinds == kind], minlength=len(values) + 1)[1:][is_set]
+            for kind in (FEED, RAPID)
+        )
+        levels, level_of_stay = np.unique(values[is_set], return_inverse=True)
+
+        def count(which: Flags) -> Indices:
+            return np.bincount(level_of_stay[which], minlength=len(levels))
+
+        return cls(
+            levels,
+            stays=count(feeds >= 0),
+            fed=count(feeds > 0),
+            rapid=count((rapids > 0) & (feeds == 0)),
+            long=count(feeds + rapids > 1),
+            swaps=count(np.append(False, is_set[:-1])[is_set]),
+            first=values[is_set][0],
+            last=values[is_set][-1],
+        )
+
+    def drawing_side(self, name: str) -> str:
+        """Whether "low" or "high" values draw, or "" if the file does not tell."""
+        values, family = self.values, name.split()[0]
+        # The clearest sign: G0 moves at some values, and about as often G1 moves at others.
+        travel, drawn = self.rapid > self.fed, self.fed > self.rapid
+        if drawn.any() and 2 * self.rapid[travel].sum() >= self.fed[drawn].sum():
+            if values[drawn].max() < values[travel].min():
+                return "low"
+            if values[drawn].min() > values[travel].max():
+                return "high"
+        # Otherwise, travel is one move at a time, and a file starts and ends with the pen up.
+        low, high = np.sort(np.argsort(self.stays, kind="stable")[-2:])
+        moving = np.maximum(self.fed + self.rapid, 1)
+        lead = self.long[low] / moving[low] - self.long[high] / moving[high]
+        by_moves = "low" if lead >= 0.5 else "high" if lead <= -0.5 else ""
+        by_end = "low" if self.last >= values[high] else "high"
+        if by_moves == by_end:
+            return by_end
+        if family == "z" or name == "servo M300":
+            return "low"
+        if family in ("m3", "switch"):
+            return "" if by_moves == "low" else "high"
+        if family == "power":
+            drives_servo = min(self.swaps[[low, high]]) > 1 and len(values) <= 3
+            if not drives_servo or values[low] <= _OFF_POWER * values[high]:
+                return "high"
+        return by_end if not by_moves and self.first == self.last else ""
+
+    def drawing(self, family: str, side: str) -> Flags:
+        """Which values draw, given the side that does. There may be several depths or powers."""
+        if len(self.values) == 2 and family != "power":
+            return np.array([side == "low", side != "low"])
+        lift = self.values if side == "low" else -self.values
+        is_used = (self.fed > 0) | (self.stays > 1)
+        deepest = lift[is_used].min() if is_used.any() else lift.min()
+        # Everything at or above the lowest level of G0 travel is up.
+        is_down = lift < lift[(self.rapid > self.fed) & (lift > deepest)].min(initial=np.inf)
+        if (family, side) == ("power", "high"):
+            is_down &= self.values > _OFF_POWER * self.values[-1]
+        elif (family, side) == ("z", "low") and deepest <= 0 < lift.max():
+            is_down &= lift <= 0
+        # Travel by G1 shows as a top level that parts all the strokes, in stays of one move.
+        candidates = np.flatnonzero(is_down & is_used)
+        if len(candidates) > 1:
+            top = candidates[lift[candidates].argmax()]
+            strokes = self.stays[candidates].sum() - self.stays[top]
+            is_short = 2 * self.long[top] < self.stays[top]
+            is_the_lift = self.stays[top] > max(1, self.stays[~is_down].sum())
+            if is_the_lift and is_short and self.swaps[top] >= max(1, strokes - 1):
+                is_down &= lift < lift[top]
+        if is_down.all() and family != "power":
+            is_down = lift < lift.max()
+        return np.asarray(is_down)

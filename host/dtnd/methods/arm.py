@@ -144,12 +144,11 @@ def track_arm(
     )
     _require_reachable(joints.lengths, arm.points_m(start)[-1], tip_path.positions, times_s)
 
-    record = arm_kernel.Record(
-        *np.zeros((3, len(times_s), count)), *np.zeros((2, len(times_s), 2)), np.zeros(len(times_s))
-    )  # fmt: skip
+    widths = [(count,)] * 3 + [(2,), (2,), ()]
+    record = arm_kernel.Record(*(np.zeros((len(times_s), *width)) for width in widths))
     record.angles[0] = start
-    sizes = ((2, count), 2, count, count, count, count + 2, count + 2, count + 2)
-    problem = arm_kernel.StepProblem(*map(np.zeros, sizes))
+    shapes = [(2, count), (2,)] + [(count,)] * 3 + [(count + 2,)] * 3
+    problem = arm_kernel.StepProblem(*(np.zeros(shape) for shape in shapes))
     last = arm_kernel.run(joints, tip_path, float(step_s), int(is_improved), problem, record)
     outcome, record.iterations[last] = int(record.iterations[last]), 0
     motion = ArmMotion(*(column[: last + 1] for column in (times_s, *record)))

@@ -28,7 +28,8 @@ class DtndSolver:
 
     It starts from zero, as in the paper, or with `start_solved` from the first problem's solution.
     `regularisation` adds itself to the Hessian's diagonal and softens the equalities as much,
-    which bounds the solution where either loses rank. The Hessian must be symmetric and convex.
+    which bounds the solution where either loses rank. The Hessian must stay symmetric and
+    positive semi-definite; to keep steps quick, only the first is checked.
     """
 
     def __init__(
@@ -75,6 +76,8 @@ class DtndSolver:
             )
         if self._regularisation:
             system += np.diag(np.where(np.arange(len(right)) < size, 1, -1) * self._regularisation)
+        elif len(right) > size:
+            _require_consistent(system[size:, :size], right[size:])
         if is_first:
             self._size = size
             self._state = self._residual_sum = self._force = np.zeros(len(right))
@@ -137,6 +140,14 @@ def _require_convex(hessian: Array) -> None:
         raise DtndError("hessian must be symmetric, with no negative eigenvalue. Check its signs.")
 
 
+def _require_consistent(rows: Array, values: Array) -> None:
+    _, solution, _, rank, *_ = dgelss(rows, np.resize(values, max(rows.shape)), 1e-14)
+    if rank < len(rows) and not np.allclose(rows @ solution[: rows.shape[1]], values):
+        raise InfeasibleError(
+            "The equalities contradict each other. Drop one, or soften them with regularisation."
+        )
+
+
 class Solutions(NamedTuple):
     """One row for each tick."""
 
@@ -164,5 +175,7 @@ def solve_over_time(
     with at_time(lambda: time_s):
         for time_s in times_s.tolist():
             limits = limits_at(time_s) if limits_at else None
-            values.append(solver.step(problem_at(max(time_s - tick_s, 0.0)), limits))
+            problem = problem_at(max(time_s - tick_s, 0.0))
+            values.append(solver.step(problem, limits))
+            _require_convex(np.asarray(problem.hessian, np.float64))
     return Solutions(times_s, np.array(values))

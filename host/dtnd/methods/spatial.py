@@ -102,7 +102,7 @@ class PlanningProblem:
 
     def score(self, motion: Motion, times_s: Array) -> Score:
         integrands, slacks = self.instants(motion, sampled(self.reference, times_s, 0, 3))
-        return Score(np.moveaxis(np.trapezoid(integrands, times_s), 0, -1), slacks)
+        return Score(np.asarray(np.trapezoid(integrands, times_s)).T, slacks)
 
     def instants(
         self, motion: Motion, reference: Array, softness: float = 0.0

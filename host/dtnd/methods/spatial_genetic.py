@@ -7,6 +7,7 @@ from dtnd.methods.checks import Array
 from dtnd.methods.spatial import Objective, PlanningProblem
 
 _PENALTY = 100.0
+_BATCH = 20  # genomes scored at once: larger arrays spend half the time in page faults
 _CROSSOVER_CHANCE, _MUTATION_CHANCE = 0.8, 0.5
 _PATIENCE, _LEAST_GAIN = 100, 1e-20
 
@@ -28,9 +29,12 @@ def plan_genetic(
 
     def judged(genomes: Array) -> tuple[Array, Array]:
         """Each genome's penalised cost, and how far it breaks the limits."""
-        score = problem.score_points(genomes.transpose(0, 2, 1))
-        breach = np.maximum(-score.slacks.min(axis=-1), 0).sum(axis=0)
-        return problem.cost(score.costs, objective) * (1 + _PENALTY * breach), breach
+        batches = np.array_split(genomes.transpose(0, 2, 1), -(-population // _BATCH))
+        scores = [problem.score_points(batch) for batch in batches]
+        slacks = np.hstack([score.slacks.min(axis=-1) for score in scores])
+        breach = np.maximum(-slacks, 0).sum(axis=0)
+        cost = problem.cost(np.vstack([score.costs for score in scores]), objective)
+        return cost * (1 + _PENALTY * breach), breach
 
     genomes = np.repeat(problem.reference_points_m.T[None], population, axis=0)
     genomes[1:] += _bumps(problem.times_s, population - 1, random)

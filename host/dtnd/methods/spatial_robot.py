@@ -92,7 +92,7 @@ class CableRobot:
 
     def load_n(self, accelerations_m_s2: Array) -> Array:
         """The force that the cables must give together."""
-        return self.mass_kg * (accelerations_m_s2 + np.array([0, 0, GRAVITY_M_S2]))
+        return np.asarray(self.mass_kg * (accelerations_m_s2 + np.array([0, 0, GRAVITY_M_S2])))
 
     def cables(self, positions_m: ArrayLike, accelerations_m_s2: ArrayLike | None = None) -> Cables:
         """The cables at each of some positions, with the best tensions in closed form."""

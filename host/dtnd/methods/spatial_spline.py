@@ -8,15 +8,15 @@ from scipy.interpolate import BSpline
 from scipy.optimize import minimize
 
 from dtnd.errors import DtndError
-from dtnd.methods.checks import Array, Curve, sampled
-from dtnd.methods.spatial import Motion, Objective, PlanningProblem
+from dtnd.methods.checks import Array, Curve, InfeasibleError, sampled
+from dtnd.methods.spatial import Motion, Objective, PlanningProblem, Score
 
 _DEGREE = 5
 _NUDGE = 1e-7
 _SOFTNESS_M_S2 = 0.05
 _MARGIN = 0.003  # without it the limits are broken between the samples
 _CHECKS_A_SAMPLE = 20
-_ROUNDS = 4
+_ROUNDS = 3
 
 
 def plan_spline(
@@ -30,8 +30,36 @@ def plan_spline(
     times_s, points = problem.times_s, problem.reference_points_m
     controls = np.linalg.lstsq(basis(times_s), points)[0]
     controls[[0, -1]] = points[[0, -1]]
-    if objective == "nash":  # bargaining starts where every player already saves
-        controls = _optimised(problem, "product", basis, times_s, controls)
+    # Bargaining starts where every player already saves.
+    start = controls
+    if objective == "nash":
+        start = _optimised(problem, "product", basis, times_s, controls)
+    spline, score = _refined(problem, objective, basis, start)
+    if not score.is_legal or _hides_a_cusp(problem, objective, spline, score):
+        # The trajectory of least impact has no needless stop, so it is a safer, slower start.
+        start = _optimised(problem, "impact", basis, times_s, controls)
+        spline, score = _refined(problem, objective, basis, start)
+    problem.require_solved(score, objective)
+    if _hides_a_cusp(problem, objective, spline, score):
+        raise InfeasibleError(
+            "The best trajectory found stops and turns between two samples, where its roughness "
+            'has no bound. Widen the corridor, or choose the objective "energy" or "impact".'
+        )
+    return cast(Curve, spline)
+
+
+def _hides_a_cusp(
+    problem: PlanningProblem, objective: Objective, spline: BSpline, fine: Score
+) -> bool:
+    coarse = problem.score_curve(spline, problem.samples)
+    return objective not in ("energy", "impact") and fine.costs[2] > 1.5 * coarse.costs[2] + 1e-6
+
+
+def _refined(
+    problem: PlanningProblem, objective: Objective, basis: BSpline, controls: Array
+) -> tuple[BSpline, Score]:
+    """Optimise, with more samples wherever the fine grid shows a breach."""
+    times_s = problem.times_s
     fine_times_s = np.linspace(0, problem.duration_s, _CHECKS_A_SAMPLE * problem.samples)
     for _ in range(_ROUNDS):
         controls = _optimised(problem, objective, basis, times_s, controls)
@@ -39,12 +67,10 @@ def plan_spline(
         score = problem.score_curve(spline, len(fine_times_s))
         if score.is_legal:
             break
-        # The deepest point of each breach becomes one more sample.
         slack = np.pad(score.slacks.min(axis=0), 1, constant_values=np.inf)
         is_deepest = slack[1:-1] <= np.minimum(np.minimum(slack[:-2], slack[2:]), 0)
         times_s = np.union1d(times_s, fine_times_s[is_deepest])
-    problem.require_solved(score, objective)
-    return cast(Curve, spline)
+    return spline, score
 
 
 def _optimised(

@@ -130,5 +130,5 @@ def _inverse(left: tuple[float, float], right: tuple[float, float], floor: float
             v[1] *= -1
         return np.asarray(v.T / np.maximum(singular_values, floor) @ u.T)
     if abs(determinant) < SINGULAR_DETERMINANT:
-        return np.linalg.pinv([left, right], SINGULAR_DETERMINANT)
-    return np.array([[d, -b], [-c, a]]) / determinant
+        return np.asarray(np.linalg.pinv([left, right], SINGULAR_DETERMINANT))
+    return np.asarray(np.array([[d, -b], [-c, a]]) / determinant)

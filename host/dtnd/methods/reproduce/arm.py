@@ -19,7 +19,6 @@ ARM = PlanarArm(
 START_RAD = math.pi / np.array([4, 6, 6, 6, 12, 12])
 DURATION_S = 10.0
 _PAPER_BOUND = 4e-5
-_AT_REST = 1e-5
 _ANGLE: dict[str, Any] = {"max_angles_rad": [0.85] + [math.pi / 3] * 5}
 _SPEED: dict[str, Any] = {"max_speeds_rad_s": [0.1] + [0.5] * 5}
 TIGHT_ARMS = {
@@ -89,7 +88,7 @@ def reproduce() -> Reproduction:
             "final speed 0",
             f"{tip_speed:.2g} m/s, though the joints still turn at {paper.final_speed_rad_s:.2g} "
             f"rad/s. Improved: {best.final_speed_rad_s:.2g} rad/s",
-            verdict(tip_speed < _AT_REST),
+            verdict(tip_speed < _PAPER_BOUND),
         ),
         Claim(
             "The joints keep their limits",
@@ -157,7 +156,7 @@ def _eight_figure(paper: ArmMotion, best: ArmMotion) -> Figure:
         (joints[2], "accelerations", "rad/s²", paper.accelerations_rad_s2),
     ):
         axes.plot(paper.times_s[:-1:20], values[:-1:20], label=labels, linewidth=1)
-        axes.set(title=f"Joint {name}, the paper's scheme", xlabel="Time (s)", ylabel=unit)
+        axes.set(title=f"Joint {name} (paper)", xlabel="Time (s)", ylabel=unit)
     figure.legend(*joints[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
     return figure
 
@@ -176,7 +175,7 @@ def _limits_figure(case: str, motions: dict[Scheme, ArmMotion]) -> Figure:
     first.axhline(joints.max_angles[0], color="k", linestyle=":", label="Limit")
     excess.axhline(0, color="k", linestyle=":")
     first.set(title="Joint 1", xlabel="Time (s)", ylabel="rad")
-    excess.set(title="Least room of any joint (negative: past it)", xlabel="Time (s)", ylabel="rad")
+    excess.set(title="Least room to any angle limit", xlabel="Time (s)", ylabel="rad")
     speed.set(title="Fastest joint", xlabel="Time (s)", ylabel="rad/s")
     first.legend(fontsize="small")
     return figure

@@ -2,13 +2,12 @@
 
 import math
 import time
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from dtnd.methods.checks import Array, Curve
+from dtnd.methods.checks import Array, Curve, InfeasibleError
 from dtnd.methods.reproduce.results import UNCHECKABLE, Claim, Reproduction, Table, verdict
 from dtnd.methods.spatial import Motion, Objective, PlanningProblem, Score, paper_helix
 from dtnd.methods.spatial_genetic import plan_genetic
@@ -36,9 +35,9 @@ class _Plan(NamedTuple):
 
 
 def _median_plan(problem: PlanningProblem, objective: Objective, seed: int | None) -> _Plan:
-    """Of three runs, the one with the middle F, and the middle time. No seed means the spline."""
+    """The run with the middle F, and the middle time. No seed means the spline."""
     plans = []
-    for run in range(_RUNS):
+    for run in range(_RUNS if objective in ("sum", "product") else 1):
         started_s = time.process_time()
         if seed is None:
             points = np.asarray(plan_spline(problem, objective)(problem.times_s, 0))
@@ -46,14 +45,21 @@ def _median_plan(problem: PlanningProblem, objective: Objective, seed: int | Non
             points = plan_genetic(problem, objective, seed=_RUNS * seed + run)
         cpu_s = time.process_time() - started_s
         plans.append(_Plan(points, problem.score_points(points), cpu_s))
-    middle = sorted(plans, key=lambda plan: plan.score.product)[_RUNS // 2]
+    middle = sorted(plans, key=lambda plan: plan.score.product)[len(plans) // 2]
     return middle._replace(cpu_s=float(np.median([plan.cpu_s for plan in plans])))
 
 
 def reproduce(seed: int = 0) -> Reproduction:
     problem = PlanningProblem(CableRobot(), paper_helix, 2 * math.pi)
     reference = _Plan(problem.reference_points_m, problem.reference_score, 0.0)
-    genetic = {objective: _median_plan(problem, objective, seed) for objective in _COSTS}
+    genetic, notes = {}, ""
+    for objective in _COSTS:
+        try:
+            genetic[objective] = _median_plan(problem, objective, seed)
+        except InfeasibleError:
+            if objective != "nash":
+                raise
+            notes = " A run of the genetic algorithm found no bargain, so that row is left out."
     splines = {
         objective: _median_plan(problem, objective, None) for objective in _SPLINE_OBJECTIVES
     }
@@ -95,10 +101,11 @@ def reproduce(seed: int = 0) -> Reproduction:
             )
             for name, (_, score, cpu_s) in plans.items()
         ],
-        f"Every row is scored alike, from its 100 points, and is the run with the middle F of "
-        f"{_RUNS}. On 20 000 samples with exact derivatives, the last row has F / 1000 = "
+        "Every row is scored alike, from its 100 points. Rows for E + I + S and for F are the "
+        f"middle of {_RUNS} runs; the others are single runs. "
+        f"On 20 000 samples with exact derivatives, the last row has F / 1000 = "
         f"{between.product / 1000:.1f} and a least slack of {between.slacks.min():.4f}. "
-        f"DTND tracks it within {error_m:.2g} m at a tick of 1 ms.",
+        f"DTND tracks it within {error_m:.2g} m at a tick of 1 ms.{notes}",
     )
     shown = {"Reference": reference, "The paper's algorithm": paper, "Spline": best}
     figures = {
@@ -135,7 +142,7 @@ def _claims(problem: PlanningProblem, genetic: dict[Objective, _Plan], best: _Pl
         against("impact", -0.691),
         Claim(
             "The result is a bargain: energy, impact and roughness all fall",
-            "all three fall",
+            "its bargaining game requires all three to fall",
             "E {:+.1%}, I {:+.1%}, S {:+.1%}".format(*changes)
             + f", as E is {reference.costs[0] / reference.costs.sum():.0%} of the sum minimised",
             verdict(changes.max() < 0),
@@ -174,9 +181,10 @@ def _plans_figure(
     problem: PlanningProblem, shown: dict[str, _Plan], plans: dict[str, _Plan]
 ) -> Figure:
     figure = new_figure(12, 7.4)
-    add = partial(figure.add_subplot, 2, 3)
-    space, above, bars = add(1, projection="3d"), add(2), add(3)
-    panels, robot = [add(4), add(5), add(6)], problem.robot
+    top, bottom = figure.subfigures(2, squeeze=False).flat
+    space = top.add_subplot(1, 3, 1, projection="3d")
+    above, bars = top.add_subplot(1, 3, 2), top.add_subplot(1, 3, 3)
+    panels, robot = bottom.subplots(1, 3), problem.robot
     for index, (name, plan) in enumerate(shown.items()):
         motion = Motion.from_points(plan.points_m, problem.times_s[1])
         cables = robot.cables(motion.positions_m, motion.accelerations_m_s2)
@@ -187,6 +195,7 @@ def _plans_figure(
         for axes, values in zip(panels, curves, strict=True):
             axes.plot(problem.times_s, values, color=f"C{index}", linewidth=1)
     space.set(title="Paths", xlabel="x (m)", ylabel="y (m)", zlabel="z (m)")
+    space.set_box_aspect(None, zoom=0.82)
     above.set(title="From above", xlabel="x (m)", ylabel="y (m)", aspect="equal")
     products = [plan.score.product / 1000 for plan in plans.values()]
     bars.bar_label(bars.barh(list(plans), products, color="0.6"), fmt="%.0f", fontsize="small")
@@ -198,7 +207,7 @@ def _plans_figure(
     for axes, title, limit in zip(panels, titles, limits, strict=True):
         axes.axhline(limit, color="k", linestyle=":")
         axes.set(title=title, xlabel="Time (s)")
-    figure.legend(loc="outside lower center", ncols=3)
+    bottom.legend(*above.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 

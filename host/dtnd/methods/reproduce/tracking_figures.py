@@ -18,18 +18,20 @@ _FLOOR_MM = 1e-9
 def experiment_figure(title: str, experiments: list[Experiment]) -> Figure:
     """The path, the cables, the error against the tick, and every method's error at each tick."""
     figure = new_figure(12, 7)
-    figure.suptitle(title)
+    figure.suptitle(f"{title} (errors below {_FLOOR_MM:g} mm are drawn at that floor)")
     (path, cables, order), errors = figure.subplots(2, 3)
     shown = experiments[1]
     run = shown.runs[DTND]
     path.plot(*run.positions_mm.T, label="DTND")
     path.plot(*shown.targets_mm.T, "k:", label="Target")
     path.set(title=f"Path, g = {shown.tick_s:g} s", xlabel="x (mm)", ylabel="y (mm)")
-    path.set_aspect("equal", "datalim")
-    path.legend(loc="upper right", fontsize="small")
+    path.set_aspect("equal")
+    path.margins(0.3, 0.18)
+    path.legend(loc="upper center", ncols=2, fontsize="small")
     cables.plot(shown.times_s, run.lengths_mm, label=["Left", "Right"])
     cables.set(title="Cable lengths", xlabel="Time (s)", ylabel="Length (mm)")
-    cables.legend(loc="upper right", fontsize="small")
+    cables.margins(y=0.18)
+    cables.legend(loc="upper center", ncols=2, fontsize="small")
     for method in shown.runs:
         settled = [max(experiment.settled_mm(method), _FLOOR_MM) for experiment in experiments]
         order.loglog(TICKS_S, settled, "o-", label=method)
@@ -41,7 +43,7 @@ def experiment_figure(title: str, experiments: list[Experiment]) -> Figure:
             peaks_mm = run.distances_mm[1:].reshape(_POINTS, -1).max(axis=1)
             axes.semilogy(times_s, np.maximum(peaks_mm, _FLOOR_MM), linewidth=1)
         axes.set(title=f"Error, g = {experiment.tick_s:g} s", xlabel="Time (s)")
-        axes.set_ylabel(f"Peak in each 0.2 s (mm, floor {_FLOOR_MM:g})")
+    errors[0].set_ylabel("Peak in each 0.2 s (mm)")
     return figure
 
 

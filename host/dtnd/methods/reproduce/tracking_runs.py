@@ -18,7 +18,7 @@ GAMMA = 5.0
 DTND, MATCHED, BEST = "DTND", "ID-DTRNN, matched gain", "ID-DTRNN, best gain"
 EXACT, FIXED = "Exact inverse kinematics", "DTND, firmware's fixed point"
 DECAYS = (-0.9, -0.5, 0.0, 0.5)
-LIMITS = PlotterLimits(24.0, (405.0, 610.0), Area(-80.0, -90.0, 80.0, 90.0), (0.42, 0.72))
+LIMITS = PlotterLimits(20.0, (405.0, 610.0), Area(-80.0, -90.0, 80.0, 90.0), (0.42, 0.72))
 REGULARISATION = 0.002
 
 
@@ -100,9 +100,4 @@ def singular(tick_s: float = 0.001) -> tuple[Array, Tracking, Tracking]:
     drops_mm = 20 * np.cos(np.pi * times_s / 4) ** 2
     targets = np.column_stack([np.zeros_like(times_s), PAPER_GEOMETRY.anchor_y_mm - drops_mm])
     task = (targets, PAPER_GEOMETRY, tick_s)
-    rate = PlotterLimits(LIMITS.cable_rate_mm_s)
-    return (
-        times_s,
-        track_plotter(*task, limits=rate),
-        track_plotter(*task, limits=rate, regularisation=REGULARISATION),
-    )
+    return times_s, track_plotter(*task), track_plotter(*task, regularisation=REGULARISATION)

@@ -53,7 +53,7 @@ def test_the_json_describes_the_file_that_is_written():
 
 def test_layers_keep_their_order_and_the_owner_is_told_of_the_pen_change():
     result = run("plan", "art.svg")
-    assert "pauses 1 time" in result.stdout
+    assert "1 pause;" in result.stdout
     assert "#ff0000, #0000ff" in result.stdout
     _, y, down, layer = read_path("art.path").samples()
     assert y[down & (layer == 1)] == pytest.approx(-20, abs=0.05)

@@ -1,6 +1,7 @@
 """`dtnd plan` and `dtnd preview`: against vpype, against the stock firmware, and at scale."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -63,9 +64,11 @@ def run(options: Options) -> Iterator[Row]:
 
 
 def _timed(folder: Path, *command: object) -> tuple[float, str]:
-    start_s = time.perf_counter()
+    # Both sides run from bytecode, as they do after `pip install`.
+    bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    words, start_s = list(map(str, command)), time.perf_counter()
     done = subprocess.run(
-        list(map(str, command)), cwd=folder, check=True, capture_output=True, text=True
+        words, cwd=folder, env=os.environ | bytecode, check=True, capture_output=True, text=True
     )
     return time.perf_counter() - start_s, done.stdout
 

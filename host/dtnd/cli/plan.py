@@ -47,7 +47,9 @@ _PLANNING_OPTIONS = (
     click.option(
         "--pen",
         type=click.Choice(PEN_CONVENTIONS, case_sensitive=False),
-        help="What lowers the pen in G-code.  [default: told from the file]",
+        metavar="KIND",
+        help=f"What lowers the pen in G-code: {', '.join(PEN_CONVENTIONS)}.  "
+        "[default: told from the file]",
     ),
     click.option(
         "--layers",
@@ -146,8 +148,7 @@ def plan_command(
     if text_height is not None and text is None:
         raise DtndError("--text-height is only for --text. Use --fit to scale a drawing.")
     output = output or Path(f"{source.stem if source else example or 'text'}.path")
-    if output.suffix.lower() != ".path" and output.is_file() and output.stat().st_size:
-        raise DtndError(f"{output} exists and is no .path file. Name another file after -o.")
+    _check_replaceable(output)
     options, settings = plan_options(**choices), load_settings(config)
     max_bytes = min(_PART_BYTES, _board_room_bytes(settings)) if split else None
     parts = plan_aloud(
@@ -227,6 +228,18 @@ def _progress_bar() -> Iterator[Callable[[float | None], None]]:
         yield show
 
 
+def _check_replaceable(file: Path) -> None:
+    """A slip after -o must not cost the owner a drawing."""
+    from dtnd_firmware.path_header import MAGIC
+
+    if file.is_dir():
+        raise DtndError(f"{file} is a folder. Name a file after -o.")
+    if file.suffix.lower() != ".path" and file.is_file():
+        with file.open("rb") as old:
+            if not MAGIC.startswith(old.read(len(MAGIC))):
+                raise DtndError(f"{file} exists and is no path file. Name another after -o.")
+
+
 def _save(parts: "Sequence[PathFile]", output: Path) -> list[Path]:
     """Write every part, or none."""
     from dtnd.files import replacing
@@ -235,6 +248,7 @@ def _save(parts: "Sequence[PathFile]", output: Path) -> list[Path]:
     files = [output.with_stem(output.stem + n) for n in numbers] if len(parts) > 1 else [output]
     with ExitStack() as stack:
         for part, file in zip(parts, files, strict=True):
+            _check_replaceable(file)
             stack.enter_context(replacing(file)).write_bytes(part.data)
     return files
 

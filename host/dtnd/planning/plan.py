@@ -122,6 +122,8 @@ def placed_layers(drawing: Drawing, settings: Settings, options: PlanOptions) ->
 
 
 def _plan_timed(timed: TimedPath, settings: Settings, options: PlanOptions) -> PathFile:
+    if options.pause_every:
+        raise DtndError(f"{timed.name} keeps its own timing. Leave out --pause-every.")
     edges = np.flatnonzero(np.diff(timed.pen_down[: len(timed.times_s) - 1], prepend=0, append=0))
     if not len(edges):
         raise DtndError(f"{timed.name} never puts the pen down. Set its pen column to 1 to draw.")

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.drawing.model import Layer
+from dtnd.drawing.model import Layer, layer_of
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -63,12 +63,9 @@ def entered_at(layer: Layer, ends: Indices) -> Layer:
 
 def without_repeats(layer: Layer) -> Layer:
     """Drop each point that repeats the one before it in its stroke."""
-    x_mm, y_mm = layer.points_mm.T
-    kept = np.ones(len(x_mm), dtype=np.bool_)
-    kept[1:] = (x_mm[1:] != x_mm[:-1]) | (y_mm[1:] != y_mm[:-1])
-    kept[layer.bounds[:-1]] = True
-    bounds = bounds_of(kept.astype(np.int64))[layer.bounds]
-    return replace(layer, points_mm=layer.points_mm.compress(kept, axis=0), bounds=bounds)
+    starts_stroke = np.zeros(len(layer.points_mm), dtype=np.bool_)
+    starts_stroke[layer.bounds[:-1]] = True
+    return replace(layer_of(layer.points_mm, starts_stroke), name=layer.name, colour=layer.colour)
 
 
 def joined(layer: Layer, runs_on: Flags) -> Layer:

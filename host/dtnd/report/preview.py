@@ -26,7 +26,8 @@ from dtnd.settings import Settings
 Colour = tuple[float, float, float]
 
 _TRAVEL, _SAFE, _PAPER_EDGE, _WALL = "#f0a04b", "#2e9e5b", "#8a8a8a", "#eeeeea"
-_LISTED_LAYERS = 10
+_TINTS = ("black", "tab:blue", "tab:red", "tab:green", "tab:purple", "tab:brown", "tab:cyan")
+_LISTED_LAYERS = 9
 _LIGHTEST_INK = 0.8  # white ink is shown grey
 _CHUNK_POINTS = 2000  # Agg is slow both on very many paths and on very long ones
 _OVERVIEW_POINTS = 30_000
@@ -123,15 +124,19 @@ def _show_detail(axes: Axes, lines: Polylines, pens: Sequence[_Pen], ink: Area) 
     width = 0.8 if len(lines.strokes) < 2000 else 0.35
     _add_lines(axes, lines.travel, to_rgb(_TRAVEL), 0.6 * width)
     key = [Line2D([], [], color=_TRAVEL, linewidth=0.8, label="travel with the pen up")]
+    # Layers for one pen would look alike in their own colour.
+    is_tinted = len(pens) > 1 and len({pen.colour for pen in pens}) == 1
+    if is_tinted:
+        key.append(Line2D([], [], linewidth=0, label="one pen; a tint for each layer:"))
     starts = np.flatnonzero(np.diff(lines.layer_of, prepend=-1, append=-1))
-    for first, stop in pairwise(starts):
+    for first, stop in pairwise(starts.tolist()):
         number = int(lines.layer_of[first])
         pen = pens[number] if number < len(pens) else _Pen()
-        colour = _visible(pen.colour)
+        colour = _visible(_TINTS[number % len(_TINTS)] if is_tinted else pen.colour)
         _add_lines(axes, lines.strokes[first:stop], colour, width)
         name = f"{number + 1}. {pen.name or pen.colour}" if len(pens) > 1 else "ink"
         label = f"{literal(name, 28)}: {counted(stop - first, 'stroke')}"
-        if len(key) <= _LISTED_LAYERS:
+        if len(key) <= _LISTED_LAYERS + is_tinted:
             key.append(Line2D([], [], color=colour, linewidth=2, label=label))
     if (unlisted := len(starts) - 1 - _LISTED_LAYERS) > 0:
         key.append(Line2D([], [], linewidth=0, label=f"and {counted(unlisted, 'layer')} more"))

@@ -30,7 +30,7 @@ def pen_changes(facts: Mapping[str, Any]) -> list[str]:
     pens = [colour for colour, _ in groupby(layer["colour"] for layer in facts["layers"])]
     lines = []
     if facts["pauses"]:
-        lines.append(f"It pauses {counted(facts['pauses'], 'time')} and waits for the button.")
+        lines.append(f"It has {counted(facts['pauses'], 'pause')}; the button ends a pause.")
     if len(pens) > 1:
         more = ", ..." if len(pens) > _LISTED_PENS else ""
         lines.append(

@@ -1,7 +1,7 @@
 """What a pen-up move costs, in millimetres of cable at full speed.
 
-The motors run at once, so a move takes as long as the cable that changes more. A share of the
-straight distance is added: of two orders that take about as long, it picks the shorter.
+The motors run at once, so a move takes as long as the cable that changes more. The straight
+distance is added: of two orders that take about as long, it picks the shorter.
 """
 
 import math
@@ -13,9 +13,10 @@ from dtnd.geometry import Geometry
 from dtnd.planning.strokes import Floats
 from dtnd.settings import Settings
 
-# The columns of a site, which is a place where the pen may land or lift.
+# The columns of a site, which is a place where the pen may land or lift. The shares, 1 or 0,
+# say which parts of the cost count for a move to it.
 X_MM, Y_MM, LEFT_MM, RIGHT_MM, TIME_SHARE, DISTANCE_SHARE = range(6)
-_DISTANCE_SHARE = 1.0
+_GAP_SHARE = 0.5  # of the tolerance: the middle of a bridge is half this far from any ink
 
 
 class Costs(NamedTuple):
@@ -33,13 +34,13 @@ class Costs(NamedTuple):
         speed_mm_s = settings.cable_speed_mm_s
         corner_mm = speed_mm_s**2 / settings.cable_acceleration_mm_s2
         lift_mm = speed_mm_s * settings.pen.travel_ms / 1000 + corner_mm
-        gap_mm = settings.limits.tolerance_mm / 2
+        gap_mm = settings.limits.tolerance_mm * _GAP_SHARE
         return cls(*map(float, (*settings.geometry, gap_mm, lift_mm, corner_mm)))
 
 
 def sites_at(points_mm: Floats, costs: Costs) -> Floats:
     geometry = Geometry(costs.left_x_mm, costs.right_x_mm, costs.anchor_y_mm)
-    shares = np.broadcast_to((1.0, _DISTANCE_SHARE**0.5), points_mm.shape)
+    shares = np.ones((len(points_mm), 2))
     return np.column_stack((points_mm, *geometry.lengths(*points_mm.T), shares))
 
 

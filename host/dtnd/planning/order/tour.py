@@ -58,6 +58,7 @@ def _sorted(
     ends_mm = np.vstack((layer.points_mm[end_indices(layer.bounds)], *outside_mm))
     sites = sites_at(ends_mm, costs)
     finish, start = len(sites) - 2, len(sites) - 1
+    # The way from and to home takes time, but it is not travel between strokes.
     sites[finish, [TIME_SHARE, DISTANCE_SHARE]] = ends_at_home, 0
     if start_mm is None:
         sites[start, DISTANCE_SHARE] = 0

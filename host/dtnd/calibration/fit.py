@@ -68,7 +68,7 @@ class _Problem(NamedTuple):
     ruler_mm: float
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
         return sum(len(sheet.readings) for sheet in self.sheets)
 
     def misfits(self, build: Build) -> Floats:
@@ -88,10 +88,10 @@ class _Problem(NamedTuple):
         return build_at(best.x)
 
     def chi2(self, build: Build) -> float:
-        return float(np.sum(self.misfits(build)[: self.count] ** 2))
+        return float(np.sum(self.misfits(build)[: self.size] ** 2))
 
     def scatter(self, build: Build) -> float:
-        return float(np.sqrt(self.chi2(build) / (self.count - UNKNOWNS)))
+        return float(np.sqrt(self.chi2(build) / (self.size - UNKNOWNS)))
 
     def covariance(self, build: Build) -> Floats:
         jacobian = slopes(self.misfits, build)
@@ -160,7 +160,7 @@ def _check_size(sheet: Sheet) -> None:
 
 
 def _mistakes(problem: _Problem, build: Build) -> tuple[int, ...]:
-    found = explanations(problem.misfits(build), slopes(problem.misfits, build), problem.count)
+    found = explanations(problem.misfits(build), slopes(problem.misfits, build), problem.size)
     if len(found) > 1:
         (sheet,) = problem.sheets
         suspects = dict.fromkeys(sheet.readings[index].name for rival in found for index in rival)
@@ -175,7 +175,7 @@ def _check_answer(problem: _Problem, build: Build) -> None:
     (sheet,) = problem.sheets
     scatter = problem.scatter(build)
     if scatter > _MOST_SCATTER:
-        worst = np.argsort(-np.abs(problem.misfits(build)[: problem.count]))[:3]
+        worst = np.argsort(-np.abs(problem.misfits(build)[: problem.size]))[:3]
         raise DtndError(
             f"The distances contradict each other by about {scatter * problem.ruler_mm:.1f} mm, "
             f"most of all {', '.join(sheet.readings[index].name for index in worst)}. Measure "
@@ -190,7 +190,7 @@ def _check_answer(problem: _Problem, build: Build) -> None:
             f"These distances do not determine the geometry: drawings could still be "
             f"{error_mm:.1f} mm wrong. {_measure_more(sheet)}"
         )
-    rows = slopes(problem.misfits, build)[: problem.count]
+    rows = slopes(problem.misfits, build)[: problem.size]
     leverages = ((rows @ covariance) * rows).sum(axis=1)
     if leverages.max() > _MOST_LEVERAGE:
         raise DtndError(
@@ -212,6 +212,6 @@ def _joined(alone: _Problem, build: Build, earlier: Sequence[Sheet]) -> tuple[_P
     before, both = (alone._replace(sheets=[*earlier, *latest]) for latest in ([], alone.sheets))
     joint = both.solve(build)
     apart = alone.chi2(build) + before.chi2(before.solve(build))
-    variance = max(1.0, apart / (both.count - 2 * UNKNOWNS))
+    variance = max(1.0, apart / (both.size - 2 * UNKNOWNS))
     agree = both.chi2(joint) - apart < chdtri(UNKNOWNS, 0.01) * variance
     return (both, joint) if agree else (alone, build)

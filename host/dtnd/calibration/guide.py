@@ -22,7 +22,7 @@ def write_guide(sheet: Sheet, pairs: list[Pair], target: Path) -> None:
     axes = figure.subplots()
     axes.add_patch(Rectangle(paper[:2], paper.width_mm, paper.height_mm, fill=False, color="0.5"))
     axes.add_collection(LineCollection(strokes, colors="black", linewidths=1.1))
-    lines = [_line(marks[start], marks[end]) for start, end in pairs]
+    lines = [_line(marks[start], marks[end], sheet.enlargement) for start, end in pairs]
     taken = list(strokes)
     for index, ((start, end), line) in enumerate(zip(pairs, lines, strict=True)):
         axes.plot(*line.T, color=_COLOUR, linewidth=0.8, alpha=0.6, zorder=1)
@@ -44,11 +44,11 @@ def write_guide(sheet: Sheet, pairs: list[Pair], target: Path) -> None:
     save_figure(figure, target)
 
 
-def _line(start: tuple[float, float], end: tuple[float, float]) -> Floats:
+def _line(start: tuple[float, float], end: tuple[float, float], enlargement: float) -> Floats:
     """Points from one mark to another. A line along a row bows, to miss the marks between."""
     line = np.linspace(start, end, 81)
     if start[1] == end[1]:
-        bow_mm = np.sign(start[1]) * (9.0 if start[0] == -end[0] else -12.0)
+        bow_mm = np.sign(start[1]) * enlargement * (9.0 if start[0] == -end[0] else -12.0)
         line[:, 1] += bow_mm * (1 - np.linspace(-1, 1, len(line)) ** 2)
     return line
 

@@ -31,11 +31,11 @@ def plan_pattern(sheet: Sheet, settings: Settings) -> PathFile:
 
 def pattern_strokes(sheet: Sheet) -> list[Floats]:
     """The marks with their names, clockwise from the top left, and then the backlash gauge."""
-    marks = sheet.marks
+    marks, size = sheet.marks, sheet.enlargement
     strokes: list[Floats] = []
     for name in "ABCDHGFE":
         x_mm, y_mm = marks[name]
-        strokes += _label(name, x_mm, y_mm - np.sign(y_mm) * 12, 5.0)
+        strokes += _label(name, x_mm, y_mm - np.sign(y_mm) * 12 * size, 5 * size)
         for side in (-0.5, 0.5):
             arm = _ARM_MM * _downwards(sheet.drawn_with.geometry, x_mm, y_mm, side)
             strokes.append(np.array([marks[name] - arm, marks[name] + arm]))

@@ -89,11 +89,20 @@ class Sheet(NamedTuple):
         return Area(-width / 2, -height / 2, width / 2, height / 2)
 
     @property
+    def enlargement(self) -> float:
+        """Margins and lettering grow with the paper, as an uncalibrated machine's errors do."""
+        return max(1.0, min(self.paper_mm) / min(A4_MM))
+
+    @property
     def marks(self) -> dict[str, tuple[float, float]]:
         x_mm, y_mm = (
-            side / 2 - edge for side, edge in zip(self.paper_mm, _MARGINS_MM, strict=True)
+            side / 2 - edge * self.enlargement
+            for side, edge in zip(self.paper_mm, _MARGINS_MM, strict=True)
         )
-        return {name: (float(round(x * x_mm)), y * y_mm) for name, (x, y) in _PLACES.items()}
+        return {
+            name: (float(round(x * x_mm)), float(round(y * y_mm)))
+            for name, (x, y) in _PLACES.items()
+        }
 
     @property
     def pairs(self) -> list[Pair]:
@@ -109,7 +118,7 @@ class Sheet(NamedTuple):
         lag_mm = (backlash_mm - self.backlash_mm) / 2  # every mark is drawn on the way down
         marks_mm = true.lands(np.array(list(self.marks.values())), self.drawn_with, lag_mm)
         starts, ends = ([NAMES.index(pair[side]) for pair in pairs] for side in (0, 1))
-        return np.hypot(*(marks_mm[starts] - marks_mm[ends]).T)
+        return np.asarray(np.linalg.norm(marks_mm[starts] - marks_mm[ends], axis=1))
 
     def planned_mm(self, pairs: list[Pair]) -> Floats:
         """What it reads when the settings were right."""

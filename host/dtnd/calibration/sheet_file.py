@@ -68,8 +68,9 @@ def read_readings(source: Path) -> tuple[Sheet | None, tuple[Reading, ...]]:
 def parse_distance(text: str) -> float:
     """Millimetres from `210.5`, `210,5` or `21.05 cm`."""
     try:
-        distance_mm = parse_length(text.replace(",", "."))
-    except DtndError:
+        number = text.replace(",", ".")
+        distance_mm = parse_length(number) if number[-1:].isalpha() else float(number)
+    except (DtndError, ValueError):
         distance_mm = 0.0
     if not 0 < distance_mm < _LONGEST_MM:
         raise DtndError(

@@ -76,7 +76,7 @@ class Calibration:
             )
 
     def sheet_of(self, blank: Sheet, readings: tuple[Reading, ...]) -> Sheet:
-        """Readings that name no settings are of the present sheet, unless they repeat an old one."""
+        """Readings that name no settings are of the present sheet, unless they repeat one."""
         return recognise(blank._replace(readings=readings), self.history)
 
     def fit(self, sheet: Sheet) -> Fit:

@@ -155,7 +155,7 @@ def map_command(output: Path, paper: str | None, config: Path | None, as_json: b
         f"{area.right_mm:g} and y {area.bottom_mm:g} to {area.top_mm:g} mm from home.\n"
         f"Paper of {paper_mm[0]:g} x {paper_mm[1]:g} mm is best centred between the motors, "
         f"{settings.machine.home_drop_mm - y_mm:.0f} mm below where the cables hang. "
-        f"To draw there, plan with --at={x_mm},{y_mm}\n"
+        f"Move home there before you calibrate, or plan with --at={x_mm},{y_mm}\n"
         f"  There:   {_place_words(best)}\n  On home: {_place_words(at_home)}\nWrote {output}",
     )
 

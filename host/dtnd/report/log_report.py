@@ -24,6 +24,7 @@ _CLOSE_UP_STEPS = 14
 _CLOSE_UP_S = 0.5
 _OVERVIEW_POINTS = 200_000
 _CHUNK_POINTS = 2000  # Agg is slow both on very many paths and on very long ones
+_DOT_MM = 1e-4  # a line of no length is not drawn, so every other point is nudged
 _LEAST_ERROR_MM = 1e-5  # below the tracker's resolution; a log scale has no zero
 
 
@@ -107,6 +108,8 @@ def _broken(strokes: list[Floats]) -> Floats:
 
 
 def _add_line(axes: Axes, points_mm: Floats, colour: str, width: float, label: str) -> None:
+    points_mm = points_mm.copy()
+    points_mm[::2] += _DOT_MM
     starts = range(0, len(points_mm), _CHUNK_POINTS)
     chunks = [points_mm[start : start + _CHUNK_POINTS + 1] for start in starts]
     style = {"colors": colour, "linewidths": width, "capstyle": "round", "label": label}
@@ -162,7 +165,7 @@ def _show_close_up(axes: Axes, log: Log, replay: _Replay | None, moment: int) ->
     axes.set_ylim(log.y_mm[moment] - half_mm, log.y_mm[moment] + half_mm)
     axes.ticklabel_format(useOffset=False)
     axes.locator_params(nbins=5)
-    _title(axes, f"Close up, at {log.time_s[moment]:.1f} s (mm)")
+    _title(axes, f"The gondola's path close up, at {log.time_s[moment]:.1f} s (mm)")
 
 
 def _show_in_time(errors: Axes, cables: Axes, log: Log) -> None:
@@ -187,7 +190,9 @@ def _show_in_time(errors: Axes, cables: Axes, log: Log) -> None:
     errors.yaxis.set_major_formatter(FuncFormatter(lambda mm, _: f"{mm * 1000:g}"))
     errors.yaxis.set_minor_locator(NullLocator())
     errors.tick_params(labelbottom=False)
-    errors.legend(loc="upper center", ncols=5, fontsize=8, frameon=False, columnspacing=0.9)
+    errors.legend(
+        loc="upper center", ncols=5, fontsize=8, frameon=False, columnspacing=0.8, handlelength=1.2
+    )
     _title(errors, "The model's largest error in each window (µm)")
 
     lengths_mm = cable_lengths_mm(log, log.left_steps, log.right_steps)

@@ -44,7 +44,7 @@ def summarise(log: Log) -> dict[str, Any]:
         "step_mm": list(log.step_mm),
         **{f"max_{name}": float(getattr(log, name).max(initial=0)) for name in _PEAKS},
         **{name: int(getattr(log, name).sum()) for name in _COUNTS},
-        "final_steps": [int(log.left_steps[-1]), int(log.right_steps[-1])] if has_moved else [0, 0],
+        "last_steps": [int(log.left_steps[-1]), int(log.right_steps[-1])] if has_moved else [0, 0],
         "events": [
             {"outcome": outcome, "time_s": round(tick * log.tick_s, 6), "detail": detail}
             for outcome, tick, detail in log.events
@@ -71,9 +71,12 @@ def describe(log: Log) -> list[str]:
         counted(facts["underruns"], "underrun"),
         *(counted(number, noun) for noun, number in breaks.items() if noun),
     ]
+    # A refusal is added to the log of whatever was drawn before it.
+    is_refusal = log.outcome in outcomes.BLINKS and log.events[-1].tick == 0
+    opening = "The job before it logged" if is_refusal else "Logged"
     return [
         *lines,
-        f"Logged {time}, with {', '.join(counts)}.",
+        f"{opening} {time}, with {', '.join(counts)}.",
         f"Largest errors: tracking {_size(facts['max_tracking_error_mm'])}, step rounding "
         f"{_size(facts['max_rounding_error_mm'])}. One step is {_size(max(log.step_mm))}.",
         "These are the model's errors, not the pen's: the plotter has no position sensor.",

@@ -25,8 +25,8 @@ from dtnd.simulation.simulate import trace
 from dtnd_firmware import outcomes, protocol
 
 _KIT = Settings()
-_TYPICAL_FLASH = {"erase_ms": 45, "program_ms": 0.4}
-_SLOWEST_FLASH = {"erase_ms": 400, "program_ms": 3}
+_TYPICAL_FLASH = (45, 0.4)  # ms to erase, and to program a page
+_SLOWEST_FLASH = (400, 3)
 _PAST_A_CHECKPOINT_S = 25
 _ON_TIME_US = 100  # an underrun stops the motors for far longer
 _STATUS_REQUEST = f"{protocol.REQUEST} 1 {protocol.STATUS}\r".encode()
@@ -61,10 +61,13 @@ def _megabyte_path(seed: int) -> PathFile:
 
 
 def _booted(
-    path: PathFile, settings: Settings, files: dict[str, bytes] | None = None, **flash: float
+    path: PathFile,
+    settings: Settings,
+    flash_ms: tuple[float, float],
+    files: dict[str, bytes] | None = None,
 ) -> Pico:
     everything = {**firmware_files(settings), protocol.PATH_FILE: path.data, **(files or {})}
-    pico = Pico(pico_micropython(), everything, **flash)
+    pico = Pico(pico_micropython(), everything, erase_ms=flash_ms[0], program_ms=flash_ms[1])
     pico.watch(*signal_pins(settings))
     if (outcome := ask(pico)["outcome"]) in (outcomes.BAD_SETTINGS, outcomes.SELF_TEST):
         raise RuntimeError(f"The firmware does not start: {outcome}.")
@@ -88,7 +91,7 @@ def _probe(path: PathFile, seconds: int) -> list[float]:
     """Work and garbage a tick, and the heap in use. Garbage is counted between checkpoints."""
     ticks = [round(each_s / _KIT.tick_s) for each_s in (1, min(seconds, 15), seconds)]
     probe = Path(__file__).with_name("board_probe.py").read_bytes()
-    pico = _booted(path, _KIT, {"main.py": probe, "probe.json": json.dumps(ticks).encode()})
+    pico = _booted(path, _KIT, (0, 0), {"main.py": probe, "probe.json": json.dumps(ticks).encode()})
     _start(pico, _KIT)
     pico.read_until(b"probe", 1000 * seconds)
     return [float(word) for word in pico.read_until(b"\n").split()]
@@ -105,7 +108,7 @@ def _loop_rows(path: PathFile, seconds: int) -> Iterator[Row]:
 def _long_job_rows(path: PathFile) -> Iterator[Row]:
     label = f"The same, early in a job of {path.duration_s / 3600:.1f} h"
     yield Row("heap_long_job_bytes", label, _probe(path, 2)[2], "B", "the same")
-    start_s = _start(_booted(path, _KIT, **_TYPICAL_FLASH), _KIT)
+    start_s = _start(_booted(path, _KIT, _TYPICAL_FLASH), _KIT)
     label = f"Button let go to first step, with a path of {len(path.data) / 1e6:.2f} MB"
     yield Row("start_s", label, start_s, "s", "≤ 1")
 
@@ -116,7 +119,7 @@ def _worst_lateness_us(recording: Recording, path: PathFile, settings: Settings)
 
 
 def _jitter(path: PathFile, seconds: int) -> Row:
-    pico = _booted(path, _KIT, **_SLOWEST_FLASH)
+    pico = _booted(path, _KIT, _SLOWEST_FLASH)
     _start(pico, _KIT)
     writes = len(pico.flash_ops)
     pico.run(1000 * seconds)
@@ -128,7 +131,7 @@ def _jitter(path: PathFile, seconds: int) -> Row:
 
 def _play_on_time(path: PathFile, settings: Settings) -> Recording | None:
     """Draw the whole path. None if a step was late, as one is after an underrun."""
-    pico = _booted(path, settings, **_TYPICAL_FLASH)
+    pico = _booted(path, settings, _TYPICAL_FLASH)
     _start(pico, settings)
     pico.run(1000 * path.duration_s + 50)
     recording = decode(pico.edges, settings)
@@ -179,7 +182,7 @@ def _max_step_rate(seconds: int) -> Row:
 def _polled_rows(path: PathFile, seconds: int) -> Iterator[Row]:
     """The output of the ESP32 family, on this chip. A gap is what a wait has over its ideal."""
     config = {**json.loads(firmware_files(_KIT)[protocol.CONFIG_FILE]), "output": "polled"}
-    pico = _booted(path, _KIT, {protocol.CONFIG_FILE: json.dumps(config).encode()})
+    pico = _booted(path, _KIT, _TYPICAL_FLASH, {protocol.CONFIG_FILE: json.dumps(config).encode()})
     _start(pico, _KIT)
     for key, how, request in (
         ("polled_gap_us", "left alone", b""),

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from dtnd.board.config import board_config
 from dtnd.emulator.decode import Recording, Steps
 from dtnd.settings import Settings
 from dtnd.simulation.simulate import Trace
@@ -12,7 +13,8 @@ Floats = NDArray[np.float64]
 
 def lateness_us(recording: Recording, trace: Trace, settings: Settings) -> tuple[Floats, Floats]:
     """Each recorded step's time less its ideal one. Both motors share one fitted start."""
-    left_mm, right_mm = settings.step_mm
+    # As the board rounds them: where a cable creeps, a few nanometres are a long time.
+    left_mm, right_mm = np.array(board_config(settings)["step_q28"]) / 2**28
     tick_us = settings.tracker.tick_us
     left = _delays_us(recording.left, trace.left_mm / left_mm, trace.left_steps, tick_us)
     right = _delays_us(recording.right, trace.right_mm / right_mm, trace.right_steps, tick_us)

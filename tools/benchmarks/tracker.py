@@ -106,7 +106,7 @@ def _viper(samples_mm: Floats) -> tuple[float, Floats]:
     spent_us, out = _on_micropython(code, {**compiled_package("armv6m"), "in": blocks.tobytes()})
     block = Block(0)
     block.left_steps, block.right_steps, block.left_phases_q28, block.right_phases_q28 = np.hstack(
-        np.frombuffer(out, "<i4").reshape(-1, 4, _BLOCK_TICKS)
+        list(np.frombuffer(out, "<i4").reshape(-1, 4, _BLOCK_TICKS))
     )
     return spent_us, cable_lengths_mm(block, len(samples_mm), _CONFIG)
 

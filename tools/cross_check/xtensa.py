@@ -8,6 +8,7 @@ import importlib
 import struct
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -95,7 +96,7 @@ def _machine_code(kernel: Any, tree: Path, folder: Path) -> bytes:
     return bytes(dict(zip(kernels, codes, strict=True))[kernel])
 
 
-def _add_main(memory: Memory, orders: list[tuple[int, ...]]) -> int:
+def _add_main(memory: Memory, orders: Sequence[tuple[int, ...]]) -> int:
     """Make each call, then print the memory. Returns the entry point."""
     code = b""
     for _ in orders:

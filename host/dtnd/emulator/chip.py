@@ -79,7 +79,8 @@ class Chip:
         self._unsent = bytearray()
         self._request: tuple[int, int] | None = None
         self._pios = [PacedPio(pio, self._clock) for pio in self.mcu.pio]
-        self.mcu.peripherals.update(zip(_PIO_BUS_KEYS, self._pios, strict=True))
+        bus: dict[int, Any] = self.mcu.peripherals
+        bus.update(zip(_PIO_BUS_KEYS, self._pios, strict=True))
         self._quieten_usb()
         self._slow_flash()
 

@@ -25,7 +25,7 @@ def _build(kernel: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "kernel.inc").write_text(kernel)
     for command in (["-S", _HERE, "-B", folder, f"-DPICO_SDK_PATH={sdk}"], ["--build", folder]):
-        result = subprocess.run(["cmake", *command], capture_output=True, text=True)
+        result = subprocess.run(["cmake", *map(str, command)], capture_output=True, text=True)
         if result.returncode:
             raise RuntimeError(f"The C peer does not build:\n{result.stderr}")
     image = folder / "peer.uf2"

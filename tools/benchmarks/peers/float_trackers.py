@@ -7,7 +7,13 @@ Rates are displacements a tick, and positions are measured across and down from 
 
 from math import floor, sqrt
 
-floats = ints = list
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    floats = list[float]
+    ints = list[int]
+else:
+    floats = ints = list
+
 SINGULAR_DETERMINANT = 0.176
 SINGULAR_EIGENVALUE = 1 / 64
 

@@ -5,8 +5,8 @@ import math
 from dtnd.planning.motion.curve import Curve, norm, piece_at, value_at, wall_at
 from dtnd.planning.motion.limits import Ints, Limits
 
-_MERGE_SHARE = 0.5  # of the fit's tolerance
-_MERGE_SPEED_SHARE = 0.01
+_MERGE_SHARE = 0.9  # of the fit's tolerance
+_MERGE_SPEED_SHARE = 0.004  # short pieces would miss the speed limit first
 
 
 def first_knots(curve: Curve, move: int, limits: Limits, knots: Ints) -> int:
@@ -24,7 +24,9 @@ def first_knots(curve: Curve, move: int, limits: Limits, knots: Ints) -> int:
         # The harder acceleration gets the tick in which the break falls, and so is spread thinner.
         harder_next = norm(_bend(curve, i)) > norm(_bend(curve, i - 1))
         knot = math.floor(time + (0.25 if harder_next else 0.75))
-        if knot > last + 1 and not _is_quadratic(curve, last, time, curve.breaks[i + 1], limits):
+        if knot > last + 1 and not is_quadratic(
+            curve, last, time, curve.breaks[i + 1], limits, _MERGE_SHARE
+        ):
             knots[count] = knot
             count += 1
         i += 1
@@ -35,14 +37,17 @@ def first_knots(curve: Curve, move: int, limits: Limits, knots: Ints) -> int:
     return count + 1
 
 
-def _is_quadratic(curve: Curve, start: float, inside: float, end: float, limits: Limits) -> bool:
+def is_quadratic(
+    curve: Curve, start: float, inside: float, end: float, limits: Limits, share: float
+) -> bool:
+    """A quick guess at whether one piece can span this time, within a share of the tolerance."""
     origin, middle = value_at(curve, start), value_at(curve, (start + end) / 2)
     chord = value_at(curve, end) - origin
     bulge = 4 * (middle - origin) - 2 * chord
     ticks = end - start
-    allowed_mm = _MERGE_SHARE * limits.fit_mm
+    allowed_mm = share * limits.fit_mm
     if curve.in_cable_space:
-        allowed_mm = min(allowed_mm, _MERGE_SPEED_SHARE * limits.speed * ticks / 10)
+        allowed_mm = min(allowed_mm, share * _MERGE_SPEED_SHARE * limits.speed * ticks)
     for part in ((inside - start) / ticks, 0.2, 0.8):
         guess = origin + part * (chord + (1 - part) * bulge)
         if norm(value_at(curve, start + part * ticks) - guess) > allowed_mm:

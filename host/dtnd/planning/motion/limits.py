@@ -20,11 +20,11 @@ MAX_PEN_SPEED = 0.45  # the format holds 0.5 mm a tick on each axis
 MAX_PIECE_TICKS = 4095
 
 # Shares of the tolerance.
-_SHAPE_SHARE = 0.72  # straightened edges and blended corners
-_FIT_SHARE = 0.12  # the spline with knots at whole ticks
+_SHAPE_SHARE = 0.66  # straightened edges and blended corners
+_FIT_SHARE = 0.17  # the spline with knots at whole ticks
 _DRIFT_SHARE = 0.05  # whole-number velocities
 _SMOOTHING_SHARE = 0.25  # at most, and out of the shape's: only long ticks need any
-_BACKLASH_SHARE = 0.3  # of each of these, since play lets both cables keep their worst error
+_BACKLASH_SHARE = 0.45  # of each of these, since play lets both cables keep their worst error
 _TRAVEL_MM = 0.5
 # Rounding velocities may cost this share of the acceleration limit, and 30% before speed yields.
 _ROUNDING_SHARE = 0.006

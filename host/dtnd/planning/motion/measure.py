@@ -19,7 +19,7 @@ from dtnd_firmware.path_header import MAX_TICKS
 RATE_MARGIN = 1.0195  # the board refuses rates beyond 1.02 times its limits
 _SIDES = ("left_q16", "bottom_q16", "right_q16", "top_q16")
 _ANYWHERE = dict(zip(_SIDES, (-(2**30), -(2**30), 2**30, 2**30), strict=True))
-_BLOCK_TICKS = 16384
+_BLOCK_TICKS = 65536
 
 
 def check_duration(ticks: float, settings: Settings) -> None:

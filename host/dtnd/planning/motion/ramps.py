@@ -7,14 +7,16 @@ import numpy as np
 from dtnd.compiled import kernel
 from dtnd.planning.motion.curve import Curve
 from dtnd.planning.motion.limits import Floats
+from dtnd.planning.motion.polish import polish
 from dtnd.planning.motion.polygon import AFTER, BEFORE, Polygon
-from dtnd.planning.motion.speeds import blend_ticks, corner_speeds
+from dtnd.planning.motion.speeds import blend_ticks, corner_at, corner_speeds
 
 _NO_TIME = 1e-6  # ticks
 
 
 def time_polygon(polygon: Polygon) -> Curve:
     speeds = corner_speeds(polygon)
+    polish(polygon, speeds)
     blends = np.zeros(len(speeds))
     room = 4 * len(speeds) + 2 * len(polygon.bounds)
     stops = np.zeros(len(polygon.bounds), np.int64)
@@ -30,7 +32,7 @@ def _lay_out(polygon: Polygon, speeds: Floats, blends: Floats, curve: Curve) -> 
     for move in range(len(polygon.bounds) - 1):
         first, last = polygon.bounds[move], polygon.bounds[move + 1]
         for j in range(first + 1, last):
-            blends[j] = blend_ticks(polygon, j, speeds[j, BEFORE], speeds[j, AFTER])
+            blends[j] = blend_ticks(corner_at(polygon, j), speeds[j, BEFORE], speeds[j, AFTER])
         for j in range(first + 1, last):
             blends[j] += _spare_ticks(polygon, speeds, blends, j)
 

@@ -25,7 +25,7 @@ from dtnd_firmware.sampler import LAYER, PAUSE, PEN_DOWN, PEN_UP
 
 _BATCH_POINTS = 30_000  # or millimetres: bounds memory, and keeps the arrays in the cache
 _MAX_LAYER = 0xFFF
-_JITTER_SHARE = 1.0  # of the reduced tolerance: smaller reversals are dropped, not taken up
+_JITTER_SHARE = 0.7  # of the reduced tolerance: smaller reversals are dropped, not taken up
 _HOME = np.zeros((1, 2))
 
 

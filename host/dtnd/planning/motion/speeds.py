@@ -1,8 +1,8 @@
-"""The fastest speeds into and out of each corner of a polygon.
+"""Speeds into and out of each corner of a polygon that keep the limits, and are nearly the best.
 
 A corner is a blend: both cables accelerate evenly for a time T, from speed u on one edge to w on
 the next. That uses up the legs uT/2 and wT/2. Once each blend has been granted its legs, one pass
-backwards and one forwards find the speeds. The legs are then granted again, to suit those speeds.
+backwards and one forwards find the speeds.
 """
 
 import math
@@ -13,68 +13,61 @@ from dtnd.compiled import kernel
 from dtnd.planning.motion.limits import Floats
 from dtnd.planning.motion.polygon import AFTER, BEFORE, Polygon
 
-_ROUNDS = 6
-_GROWTH = 1.3  # how much more than it used a blend asks for in the next round
+Corner = tuple[float, float, float, float, float]  # both directions, and 1 / acceleration
+
+_GENEROSITY = 1.05
 _LEAST_CHANGE = 1e-9  # of velocity, relative to the speed: keeps a blend's legs above zero
 
 
 def corner_speeds(polygon: Polygon) -> Floats:
     """For each vertex, the speed at which its blend starts and ends."""
     speeds, legs_mm, wanted_mm = np.zeros((3, *polygon.max_legs_mm.shape))
-    _solve(polygon, speeds, legs_mm, wanted_mm, _ROUNDS, _GROWTH)
+    _solve(polygon, speeds, legs_mm, wanted_mm)
     return speeds
 
 
-def blend_ticks(polygon: Polygon, j: int, before: float, after: float) -> float:
-    """The least time in which corner j can join these speeds."""
+def corner_at(polygon: Polygon, j: int) -> Corner:
     directions = polygon.directions
-    change = max(
-        abs(after * directions[j, 0] - before * directions[j - 1, 0]),
-        abs(after * directions[j, 1] - before * directions[j - 1, 1]),
-        _LEAST_CHANGE * (before + after),
+    acceleration = min(polygon.accelerations[j - 1], polygon.accelerations[j])
+    return (
+        directions[j - 1, 0],
+        directions[j - 1, 1],
+        directions[j, 0],
+        directions[j, 1],
+        1 / acceleration,
     )
-    return float(change / _acceleration(polygon, j))
 
 
-def _acceleration(polygon: Polygon, j: int) -> float:
-    return float(min(polygon.accelerations[j - 1], polygon.accelerations[j]))
+def blend_ticks(corner: Corner, before: float, after: float) -> float:
+    """The least time in which a corner can join these speeds."""
+    in0, in1, out0, out1, slowness = corner
+    change = max(abs(after * out0 - before * in0), abs(after * out1 - before * in1))
+    return max(change, _LEAST_CHANGE * (before + after)) * slowness
 
 
 @kernel
-def _solve(
-    polygon: Polygon, speeds: Floats, legs_mm: Floats, wanted_mm: Floats, rounds: int, growth: float
-) -> None:
+def _solve(polygon: Polygon, speeds: Floats, legs_mm: Floats, wanted_mm: Floats) -> None:
     for move in range(len(polygon.bounds) - 1):
         first, last = polygon.bounds[move], polygon.bounds[move + 1]
-        for round_ in range(rounds):
-            for j in range(first + 1, last):
-                if round_ == 0:
-                    _guess_speeds(polygon, j, speeds)
-                _ask(polygon, j, speeds, wanted_mm, growth if round_ < rounds - 1 else 1.05)
-            _grant(polygon, first, last, wanted_mm, legs_mm)
-            _brake(polygon, first, last, legs_mm, speeds)
-            _accelerate(polygon, first, last, legs_mm, speeds)
+        for j in range(first + 1, last):
+            _ask(polygon, j, wanted_mm)
+        _grant(polygon, first, last, wanted_mm, legs_mm)
+        _brake(polygon, first, last, legs_mm, speeds)
+        _accelerate(polygon, first, last, legs_mm, speeds)
 
 
-def _guess_speeds(polygon: Polygon, j: int, speeds: Floats) -> None:
-    """Start from an even speed through cable space, which suits tight curves."""
+def _ask(polygon: Polygon, j: int, wanted_mm: Floats) -> None:
+    """Ask for legs that are equal in cable space, and enough for full speed if tolerance allows."""
     directions = polygon.directions
     norm_in = max(math.sqrt(directions[j - 1, 0] ** 2 + directions[j - 1, 1] ** 2), 1.0)
     norm_out = max(math.sqrt(directions[j, 0] ** 2 + directions[j, 1] ** 2), 1.0)
     even = max(polygon.speeds[j - 1] * norm_in, polygon.speeds[j] * norm_out)
-    speeds[j, BEFORE], speeds[j, AFTER] = even / norm_in, even / norm_out
-
-
-def _ask(polygon: Polygon, j: int, speeds: Floats, wanted_mm: Floats, growth: float) -> None:
-    """Ask for legs in proportion to the present speeds, within the tolerance."""
-    before, after = speeds[j, BEFORE], speeds[j, AFTER]
-    ticks = 0.0
-    if min(before, after) > 0:
-        ticks = min(
-            growth * blend_ticks(polygon, j, before, after),
-            2 * polygon.max_legs_mm[j, BEFORE] / before,
-            2 * polygon.max_legs_mm[j, AFTER] / after,
-        )
+    before, after = even / norm_in, even / norm_out
+    ticks = min(
+        _GENEROSITY * blend_ticks(corner_at(polygon, j), before, after),
+        2 * polygon.max_legs_mm[j, BEFORE] / before,
+        2 * polygon.max_legs_mm[j, AFTER] / after,
+    )
     wanted_mm[j, BEFORE], wanted_mm[j, AFTER] = before * ticks / 2, after * ticks / 2
 
 
@@ -107,7 +100,9 @@ def _brake(polygon: Polygon, first: int, last: int, legs_mm: Floats, speeds: Flo
         if min(leg_in, leg_out) == 0:
             speeds[j, BEFORE] = speeds[j, AFTER] = 0.0
             continue
-        half_ticks = math.sqrt(blend_ticks(polygon, j, leg_in, leg_out) / 2)  # with both legs used
+        half_ticks = math.sqrt(
+            blend_ticks(corner_at(polygon, j), leg_in, leg_out) / 2
+        )  # with both legs used
         after = min(
             leg_out / half_ticks,
             polygon.speeds[j],
@@ -137,7 +132,7 @@ def _ramp(polygon: Polygon, edge: int, legs_mm: Floats, speed: float) -> float:
 
 def _across(polygon: Polygon, j: int, known: int, other: int, speed: float, leg_mm: float) -> float:
     """The highest speed on the other edge of corner j, with this leg there."""
-    reach = 2 * _acceleration(polygon, j) * leg_mm
+    reach = 2 * leg_mm / corner_at(polygon, j)[4]
     highest = math.inf
     for cable in range(2):
         part = polygon.directions[other, cable]

@@ -12,12 +12,19 @@ from numpy.typing import NDArray
 
 from dtnd.compiled import kernel
 from dtnd.planning.motion.curve import Curve, norm, piece_at, wall_at
-from dtnd.planning.motion.knots import best_split, control_point, first_knots, mismatch
+from dtnd.planning.motion.knots import (
+    best_split,
+    control_point,
+    first_knots,
+    is_quadratic,
+    mismatch,
+)
 from dtnd.planning.motion.limits import Ints, Limits
 
 # What the fit may add to the limits. Rounding the velocities adds as much again.
-_SPEED_MARGIN = 1.008
-_ACCELERATION_MARGIN = 1.006
+_SPEED_MARGIN = 1.01
+_ACCELERATION_MARGIN = 1.008
+_THINNING_SHARE = 2.0
 _EXACT = 1e-10  # mm a tick
 
 
@@ -60,6 +67,7 @@ def _fit(curve: Curve, limits: Limits, spline: Spline, knots: Ints, waiting: Int
             pieces = _fit_move(curve, move, limits, spline, knots, waiting)
             if pieces == 0:
                 return 0
+            pieces = _thin(curve, move, limits, spline, knots, pieces)
         spline.bounds[move + 1] = spline.bounds[move] + pieces
     return int(spline.bounds[-1] + 1)
 
@@ -68,7 +76,7 @@ def _fit_move(
     curve: Curve, move: int, limits: Limits, spline: Spline, knots: Ints, waiting: Ints
 ) -> int:
     """Check pieces in order. Knots pass from the stack `waiting` to `knots`, and back."""
-    base, stop = spline.bounds[move], curve.stops[move + 1]
+    base = spline.bounds[move]
     left = first_knots(curve, move, limits, knots) - 1
     if left < 0:
         return 0
@@ -84,11 +92,7 @@ def _fit_move(
             if end - start > limits.piece_ticks:
                 end = start + (end - start) // math.ceil((end - start) / limits.piece_ticks)
                 left += 1
-            if pieces == 0 or end == stop:
-                control = wall_at(curve, limits.geometry, 2 * (start if pieces == 0 else end))
-            else:
-                control = control_point(curve, limits, start, end)
-            spline.controls_mm[base + pieces], spline.ticks[base + pieces] = control, end - start
+            _place(curve, move, limits, spline, base + pieces, start, end)
             pieces += 1
             knots[pieces] = end
             continue
@@ -113,21 +117,74 @@ def _fit_move(
     return pieces
 
 
+def _thin(curve: Curve, move: int, limits: Limits, spline: Spline, knots: Ints, pieces: int) -> int:
+    """Drop each knot that the pieces around it can do without, and return how many are left."""
+    base, kept = spline.bounds[move], 0
+    for k in range(1, pieces):
+        piece, start, end = base + kept, knots[kept], knots[k + 1]
+        dropped = (kept > 0 or k + 1 < pieces) and is_quadratic(
+            curve, start, knots[k], end, limits, _THINNING_SHARE
+        )
+        if dropped:
+            _place(curve, move, limits, spline, piece, start, end)
+            for ahead in range(1, min(3, pieces - k)):
+                _place(
+                    curve,
+                    move,
+                    limits,
+                    spline,
+                    piece + ahead,
+                    knots[k + ahead],
+                    knots[k + ahead + 1],
+                )
+            for near in range(-1 if kept else 0, 2 if k + 1 < pieces else 1):
+                begins = end if near == 1 else knots[kept + near]
+                dropped = dropped and _passes(curve, move, limits, spline, piece + near, begins)
+        if not dropped:
+            _place(curve, move, limits, spline, piece, start, knots[k])
+            kept += 1
+            knots[kept] = knots[k]
+    _place(curve, move, limits, spline, base + kept, knots[kept], knots[pieces])
+    for j in range(kept + 1):
+        spare = _spare_acceleration(curve, move, limits, spline, base + j, knots[j])
+        spline.headrooms[base + j] = max(spare, 0.0) * spline.ticks[base + j] / 2
+    return kept + 1
+
+
+def _place(
+    curve: Curve, move: int, limits: Limits, spline: Spline, piece: int, start: int, end: int
+) -> None:
+    if start == curve.stops[move]:
+        control = wall_at(curve, limits.geometry, 2 * start)
+    elif end == curve.stops[move + 1]:
+        control = wall_at(curve, limits.geometry, 2 * end)
+    else:
+        control = control_point(curve, limits, start, end)
+    spline.controls_mm[piece], spline.ticks[piece] = control, end - start
+
+
 def knot_velocity(spline: Spline, piece: int) -> complex:
     """The velocity at which a piece ends and the next begins."""
     span = (float(spline.ticks[piece]) + float(spline.ticks[piece + 1])) / 2
     return complex((spline.controls_mm[piece + 1] - spline.controls_mm[piece]) * (1 / span))
 
 
-def _passes(
-    curve: Curve, move: int, limits: Limits, spline: Spline, piece: int, start: int
-) -> bool:
+def _motion(
+    curve: Curve, move: int, spline: Spline, piece: int, start: int
+) -> tuple[complex, complex, complex]:
+    """A piece's first place, first velocity and acceleration."""
     ticks = float(spline.ticks[piece])
     entry = knot_velocity(spline, piece - 1) if start > curve.stops[move] else 0j
     leaving = knot_velocity(spline, piece) if start + ticks < curve.stops[move + 1] else 0j
-    origin = spline.controls_mm[piece] - entry * (ticks / 2)
-    bend = (leaving - entry) * (1 / ticks)
+    return spline.controls_mm[piece] - entry * (ticks / 2), entry, (leaving - entry) * (1 / ticks)
 
+
+def _spare_acceleration(
+    curve: Curve, move: int, limits: Limits, spline: Spline, piece: int, start: int
+) -> float:
+    """What a piece leaves of the cables' limit. Negative if it breaks either of their limits."""
+    ticks = float(spline.ticks[piece])
+    origin, entry, bend = _motion(curve, move, spline, piece, start)
     speed = acceleration = 0.0
     for t in (0.0, ticks / 2, ticks):
         place, velocity = origin + t * (entry + bend * (t / 2)), entry + bend * t
@@ -138,14 +195,21 @@ def _passes(
             speed = max(speed, abs(rates.real))
             change = ((bend * cable.conjugate()).real + rates.imag**2) * per_mm
             acceleration = max(acceleration, abs(change))
-    spare = _ACCELERATION_MARGIN * limits.acceleration - acceleration
-    spline.headrooms[piece] = max(spare, 0.0) * ticks / 2
-    if curve.in_cable_space and (spare < 0 or speed > _SPEED_MARGIN * limits.speed):
-        return False
+    if speed > _SPEED_MARGIN * limits.speed:
+        return -1.0
+    return _ACCELERATION_MARGIN * limits.acceleration - acceleration
 
+
+def _passes(
+    curve: Curve, move: int, limits: Limits, spline: Spline, piece: int, start: int
+) -> bool:
+    if curve.in_cable_space and _spare_acceleration(curve, move, limits, spline, piece, start) < 0:
+        return False
+    ticks = float(spline.ticks[piece])
+    origin, entry, bend = _motion(curve, move, spline, piece, start)
     allowed_mm = limits.fit_mm
     if curve.in_cable_space and move % 2 == 0:
-        area, end = limits.area, origin + (entry + leaving) * (ticks / 2)
+        area, end = limits.area, origin + ticks * (entry + bend * (ticks / 2))
         room_mm = limits.travel_mm
         for place in (origin, spline.controls_mm[piece], end):
             room_mm = min(room_mm, place.real - area.left_mm, area.right_mm - place.real)

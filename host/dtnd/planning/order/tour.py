@@ -21,15 +21,17 @@ from dtnd.planning.strokes import (
     end_indices,
     entered_at,
     joined,
+    norms,
     stroke_count,
     travels_mm,
 )
 from dtnd.settings import Settings
 
 _NEIGHBOURS = 10
+_JUMP_NEIGHBOURS = 5
 _KICK_STEPS_A_STROKE = 1500
 _MAX_KICK_STEPS = 2_000_000  # for a whole drawing
-_MAX_ROUNDS = 4  # of moving the loops' starts and then the strokes
+_MAX_ROUNDS = 4  # of moving the loops' starts, choosing candidates and searching
 _ROUNDS_TIMES_STROKES = 10_000  # but a large layer gets fewer
 _HOME_MM = np.zeros(2)
 
@@ -63,18 +65,18 @@ def _sorted(
     if start_mm is None:
         sites[start, DISTANCE_SHARE] = 0
 
-    neighbours = _neighbours(sites)
-    links = first_ring(ends_mm, neighbours)
+    near = _near_ends(ends_mm)
+    links = first_ring(ends_mm, near)
     loops = find_loops(layer)
-    if len(loops.strokes):
-        rounds = min(1 + _ROUNDS_TIMES_STROKES // stroke_count(layer), _MAX_ROUNDS)
-        for _ in range(rounds):
+    rounds = min(1 + _ROUNDS_TIMES_STROKES // stroke_count(layer), _MAX_ROUNDS)
+    for _ in range(rounds):
+        if len(loops.strokes):
             reseat(loops, links, sites, costs)
-            shorten(links, sites, _neighbours(sites), costs, kick_steps // rounds)
+            near = _near_ends(sites[:, :2])
+        shorten(links, sites, _candidates(sites[:, :2], near, links), costs, kick_steps // rounds)
+    if len(loops.strokes):
         reseat(loops, links, sites, costs)
         layer = restarted(layer, loops, sites)
-    else:
-        shorten(links, sites, neighbours, costs, kick_steps)
 
     entries, _ = follow(links)
     if start in entries:
@@ -82,10 +84,23 @@ def _sorted(
     return entered_at(layer, np.roll(entries, -np.flatnonzero(entries == finish)[0])[1:])
 
 
-def _neighbours(sites: Floats) -> Indices:
-    """The ends that each end might be linked to: its nearest on other strokes, and the outside."""
-    ends = np.arange(len(sites))
-    near = nearest(sites[:, :2], sites[:, :2], _NEIGHBOURS + 2)
-    own_last = np.argsort(near >> 1 == ends[:, None] >> 1, axis=1, kind="stable")
-    near = np.take_along_axis(near, own_last[:, :-2], axis=1)
-    return np.column_stack((near, np.broadcast_to(ends[-2:], (len(ends), 2))))
+def _near_ends(ends_mm: Floats) -> Indices:
+    """For each end, the nearest on other strokes."""
+    near = nearest(ends_mm, ends_mm, _NEIGHBOURS + 2)
+    own_last = np.argsort(near >> 1 == np.arange(len(near))[:, None] >> 1, axis=1, kind="stable")
+    return np.take_along_axis(near, own_last[:, :-2], axis=1)
+
+
+def _candidates(ends_mm: Floats, near: Indices, links: Indices) -> Indices:
+    """The ends that each end might be linked to: those near it, and the outside.
+
+    Where the pen jumps between patches, the ends of other jumps come first. They are the ones to
+    swap with, and the patch's own ends would crowd them out.
+    """
+    outside = np.arange(len(links) - 2, len(links))
+    candidates = np.column_stack((near, np.broadcast_to(outside, (len(links), 2))))
+    jumps = np.flatnonzero(norms(ends_mm[links] - ends_mm) > norms(ends_mm[near[:, -1]] - ends_mm))
+    if len(jumps) > _JUMP_NEIGHBOURS and near.shape[1] == _NEIGHBOURS:
+        others = jumps[nearest(ends_mm[jumps], ends_mm[jumps], _JUMP_NEIGHBOURS + 1)[:, 1:]]
+        candidates[jumps, :-2] = np.column_stack((others, near[jumps, :-_JUMP_NEIGHBOURS]))
+    return candidates

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from dtnd.emulator.decode import decode, signal_pins
 from dtnd.emulator.pico import Pico
@@ -17,6 +18,7 @@ DTND = (sys.executable, "-m", "dtnd")
 SLOW_CLOCK = "import time; real = time.monotonic; time.monotonic = lambda: real() / 50"
 MPREMOTE = (sys.executable, "-c", f"{SLOW_CLOCK}; from mpremote.main import main; exit(main())")
 BUTTON = 14
+BOOT_MS = 600
 SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="16mm" height="16mm" viewBox="0 0 16 16">
 <g fill="none" stroke="black"><circle cx="8" cy="8" r="8"/><path d="M4 4H12V12"/></g></svg>"""
 
@@ -38,9 +40,9 @@ class Owner:
     def recording(self):
         return decode(self.pico.edges, Settings())
 
-    def start_and_wait_for_ink(self, *words):
+    def start_and_wait_for_ink(self):
         self.pico.edges.clear()
-        assert self("draw", "--no-wait", *words)["state"] == "drawing"
+        assert self("draw", "--no-wait")["state"] == "drawing"
         self.pico.run_until(lambda: self.recording().pen_down[-1], max_ms=5000, step_ms=100)
 
     def check(self):
@@ -57,8 +59,14 @@ class Owner:
         return json.loads(printed)
 
 
-def farthest_mm(points, others):
-    return np.linalg.norm(points[:, None] - others[None], axis=2).min(axis=1).max()
+def inked_steps(recording):
+    """Both motors' counts at every place where the pen was down."""
+    times_us = recording.time_us[recording.pen_down]
+    return np.column_stack((recording.left.count_at(times_us), recording.right.count_at(times_us)))
+
+
+def farthest_steps(places, others):
+    return KDTree(others).query(places, p=np.inf)[0].max()
 
 
 def test_from_plain_micropython_to_a_finished_drawing(micropython_uf2, tmp_path, monkeypatch):
@@ -84,12 +92,13 @@ def test_from_plain_micropython_to_a_finished_drawing(micropython_uf2, tmp_path,
     subprocess.run([*DTND, "plan", "ring.svg", "-o", "ring.path"], check=True)
     assert not owner("upload", "ring.path")["skipped"]
     assert pico.read_file("draw.path") == Path("ring.path").read_bytes()
+    pico.run(BOOT_MS)
     pico.edges.clear()
     assert owner("draw")["outcome"] == "finished"
     plain = owner.recording()
     assert len(plain.strokes) == 2
 
-    owner.start_and_wait_for_ink("ring.svg")
+    owner.start_and_wait_for_ink()
     assert owner("status")["left_s"] > 1
     assert "would interrupt" in owner.attempt("pull")["error"]
     assert owner("pause")["state"] == "paused"
@@ -98,20 +107,20 @@ def test_from_plain_micropython_to_a_finished_drawing(micropython_uf2, tmp_path,
     pico.run_until(lambda: owner.recording().pen_down[-1], max_ms=5000, step_ms=100)
     listing = pico.host(*MPREMOTE, "connect", "PORT", "ls", socket=True, timeout_s=900)
     assert "draw.path" in listing.stdout, listing
-    status = owner("status")
+    status = owner("status")  # meets the REPL, and restarts the firmware
     assert (status["state"], status["outcome"]) == ("paused", "ctrl-c")
     assert owner("resume", "--wait")["outcome"] == "finished"
     paused = owner.recording()
     assert len(paused.strokes) > 2
-    inks = np.concatenate(plain.strokes), np.concatenate(paused.strokes)
-    assert max(farthest_mm(*inks), farthest_mm(*inks[::-1])) <= Settings().step_mm[0]
+    inks = inked_steps(plain), inked_steps(paused)
+    assert max(farthest_steps(*inks), farthest_steps(*inks[::-1])) <= 1
     assert (paused.left.net, paused.right.net) == (0, 0)
 
     owner.start_and_wait_for_ink()
     assert owner("stop")["outcome"] == "stopped"
     stopped = owner.recording()
     assert (stopped.left.net, stopped.right.net, stopped.pen_down[-1]) == (0, 0, False)
-    assert len(np.concatenate(stopped.strokes)) < len(inks[0])
+    assert len(inked_steps(stopped)) < len(inks[0])
 
     owner("pull")
     assert Path("draw.log").read_bytes() == pico.read_file("draw.log")

@@ -154,6 +154,30 @@ def test_a_blank_pico_gets_plain_micropython_and_then_the_firmware(board, quick,
     assert set(board.files) == {"boot.py", "main.py", "plotter.json", "dtnd_firmware/app.mpy"}
 
 
+def test_an_old_micropython_is_replaced_under_the_owners_files(board, quick):
+    def enter_bootsel():
+        make_drive()
+        board.build = BUILD
+
+    board.build, board.on_bootloader = "3.4.0; MicroPython v1.22.2 on 2024-02-22", enter_bootsel
+    board.files["draw.path"] = b"kept"
+    Path("base.uf2").write_bytes(PICO_UF2)
+    assert json.loads(run("flash", "--micropython", "base.uf2", "--json").stdout)[
+        "wrote_micropython"
+    ]
+    assert Path("media/RPI-RP2/micropython.uf2").read_bytes() == PICO_UF2
+    assert board.files["draw.path"] == b"kept"
+
+
+def test_flash_refuses_an_image_that_would_replace_the_owners_files():
+    Path("base.uf2").write_bytes(PICO_UF2)
+    assert run("image", "--micropython", "base.uf2").exit_code == 0
+    drive = make_drive()
+    refused = run("flash", "--board", "pico", "--micropython", "plotter.uf2")
+    assert "would replace the board's files" in refused.stderr
+    assert not list(drive.glob("*.uf2"))
+
+
 def test_the_wrong_or_an_unclear_drive_is_not_written():
     Path("base.uf2").write_bytes(PICO_UF2)
     command = ("flash", "--board", "pico", "--micropython", "base.uf2")

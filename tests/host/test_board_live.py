@@ -8,6 +8,7 @@ import pytest
 
 from dtnd.board import checkup
 from dtnd.board.stored_settings import config_bytes, stored_settings
+from dtnd.pathfile import PathFile
 from support.board_fixtures import alone, board  # noqa: F401
 from support.fake_board import path_bytes, run, settings_of
 
@@ -82,6 +83,15 @@ def test_draw_follows_a_pen_change_to_the_end(board):
     result = run("draw", "x.path", "--json")
     assert json.loads(result.stdout)["outcome"] == "finished"
     assert "Paused: 50% done, 0:00:04 left. Change the pen" in result.stderr
+
+
+def test_draw_plans_a_drawing_for_the_boards_own_settings(board):
+    board.files["plotter.json"] = config_bytes(settings_of(machine={"span_mm": 600}))
+    Path("x.svg").write_text('<svg><path d="M0 0H9V9" fill="none" stroke="black"/></svg>')
+    assert run("draw", "x.svg", "--fit", "20x20mm", "--no-wait").exit_code == 0
+    path = PathFile(board.files["draw.path"])
+    assert (path.geometry.span_mm, path.notes["width_mm"]) == (600, 20)
+    assert board.commands() == ["draw"]
 
 
 def test_draw_fails_with_the_boards_reason(board):

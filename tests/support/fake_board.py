@@ -65,6 +65,7 @@ class FakeBoard:
         self.requests = []  # every line that the firmware heard, as words
         self.interruptions = 0
         self.on_request = lambda command: None
+        self.on_bootloader = lambda: None
         self.on_write = lambda data: data
         self.mangle = lambda reply: reply
         self.mode = "firmware" if "main.py" in self.files else "repl"
@@ -183,6 +184,8 @@ class FakeBoard:
 
         modules = {
             "binascii": binascii,
+            "time": SimpleNamespace(sleep=lambda seconds: None),
+            "machine": SimpleNamespace(bootloader=lambda: self.on_bootloader()),
             "os": SimpleNamespace(
                 stat=lambda name: [len(existing(name))] * 7,
                 statvfs=lambda _: (4096, 4096, self.blocks, self._free_blocks(), 0),

@@ -149,7 +149,7 @@ def follow(link: Link, show: Callable[[Status], None]) -> Status:
         show(status)
         return status.has_failed or status.state in (protocol.READY, protocol.INTERRUPTED)
 
-    status = _unless_failed(link.wait(is_over, interval_s=0.5))
+    status = _unless_failed(link.wait(is_over))
     if status.state == protocol.INTERRUPTED:
         raise DtndError(status.describe())
     return status

@@ -126,10 +126,9 @@ def _is_other_build(running: Running, board: BoardSpec, micropython: Path | None
 
 
 def _enter_bootsel(link: Link, running: Running | None) -> Path:
-    if running:
-        with link.connection(read_timeout_s=1) as transport:
-            transport.enter_raw_repl()
-            transport.exec_raw_no_follow("import machine,time;time.sleep(.2);machine.bootloader()")
+    if running and not bootloaders.find_drive():  # a drive that is there now is another board's
+        with board_files(link) as files:
+            files.leave_for_bootloader()
         link.release()
         if drive := _wait_for(bootloaders.find_drive):
             return drive

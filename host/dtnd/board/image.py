@@ -32,10 +32,5 @@ def pico_image(
         admission.check_room(len(path.data), "The drawing", layout.filesystem_blocks - used)
         files[protocol.PATH_FILE] = path.data
     program = uf2.decode(load_image(board, micropython))
-    if len(program) > layout.filesystem_offset:
-        raise DtndError(
-            f"{micropython or 'The cached MicroPython'} reaches into the filesystem: it may have "
-            f"been made by `dtnd image`. Use a plain one, such as {board.release}."
-        )
     filesystem = build_filesystem(files, layout.filesystem_blocks)
     return uf2.encode(program.ljust(layout.filesystem_offset, uf2.ERASED) + filesystem)

@@ -17,10 +17,11 @@ from dtnd_firmware import protocol
 
 PATIENCE_S = 10.0  # a flash write silences the board for 1.3 s, and a boot for about as long
 # Behind a URL or a pseudo-terminal there may be an emulator, which is 20 to 100 times slower.
-EMULATOR_PATIENCE_S = 30.0
+EMULATOR_PATIENCE_S = 50.0
 LIVE_EMULATOR_PATIENCE_S = 180.0
 # Retries thin out: a program that reads nothing must still have room in its buffer for a Ctrl-C.
 FIRST_RETRY_S = 0.25
+SOONEST_POLL_S, LATEST_POLL_S = 0.05, 1.0  # the longer a wait has lasted, the rarer the polls
 SEQUENCES = 1_000_000
 
 RESTART = b"\r\x02\x04"  # Ctrl-B leaves a raw REPL, and Ctrl-D then runs main.py
@@ -101,8 +102,9 @@ class Link:
             raise DtndError(REFUSALS.get(status.result) or explain(status.outcome))
         return status
 
-    def wait(self, is_over: Callable[[Status], bool], interval_s: float = 0.1) -> Status:
+    def wait(self, is_over: Callable[[Status], bool]) -> Status:
         """Poll until the condition holds, leaving the port free in between."""
+        start = time.monotonic()
         while True:
             try:
                 if is_over(status := self.status()):
@@ -110,7 +112,7 @@ class Link:
             except BusyPortError:
                 pass  # another terminal has the board for now
             self.release()
-            time.sleep(interval_s)
+            time.sleep(min(SOONEST_POLL_S + (time.monotonic() - start) / 8, LATEST_POLL_S))
 
     def _exchange(self, command: str) -> Status:
         self._sequence = (self._sequence + 1) % SEQUENCES

@@ -4,7 +4,7 @@ import struct
 from pathlib import Path
 
 from dtnd.board import uf2
-from dtnd.board.catalog import BoardSpec, EsptoolLayout, load_board
+from dtnd.board.catalog import BoardSpec, EsptoolLayout, Uf2Layout, load_board
 from dtnd.errors import DtndError
 from dtnd.files import cache_folder, read_bytes, write_bytes
 
@@ -46,8 +46,8 @@ def check_image(data: bytes, board: BoardSpec, source: str) -> None:
     try:
         if board.esptool:
             _check_esp(data, board.esptool)
-        elif board.uf2 and board.uf2.banner.encode() not in uf2.decode(data):
-            raise ValueError("is another program, or MicroPython for another board")
+        elif board.uf2:
+            _check_uf2(data, board.uf2)
     except ValueError as error:
         raise DtndError(
             f"{source} {error}. The {board.title} needs a file like {board.release}, "
@@ -68,6 +68,14 @@ def _download(url: str) -> bytes:
             "Fetch it some other way, and name it with --micropython FILE."
         ) from error
     return data
+
+
+def _check_uf2(data: bytes, layout: Uf2Layout) -> None:
+    flash = uf2.decode(data)
+    if layout.banner.encode() not in flash:
+        raise ValueError("is another program, or MicroPython for another board")
+    if len(flash) > layout.filesystem_offset:
+        raise ValueError("is not plain MicroPython: it would replace the board's files")
 
 
 def _check_esp(data: bytes, layout: EsptoolLayout) -> None:

@@ -54,6 +54,13 @@ class BoardFiles:
         machine, build, mpy = self.evaluate("(os.uname()[4],sys.version,getattr(i,'_mpy',0))")
         return machine, build, mpy
 
+    def leave_for_bootloader(self) -> None:
+        """The port vanishes, so there is no answer to wait for."""
+        self._transport.exec_raw_no_follow(
+            "import machine,time;time.sleep(.2);machine.bootloader()"
+        )
+        self._transport.in_raw_repl = False
+
     def size(self, name: str) -> int | None:
         size: int = self.evaluate(f"size({name!r})")
         return None if size < 0 else size
@@ -145,7 +152,8 @@ def board_files(link: Link) -> Iterator[BoardFiles]:
                 "replaced. Check the cable and try again."
             ) from error
         finally:
-            with suppress(OSError):
-                # Ctrl-C ends a command that our own interruption may have left half sent.
-                transport.serial.write(b"\x03" + RESTART)
-                transport.read_until(1, REBOOTED, timeout_overall=link.patience_s)
+            if transport.in_raw_repl:
+                with suppress(OSError):
+                    # Ctrl-C ends a command that our own interruption may have left half sent.
+                    transport.serial.write(b"\x03" + RESTART)
+                    transport.read_until(1, REBOOTED, timeout_overall=link.patience_s)

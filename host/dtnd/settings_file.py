@@ -83,6 +83,7 @@ def _read_text(source: Path) -> str:
         text = open_text(data, _MAX_BYTES).read()
     except DtndError as error:
         raise DtndError(f"{source}: {error}") from error
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     return _CAPITAL_FLAG.sub(lambda flag: flag[1] + flag[2].lower(), text)
 
 
@@ -185,4 +186,5 @@ def _explain(error: msgspec.ValidationError, sections: dict[str, dict[str, Any]]
         return str(error)
     section, key = place.groups()
     value = repr(sections[section][key])[:40]
-    return f"{section}.{key} is {value}, but must be {settings_text.allowed(section, key)}."
+    quotes = ", without quotes" if "got `str`" in str(error) else ""
+    return f"{section}.{key} is {value}, but must be {settings_text.allowed(section, key)}{quotes}."

@@ -95,13 +95,15 @@ def _data_rows(
             line = layout.lines_before + reader.line_num
             if len(row) < width:
                 row += [""] * (width - len(row))
-            elif len(row) > width and any(NUMBER_CELL.fullmatch(c.strip()) for c in row[width:]):
+            elif len(row) > width and any(
+                NUMBER_CELL.fullmatch(cell.strip()) for cell in filter(None, row[width:])
+            ):
                 raise DtndError(
                     f"line {line} has more numbers than there are columns. If it has decimal "
                     "commas, separate the columns with semicolons."
                 )
             row_lines.append(line)
-            yield row
+            yield row[:width]
     except csv.Error as error:
         line = row_lines[-1] + 1 if row_lines else layout.lines_before + 1
         raise DtndError(f"line {line}: a quotation mark is out of place. Remove it.") from error

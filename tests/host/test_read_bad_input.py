@@ -108,14 +108,15 @@ def clones(levels, copies, first=LINE):
         ),
         (lambda: '<svg><g id="a"><use href="#a"/></g></svg>', "contains itself"),
         (lambda: '<svg><use id="a" href="#b"/><use id="b" href="#a"/></svg>', "contains itself"),
-        (lambda: clones(30, 10), "500,000 elements"),
+        (lambda: clones(30, 10), "400,000 elements"),
         (lambda: clones(3, 20, f'<path id="g0" d="M0 0{" 1" * 9000}"/>'), "coordinates"),
         (lambda: clones(500, 1), "nested deeper"),
         (lambda: "<svg>" + "<g>" * 100_000, "nested deeper"),
-        (lambda: "<svg>" + '<circle r="9000"/>' * 4000 + "</svg>", "5,000,000 points"),
+        (lambda: "<svg>" + '<circle r="9000"/>' * 4000 + "</svg>", "4,000,000 points"),
         (lambda: f"<svg><style>{'*' * 3_000_000}</style></svg>", "style sheets"),
         (lambda: gzip.compress(b" " * 10_000_000) * 200, "when unpacked"),
         (lambda: gzip.compress(b"<svg/>")[:-9], "damaged"),
+        (lambda: f'<svg><path d="M0 0{"h1" * 4_100_000}"/></svg>', "commands"),
         (lambda: "<html/>", "not SVG"),
     ],
 )
@@ -135,7 +136,7 @@ def test_nesting_up_to_the_limit_is_read_whatever_the_selectors(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.nc", "a.csv"])
 def test_text_past_a_limit_is_refused(tmp_path, name):
-    with pytest.raises(DtndError, match="5,000,000 lines"):
+    with pytest.raises(DtndError, match="4,000,000 lines"):
         read_text(tmp_path, name, "1\n" * (limits.MAX_POINTS + 1))
     with pytest.raises(DtndError, match="line 2 is over the limit"):
         read_text(tmp_path, name, "\n" + "1" * 300_000)

@@ -186,7 +186,7 @@ def test_strokes_of_no_length_are_dots_and_bare_moves_are_nothing(read):
         f'<style>[k="v"]{{display:none!important}}</style><line k="v" style="display:x" {OTHER}/>',
         f'<x:line xmlns:x="urn:x" {OTHER}/>',
         '<rect width="100%" height="100%" fill="#eee"/>',
-        '<path d="M20 20H80V80H20z" fill="#fff"/>',
+        '<path d="M-5 -5H80V80H-5z" fill="#fff"/>',
     ],
 )
 def test_what_a_viewer_does_not_show_is_left_out(read, hidden):
@@ -205,8 +205,13 @@ def test_a_shape_as_large_as_the_page_is_not_always_a_background(read, shape):
     assert len(strokes_of(read(shape + LINE))) == 2
 
 
-def test_a_white_fill_over_ink_is_outlined_with_that_pen(read):
-    drawing = read('<circle r="9" fill="red"/><circle r="3" fill="white"/>')
+def test_an_all_white_icon_is_drawn_in_black(read):
+    assert [layer.colour for layer in read('<circle r="3" fill="white"/>').layers] == ["#000000"]
+
+
+@pytest.mark.parametrize("x", [0, 50])
+def test_a_white_fill_over_or_beside_ink_is_outlined_with_that_pen(read, x):
+    drawing = read(f'<circle r="9" fill="red"/><circle cx="{x}" r="3" fill="white"/>')
     assert [(layer.colour, len(layer.strokes())) for layer in drawing.layers] == [("#ff0000", 2)]
 
 

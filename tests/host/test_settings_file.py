@@ -54,6 +54,7 @@ def test_ways_of_typing_give_the_same_settings(save, text):
         ("machine = 5", "is a section"),
         ("[machine]\nspan_mm = 5", "span_mm is 5, but must be a number from 200 to 4000"),
         ("[machine]\nspan_mm = nan", "span_mm is nan"),
+        ('[machine]\nspan_mm = "600"', "without quotes"),
         ("[machine]\nspan_mm = true", "span_mm is True"),
         ("[motors]\nmicrosteps = 1.5", "a whole number from 1 to 256"),
         ('[motors]\ndriver = "a4988"', '"step_dir" or "uln2003"'),

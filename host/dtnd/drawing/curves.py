@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.drawing.limits import MAX_COORDINATE_MM, MAX_POINTS
+from dtnd.drawing.limits import MAX_COORDINATE_MM, MAX_CURVES, MAX_POINTS, too_much
 from dtnd.errors import DtndError
 from dtnd.geometry import MAX_SIZE_MM
 
@@ -42,13 +42,14 @@ class Sketch:
         self.xy = array("d")
         self._cubics = array("d")
         self._arcs = array("d")
+        self._curve_count = 0
 
     def __len__(self) -> int:
         return len(self.xy) // 2
 
     def cubic_to(self, x1: float, y1: float, x2: float, y2: float, x: float, y: float) -> None:
         self._cubics.fromlist([len(self.xy) // 2, x1, y1, x2, y2])
-        self.xy.fromlist([x, y])
+        self._end_curve(x, y)
 
     def arc_to(
         self, radius: complex, quarter_on: complex, sweep: float, x: float, y: float
@@ -60,7 +61,13 @@ class Sketch:
         self._arcs.fromlist(
             [len(self), radius.real, radius.imag, quarter_on.real, quarter_on.imag, sweep]
         )
+        self._end_curve(x, y)
+
+    def _end_curve(self, x: float, y: float) -> None:
         self.xy.fromlist([x, y])
+        self._curve_count += 1
+        if self._curve_count > MAX_CURVES:
+            raise too_much(f"{MAX_CURVES:,} curves")
 
     def ends_in_curve(self) -> bool:
         return len(self) - 1 in (*self._cubics[-5:-4], *self._arcs[-6:-5])
@@ -137,10 +144,7 @@ class Curves:
         pieces[self.arc_ends] = abs(self.arc_sweeps) * per_radian
         pieces = np.where(wanted, np.maximum(np.ceil(pieces), 1), 1)
         if not pieces.sum() <= MAX_POINTS:
-            raise DtndError(
-                f"its lines and curves need more than the limit of {MAX_POINTS:,} points. "
-                "Simplify the drawing, or split it."
-            )
+            raise too_much(f"{MAX_POINTS:,} points, once its curves are cut into lines")
         counts = pieces.astype(np.int64)
         rows = np.cumsum(counts) - 1
         points = np.repeat(self.nodes, counts)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from dtnd.drawing.curves import Sketch
 from dtnd.drawing.gcode.words import Lexer, Words
-from dtnd.drawing.limits import MAX_POINTS
+from dtnd.drawing.limits import MAX_POINTS, too_much
 from dtnd.errors import DtndError
 
 # How a node is reached. A signal changes during a STAY, and a JUMP never draws.
@@ -229,7 +229,7 @@ class Machine:
         self.kinds.append(kind)
         self.lines.append(self._line)
         if len(self.kinds) > MAX_POINTS:
-            raise ValueError(f"the file is over the limit of {MAX_POINTS:,} moves")
+            raise too_much(f"{MAX_POINTS:,} moves")
 
     def _jump(self, x: float, y: float) -> None:
         self._x, self._y = x, y

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from dtnd.drawing.curves import Flatness
 from dtnd.drawing.gcode.machine import RAPID, Machine
 from dtnd.drawing.gcode.pen import choose_reading
-from dtnd.drawing.limits import MAX_POINTS
+from dtnd.drawing.limits import MAX_POINTS, too_much
 from dtnd.drawing.model import Drawing, Layer, layer_of
 from dtnd.errors import DtndError
 from dtnd.plain_text import open_text
@@ -19,7 +19,7 @@ _PEN_COLOURS = ("#000000", "#d62728", "#1f77b4", "#2ca02c", "#ff7f0e", "#9467bd"
 
 def read_gcode(data: bytes, flatness: Flatness, pen: str | None) -> Drawing:
     if data.count(b"X") + data.count(b"x") > MAX_POINTS:
-        raise DtndError(f"it is over the limit of {MAX_POINTS:,} moves. Simplify it, or split it.")
+        raise too_much(f"{MAX_POINTS:,} moves")
     machine = Machine()
     machine.run(open_text(data, MAX_POINTS))
     curves = machine.sketch.curves()

@@ -13,6 +13,7 @@ GZIP_MAGIC = b"\x1f\x8b"
 
 _SVG_NAMESPACE = "http://www.w3.org/2000/svg "
 # Digits become "0" and all else a space, so that counting " 0" counts numbers.
+_COMMANDS = b"MLHVCSQTAZmlhvcsqtaz"
 _DIGIT_RUNS = bytes(48 if chr(code) in "0123456789." else 32 for code in range(256))
 
 
@@ -70,12 +71,8 @@ def _unpack(data: bytes) -> bytes:
     except (OSError, EOFError, zlib.error) as error:
         raise DtndError(f"the compressed file is damaged ({error}). Save it again.") from error
     if len(data) > limits.MAX_FILE_BYTES:
-        raise _too_much(f"{limits.MAX_FILE_BYTES / 1e6:g} MB when unpacked")
+        raise limits.too_much(f"{limits.MAX_FILE_BYTES / 1e6:g} MB when unpacked")
     return data
-
-
-def _too_much(limit: str) -> DtndError:
-    return DtndError(f"it is over the limit of {limit}. Simplify the drawing, or split it.")
 
 
 class _Builder:
@@ -97,7 +94,7 @@ class _Builder:
 
     def build(self) -> Document:
         if self._data.count(b"=") > limits.MAX_SVG_ATTRIBUTES:
-            raise _too_much(f"{limits.MAX_SVG_ATTRIBUTES:,} attributes")
+            raise limits.too_much(f"{limits.MAX_SVG_ATTRIBUTES:,} attributes")
         try:
             self._parser.Parse(self._data, True)
         except expat.ExpatError as error:
@@ -124,7 +121,7 @@ class _Builder:
         if len(self._open) > limits.MAX_SVG_DEPTH:
             raise _too_deep(element)
         if len(document.elements) > limits.MAX_SVG_ELEMENTS:
-            raise _too_much(f"{limits.MAX_SVG_ELEMENTS:,} elements")
+            raise limits.too_much(f"{limits.MAX_SVG_ELEMENTS:,} elements")
 
     def _text(self, text: str) -> None:
         if self._open[-1].tag == "style":
@@ -167,9 +164,10 @@ def _expanded_size(
     elements, numbers, characters, depth = 1, 0, sum(map(len, attributes.values())), 0
     if data := attributes.get("d") or attributes.get("points"):
         if len(data) > limits.MAX_SVG_PATH_CHARACTERS:
-            raise _too_much(f"{limits.MAX_SVG_PATH_CHARACTERS:,} characters in one path")
-        runs = data.encode().translate(_DIGIT_RUNS).count(b" 0")
-        numbers = max(runs, data.count(".")) + data.count("z") + data.count("Z")
+            raise limits.too_much(f"{limits.MAX_SVG_PATH_CHARACTERS:,} characters in one path")
+        text = data.encode()
+        commands = len(text) - len(text.translate(None, _COMMANDS))
+        numbers = commands + max(text.translate(_DIGIT_RUNS).count(b" 0"), text.count(b"."))
     parts = element.children
     if element.tag == "use" and (target := document.target(element)):
         parts = [target]
@@ -187,11 +185,11 @@ def _expanded_size(
         depth = max(depth, size[3] + 1)
         for count, limit, things in (
             (elements, limits.MAX_SVG_ELEMENTS, "elements"),
-            (numbers, limits.MAX_SVG_NUMBERS, "coordinates"),
+            (numbers, limits.MAX_SVG_NUMBERS, "coordinates and commands"),
             (characters, limits.MAX_FILE_BYTES, "characters"),
         ):
             if count > limit:
-                raise _too_much(f"{limit:,} {things}, counting every clone (`use`)")
+                raise limits.too_much(f"{limit:,} {things}, counting every clone (`use`)")
     if depth >= limits.MAX_SVG_DEPTH:
         raise _too_deep(element)
     size = elements, numbers, characters, depth

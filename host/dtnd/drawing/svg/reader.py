@@ -12,7 +12,7 @@ from dtnd.drawing.svg.document import Element, check_expansion, parse_document
 from dtnd.drawing.svg.scene import Scene, Shape, is_layer, label
 from dtnd.errors import DtndError
 
-_WHITE = "#ffffff"
+_BLACK, _WHITE = "#000000", "#ffffff"
 _MAX_OVERLAP_TESTS = 20_000_000
 
 
@@ -83,19 +83,19 @@ def _pen_colours(
     is_ink = np.array([colour is not None for colour in colours])
     is_ink[blanks] = False
     if not is_ink.any():
-        return [paint.colour for paint in paints]
-    # A fill in the paper's colour shows only as a hole in earlier ink, so it takes that ink's pen.
+        return [_BLACK if paint.colour == _WHITE else paint.colour for paint in paints]
+    # A fill in the paper's colour is a hole in earlier ink, or a panel behind later ink, or else
+    # artwork that was meant for another background.
     reach = _MAX_OVERLAP_TESTS // max(1, len(blanks))
+    first_ink = colours[int(is_ink.argmax())]
     for index in blanks:
-        before = slice(max(0, index - reach), index)
-        overlaps = (low[before] < high[index]) & (high[before] > low[index])
-        under = np.flatnonzero(overlaps[:, 0] & overlaps[:, 1] & is_ink[before])
-        if under.size:
-            colours[index] = colours[before.start + under[-1]]
-        elif before.start:  # too many to compare, so keep it
-            colours[index] = colours[int(is_ink.argmax())]
+        near = slice(max(0, index - reach), index + reach)
+        overlaps = (low[near] <= high[index]) & (high[near] >= low[index])
+        inks = near.start + np.flatnonzero(overlaps[:, 0] & overlaps[:, 1] & is_ink[near])
+        if (under := inks[inks < index]).size:
+            colours[index] = colours[under[-1]]
         else:
-            colours[index] = None
+            colours[index] = None if inks.size and not near.start else first_ink
     return colours
 
 

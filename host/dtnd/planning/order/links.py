@@ -25,7 +25,7 @@ def first_ring(ends_mm: Floats, neighbours: Indices) -> Indices:
     Growing keeps one back-and-forth rhythm through hatching, which no small move could restore.
     """
     links, far_ends = _unlinked(len(ends_mm))
-    _grow_chains(neighbours, links, far_ends)
+    _grow_chains(np.ascontiguousarray(neighbours[:, :_CANDIDATES]), links, far_ends)
     _link_in_rounds(ends_mm, np.flatnonzero(links == FREE), math.inf, links, far_ends)
     head, tail = np.flatnonzero(links == FREE)
     links[head], links[tail] = tail, head

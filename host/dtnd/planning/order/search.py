@@ -142,6 +142,7 @@ def _kick(search: _Search, sites: Floats, neighbours: Indices, costs: Costs) -> 
     for cut in range(_KICK_CUTS):
         for _ in range(_KICK_HOPS):
             end = links[neighbours[end, _random(counters, neighbours.shape[1])]]
+        end ^= _random(counters, len(links)) & 1  # half the time, on to the stroke's other end
         place = search.places[end] if search.places[end] & 1 else search.places[links[end]]
         if _is_among(place, exits[:cut]):
             return 0.0

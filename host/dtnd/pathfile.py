@@ -27,6 +27,7 @@ from dtnd_firmware.sampler import END, LAYER, MOVE, PEN_FULLY_DOWN_Q24, SHORT_MO
 MAX_FILE_BYTES = 256_000_000
 Q16 = 65536
 PEN_TOUCHES_Q24 = PEN_FULLY_DOWN_Q24 // 2
+UNCOMPENSATED = "uncompensated"  # a note: the samples ignore the backlash in the header
 _PICTURE_ERROR_MM = 0.02
 _PICTURE_POINTS = 4_000_000  # beyond this many, a picture thins its lines further
 
@@ -136,7 +137,8 @@ class PathFile:
     def polylines(self) -> Polylines:
         """The wanted drawing, thinned for a picture, with any backlash compensation undone."""
         ticks, points_mm, pen_down = self._thinned()
-        if backlash_mm := self.header["backlash_um"] / 1000:
+        backlash_mm = self.header["backlash_um"] / 1000
+        if backlash_mm and not self.notes.get(UNCOMPENSATED):
             cables_mm = np.array(self.geometry.lengths(*points_mm.T))
             for cable_mm in cables_mm:
                 _take_out_play(cable_mm, backlash_mm / 2)

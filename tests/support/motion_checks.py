@@ -5,18 +5,6 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import KDTree
 
-from dtnd.planning.route import Route
-
-
-def route_of(strokes, layers=None, pauses=None):
-    strokes = [np.array(stroke, float).reshape(-1, 2) for stroke in strokes]
-    return Route(
-        np.vstack([np.empty((0, 2)), *strokes]),
-        np.cumsum([0, *map(len, strokes)]),
-        np.array(layers or [0] * len(strokes), np.int64),
-        np.array(pauses or [False] * len(strokes), bool),
-    )
-
 
 def from_home(path):
     """The samples as points and pen states, with home as row 0."""

@@ -2,7 +2,7 @@
 
 import time
 import tracemalloc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from statistics import geometric_mean, median
 
 import numpy as np
@@ -52,15 +52,9 @@ def smooth_strokes(rng: np.random.Generator) -> dict[str, Floats]:
     return {name: np.column_stack((shape.real, shape.imag)) for name, shape in shapes.items()}
 
 
-def route_of(strokes: Iterable[Floats]) -> Route:
-    strokes = list(strokes)
-    bounds = np.cumsum([0, *map(len, strokes)])
-    return Route(np.vstack(strokes), bounds, 0 * bounds[1:], np.zeros(len(strokes), np.bool_))
-
-
 def stroke_s(stroke: Floats, settings: Settings) -> float:
     """The time for which the gondola moves with the pen down, rounded up by a tick."""
-    samples = plan_route(route_of([stroke]), settings, {}).samples()
+    samples = plan_route(Route.from_strokes([stroke]), settings, {}).samples()
     steps = np.hypot(np.diff(samples.x_mm), np.diff(samples.y_mm))
     moving = np.flatnonzero((steps > 0) & samples.pen_down[1:])
     return float(moving[-1] - moving[0] + 2) * settings.tick_s
@@ -110,7 +104,9 @@ def _at_scale(rng: np.random.Generator, count: int) -> Iterator[Row]:
         scribbles = sketches.scribbles(rng, strokes) - 100
         # In rows, as a stand-in for the stroke order's short hops.
         rows = (scribbles[:, 0, 1] * strokes**0.5 / 400).astype(int)
-        route = route_of(scribbles[np.lexsort((scribbles[:, 0, 0] * (-1) ** (rows % 2), rows))])
+        route = Route.from_strokes(
+            scribbles[np.lexsort((scribbles[:, 0, 0] * (-1) ** (rows % 2), rows))]
+        )
         start_s = time.process_time()
         path = plan_route(route, Settings(), {})
         times_s.append(time.process_time() - start_s)

@@ -23,7 +23,9 @@ MAX_PIECE_TICKS = 4095
 _SHAPE_SHARE = 0.66  # straightened edges and blended corners
 _FIT_SHARE = 0.17  # the spline with knots at whole ticks
 _DRIFT_SHARE = 0.05  # whole-number velocities
-_SMOOTHING_SHARE = 0.25  # at most, and out of the shape's: only long ticks need any
+# Smoothing over a tick, and as much again for the chords between samples, come out of the shape's
+# share. Only long ticks need this much.
+_SMOOTHING_SHARE = 0.15
 _BACKLASH_SHARE = 0.45  # of each of these, since play lets both cables keep their worst error
 _TRAVEL_MM = 0.5
 # Rounding velocities may cost this share of the acceleration limit, and 30% before speed yields.
@@ -59,7 +61,8 @@ def limits_of(settings: Settings, derating: float = 1.0) -> Limits:
     window = window_ticks(settings)
     speed = settings.cable_speed_mm_s * tick_s * derating
     acceleration = settings.cable_acceleration_mm_s2 * tick_s**2 * derating
-    acceleration = min(acceleration, MAX_PEN_SPEED / (2 * rounding))
+    # A ramp of under two ticks would make the tracker overshoot towards its clamp.
+    acceleration = min(acceleration, speed / 2, MAX_PEN_SPEED / (2 * rounding))
     tolerance_mm = settings.limits.tolerance_mm
     if settings.machine.backlash_mm:
         tolerance_mm *= _BACKLASH_SHARE
@@ -82,7 +85,7 @@ def limits_of(settings: Settings, derating: float = 1.0) -> Limits:
         speed=speed,
         acceleration=acceleration,
         pen_speed=pen_speed,
-        shape_mm=_SHAPE_SHARE * tolerance_mm - smoothing_mm,
+        shape_mm=_SHAPE_SHARE * tolerance_mm - 2 * smoothing_mm,
         smoothing_mm=smoothing_mm,
         fit_mm=_FIT_SHARE * tolerance_mm,
         drift_mm=drift_mm,

@@ -31,7 +31,9 @@ class _Table(NamedTuple):
 
 def polish(polygon: Polygon, speeds: Floats) -> None:
     shape = (np.diff(polygon.bounds).max() + 1, _CHOICES)
-    table = _Table(np.zeros((*shape, 2)), *np.zeros((2, *shape)), np.zeros(shape, np.int64))
+    table = _Table(
+        np.zeros((*shape, 2)), np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int64)
+    )
     _polish(polygon, speeds, table, _STEPS)
 
 

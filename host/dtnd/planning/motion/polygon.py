@@ -41,7 +41,7 @@ def polygon_of(track: Track, terrain: Terrain, limits: Limits) -> Polygon:
 
     left, right = directions.T
     cosines = (over_edges(pick, terrain.cosines) for pick in (np.minimum, np.maximum))
-    gains = np.sqrt(np.maximum(*(wall_dot(left, right, left, right, c) for c in cosines)))
+    gains = np.sqrt(np.max([wall_dot(left, right, left, right, c) for c in cosines], axis=0))
     speeds = over_edges(np.minimum, terrain.pen_speeds) / np.maximum(gains, 0.5)
     polygon = Polygon(
         vertices_mm,
@@ -96,4 +96,4 @@ def _turns_within(
     turn2 = max(wall_dot(turn0, turn1, turn0, turn1, cosine), 1e-18)
     inward = wall_dot(turn0, turn1, off0, off1, cosine)
     room2 = terrain.tolerances_mm[i] ** 2 - wall_dot(off0, off1, off0, off1, cosine)
-    return (inward + math.sqrt(inward * inward + turn2 * room2)) / turn2
+    return float((inward + math.sqrt(inward * inward + turn2 * room2)) / turn2)

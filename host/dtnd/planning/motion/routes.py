@@ -26,6 +26,7 @@ from dtnd_firmware.sampler import LAYER, PAUSE, PEN_DOWN, PEN_UP
 _BATCH_POINTS = 30_000  # or millimetres: bounds memory, and keeps the arrays in the cache
 _MAX_LAYER = 0xFFF
 _JITTER_SHARE = 0.7  # of the reduced tolerance: smaller reversals are dropped, not taken up
+_EDGE_CURE = "Leave a few millimetres between the drawing and the edge, with --fit or --at."
 _HOME = np.zeros((1, 2))
 
 
@@ -50,12 +51,7 @@ def plan_route(
                 "These limits are too fine for a path file's resolution. "
                 "Raise limits.acceleration_mm_s2, or lower limits.speed_mm_s."
             )
-    check_inside(
-        np.reshape(path.extent, (2, 2)),
-        settings,
-        "With backlash compensation, the drawing",
-        "Leave a few millimetres between it and the edge, with --fit or --at.",
-    )
+    check_inside(np.reshape(path.extent, (2, 2)), settings, "The path", _EDGE_CURE)
     return path
 
 
@@ -109,12 +105,14 @@ def _tracks(route: Route, settings: Settings, limits: Limits) -> Iterator[Track]
         batch_mm = np.vstack([before, points_mm[begin:end], *[_HOME] * is_last])
         starts = route.bounds[first : last + 1] - begin
         bounds = np.column_stack([starts, starts + 1]).ravel()[: None if is_last else -1]
-        track = trace(batch_mm, bounds, limits, backlash_mm)
+        track = trace(batch_mm, bounds, limits, backlash_mm * settings.limits.max_rounding_steps)
         if backlash_mm:
             outline = simplify(track, survey(track, limits, settings.tick_s), _JITTER_SHARE)
             track = backlash.compensate(Track(outline.feet_mm, track.bounds), leads_mm, backlash_mm)
             if is_last:
                 track = backlash.centre(track, np.array(limits.geometry.lengths(0.0, 0.0)))
+            motors_mm = np.column_stack(limits.geometry.position(*track.cables_mm.T))
+            check_inside(motors_mm, settings, "With backlash compensation, the path", _EDGE_CURE)
         yield track
 
 

@@ -21,7 +21,7 @@ _LEAST_CHANGE = 1e-9  # of velocity, relative to the speed: keeps a blend's legs
 
 def corner_speeds(polygon: Polygon) -> Floats:
     """For each vertex, the speed at which its blend starts and ends."""
-    speeds, legs_mm, wanted_mm = np.zeros((3, *polygon.max_legs_mm.shape))
+    speeds, legs_mm, wanted_mm = (np.zeros_like(polygon.max_legs_mm) for _ in range(3))
     _solve(polygon, speeds, legs_mm, wanted_mm)
     return speeds
 

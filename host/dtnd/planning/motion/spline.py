@@ -47,15 +47,14 @@ def fit(curve: Curve, limits: Limits) -> Spline:
             np.zeros(len(curve.stops), np.int64),
         )
         if count := _fit(curve, limits, spline, np.empty(room, np.int64), np.empty(room, np.int64)):
-            columns = [column[: count - 1].copy() for column in spline[:3]]
-            return Spline(*columns, spline.bounds)
+            return Spline._make([*(part[: count - 1].copy() for part in spline[:3]), spline.bounds])
         room *= 4
 
 
 def join(splines: list[Spline]) -> Spline:
     pieces = np.concatenate([[0], *(np.diff(spline.bounds) for spline in splines)])
     columns = [np.concatenate(column) for column in list(zip(*splines, strict=True))[:3]]
-    return Spline(*columns, np.cumsum(pieces))
+    return Spline._make([*columns, np.cumsum(pieces)])
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from dtnd.drawing.model import TimedPath
 from dtnd.errors import DtndError
-from dtnd.pathfile import PathFile
+from dtnd.pathfile import UNCOMPENSATED, PathFile
 from dtnd.planning.motion.curve import Curve
 from dtnd.planning.motion.encode import DELAYED, Schedule, encode
 from dtnd.planning.motion.limits import MAX_PEN_SPEED, Floats, Ints, Limits, limits_of, window_ticks
@@ -24,7 +24,9 @@ from dtnd_firmware.sampler import PEN_DOWN, PEN_UP
 _FIT_MM = 0.0004
 _DRIFT_MM = 0.0003
 _RUN_IN_SHARE = 0.7  # of the acceleration limit
-_CHUNK_TICKS = 1 << 18
+_PACE_MARGIN = 1.002
+_CHUNK_SAMPLES = 1 << 16
+_MAX_RECHECK_TICKS = 20_000_000
 _INSIDE_CURE = "A timed path keeps its coordinates, so move or shrink it in the file."
 
 
@@ -40,10 +42,10 @@ def plan_timed(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> P
     cubic = CubicSpline(times, timed.points_mm)
     limits, servo = limits_of(settings), Servo.of(settings)
     changes = _pen_changes(timed, times)
-    shortest = int(np.diff(changes).min(initial=limits.piece_ticks))
-    slower = _cable_overload(cubic, timed.name, settings)
-    _check_pace(timed.name, slower, "the motors")
-    _check_pace(timed.name, servo.lag / max(shortest, 0.5) if len(changes) > 2 else 0, "the servo")
+    for_servo = servo.lag / np.diff(changes).min(initial=servo.lag)
+    for_motors = _slowing_for_motors(cubic, timed.name, settings)
+    part = "the servo" if for_servo > for_motors else "the motors"
+    _check_pace(timed.name, max(for_servo, for_motors), part)
 
     curve, run_in = _with_runs(cubic, limits, settings.tick_s)
     start_mm, end_mm = curve.terms[0, 0], curve.terms[-1, 0]
@@ -53,7 +55,7 @@ def plan_timed(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> P
         f"With the room to speed up and to stop, {timed.name}",
         _INSIDE_CURE,
     )
-    events = _pen_events(changes + run_in, servo)
+    events = _pen_events(np.round(changes).astype(np.int64) + run_in, servo)
     # Pieces that are no longer than the gaps between pen events hold one of them at most.
     piece_ticks = min(np.diff(events[:, 0]).min(initial=limits.piece_ticks), 256)
     exact = limits._replace(fit_mm=_FIT_MM, drift_mm=_DRIFT_MM, piece_ticks=int(piece_ticks))
@@ -69,6 +71,8 @@ def plan_timed(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> P
     events[:, 0] += there.ticks.sum() + waiting
     schedule = Schedule(np.array([0, waiting, max(0, lifting), 0]), events)
     body = encode(spline, schedule, limits._replace(drift_mm=_DRIFT_MM))
+    if settings.machine.backlash_mm:  # a take-up needs time, and the samples leave it none
+        notes = {**notes, UNCOMPENSATED: True}
     path = package(body, settings, notes)
     speed, acceleration = load_factors(path, settings)
     if max(speed, acceleration) > RATE_MARGIN:
@@ -78,20 +82,31 @@ def plan_timed(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> P
 
 
 def _check_pace(name: str, slower: float, part: str) -> None:
-    if slower > 1.002:
+    if slower > _PACE_MARGIN:
         raise DtndError(
             f"{name} is too fast for {part}. Slow it by a factor of "
-            f"{math.ceil(slower * 100) / 100:g}: multiply its times by that."
+            f"{math.ceil(round(slower * 100, 6)) / 100:g}: multiply its times by that."
         )
 
 
-def _cable_overload(cubic: Any, name: str, settings: Settings) -> float:
+def _slowing_for_motors(cubic: Any, name: str, settings: Settings) -> float:
     """The factor by which the spline's times must stretch to keep the cable limits."""
-    window, end = window_ticks(settings), cubic.x[-1]
+    stretch = 1.0
+    # Stretching reveals peaks that were briefer than the window, so look again until none does.
+    while (more := _overload(cubic, stretch, name, settings)) > _PACE_MARGIN:
+        stretch *= more
+        if cubic.x[-1] * stretch > _MAX_RECHECK_TICKS:
+            break
+    return stretch
+
+
+def _overload(cubic: Any, stretch: float, name: str, settings: Settings) -> float:
+    end = cubic.x[-1]
+    step = min(1 / stretch, end / 64)
+    window = window_ticks(settings)
     speed = acceleration = axis_speed = 0.0
-    step = min(1.0, end / 64)
-    for start in np.arange(0, end, _CHUNK_TICKS):
-        times = np.arange(start, min(start + _CHUNK_TICKS + 2 * window, end) + step / 2, step)
+    for first in range(0, max(1, int(end / step) - 2 * window), _CHUNK_SAMPLES):
+        times = step * np.arange(first, min(first + _CHUNK_SAMPLES + 2 * window, end / step + 0.5))
         points_mm = cubic(times)
         check_inside(points_mm, settings, f"Between its samples, {name}", _INSIDE_CURE)
         apart = min(window, (len(times) - 1) // 2)
@@ -99,12 +114,13 @@ def _cable_overload(cubic: Any, name: str, settings: Settings) -> float:
         speeds = (lengths_mm[:, apart:] - lengths_mm[:, :-apart]) / (apart * step)
         changes = (speeds[:, apart:] - speeds[:, :-apart]) / (apart * step)
         speed, acceleration = max(speed, abs(speeds).max()), max(acceleration, abs(changes).max())
-        axis_speed = max(axis_speed, abs(cubic(times, 1)).max())
-    return max(
+        axis_speed = max(axis_speed, abs(np.diff(points_mm, axis=0)).max() / step)
+    factors = (
         speed / (settings.cable_speed_mm_s * settings.tick_s),
         math.sqrt(acceleration / (settings.cable_acceleration_mm_s2 * settings.tick_s**2)),
         axis_speed / MAX_PEN_SPEED,
     )
+    return max(factors) / stretch
 
 
 def _with_runs(cubic: Any, limits: Limits, tick_s: float) -> tuple[Curve, int]:
@@ -138,19 +154,17 @@ def _travel(ends_mm: Floats, limits: Limits, tick_s: float) -> Spline:
     return fit(time_polygon(polygon_of(track, survey(track, limits, tick_s), limits)), limits)
 
 
-def _pen_changes(timed: TimedPath, times: Floats) -> Ints:
+def _pen_changes(timed: TimedPath, times: Floats) -> Floats:
     """The first tick with the pen down, the first with it up again, and so on."""
-    states = np.concatenate([[False], timed.pen_down[:-1], [False]])
-    ticks = np.round(times).astype(np.int64)
-    ticks[-1] += 1  # the last sample is still drawn
+    states = np.concatenate([[False], timed.pen_down[: len(times) - 1], [False]])
+    ticks = np.append(times[:-1], times[-1] + 1)  # the last sample is still drawn
     return ticks[np.flatnonzero(np.diff(states))]
 
 
 def _pen_events(changes: Ints, servo: Servo) -> Ints:
     """Start each move of the servo so that its level crosses half at the wanted tick."""
     events = np.empty((len(changes), 3), np.int64)
-    # Measured towards the present goal: the level is `since` ticks' travel from the other end.
-    started, head_start = -(2**40), 0
+    started, head_start = -(2**40), 0  # the last move's start, and the ticks of it already made
     for i, change in enumerate(changes.tolist()):
         crossing = servo.to_clear if i % 2 else servo.to_touch
         start = change - crossing

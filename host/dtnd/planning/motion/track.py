@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.geometry import Area, Geometry
+from dtnd.geometry import Area, Geometry, Values
 from dtnd.planning.motion.limits import Floats, Ints, Limits
 
 GRAVITY_MM_S2 = 9807.0
@@ -30,11 +30,11 @@ class Terrain(NamedTuple):
     pen_speeds: Floats
 
 
-def trace(points_mm: Floats, bounds: Ints, limits: Limits, backlash_mm: float) -> Track:
+def trace(points_mm: Floats, bounds: Ints, limits: Limits, clearance_mm: float) -> Track:
     """Fill in a polyline on the wall until its edges are as good as straight in both spaces.
 
     Strokes stay straight on the wall. Travel is straight in cable space, which is quickest,
-    and follows the safe area's edge where that line would leave it.
+    and follows the safe area's edge, at the clearance, where that line would leave it.
     """
     geometry = limits.geometry
     points_mm = _clip(points_mm, limits.area, 1.5 * limits.margin_mm)
@@ -55,7 +55,7 @@ def trace(points_mm: Floats, bounds: Ints, limits: Limits, backlash_mm: float) -
     filled = _interpolate(steps, firsts, points_mm)
     travel = np.flatnonzero(np.repeat(is_travel, parts))
     straight = np.column_stack(geometry.position(*_interpolate(travel, firsts, cables_mm).T))
-    filled[travel] = _clip(straight, limits.area, 1.5 * limits.margin_mm + 2 * backlash_mm)
+    filled[travel] = _clip(straight, limits.area, 1.5 * limits.margin_mm + clearance_mm)
     filled[firsts] = points_mm
     return Track(np.column_stack(geometry.lengths(*filled.T)), firsts[bounds])
 
@@ -93,7 +93,7 @@ def survey(track: Track, limits: Limits, tick_s: float) -> Terrain:
     )
 
 
-def wall_dot(a0: float, a1: float, b0: float, b1: float, cosine: float) -> float:
+def wall_dot(a0: Values, a1: Values, b0: Values, b1: Values, cosine: Values) -> Values:
     """The dot product, on the wall, of two small changes of the cable lengths."""
     return (a0 * b0 + a1 * b1 - cosine * (a0 * b1 + a1 * b0)) / (1 - cosine * cosine)
 

@@ -17,7 +17,8 @@ from dtnd.planning.motion.speeds import blend_ticks, corner_at
 
 _STEPS = np.array([0.4, 0.3, 0.2, 0.13, 0.09, 0.06, 0.035, 0.02])  # shares of a corner's speed
 _CHOICES = 9
-_SLACK = 1 + 1e-9
+_RUN_EDGES = 500  # a long stroke is taken in runs, which keeps the table small
+_SLACK = 1 + 1e-9  # the present speeds fill some edges exactly, but for rounding
 
 
 class _Table(NamedTuple):
@@ -25,12 +26,12 @@ class _Table(NamedTuple):
 
     speeds: Floats  # the last axis is BEFORE and AFTER
     blends: Floats
-    totals: Floats  # the least time from the start of the move
+    totals: Floats  # the least time from the start of the run
     previous: NDArray[np.int64]  # the choice at the corner before, on that quickest way
 
 
 def polish(polygon: Polygon, speeds: Floats) -> None:
-    shape = (np.diff(polygon.bounds).max() + 1, _CHOICES)
+    shape = (_RUN_EDGES + 1, _CHOICES)
     table = _Table(
         np.zeros((*shape, 2)), np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int64)
     )
@@ -40,17 +41,26 @@ def polish(polygon: Polygon, speeds: Floats) -> None:
 @kernel
 def _polish(polygon: Polygon, speeds: Floats, table: _Table, steps: Floats) -> None:
     for move in range(len(polygon.bounds) - 1):
-        first, last = polygon.bounds[move], polygon.bounds[move + 1]
-        for step in steps:
-            count = 1
-            for j in range(first + 1, last + 1):
-                earlier, count = count, _offer(polygon, speeds, j, step, table, j - first)
-                _link(polygon, j - 1, table, j - first, count, earlier)
-            choice = 0
-            for j in range(last - 1, first, -1):
-                choice = table.previous[j + 1 - first, choice]
-                speeds[j, BEFORE] = table.speeds[j - first, choice, BEFORE]
-                speeds[j, AFTER] = table.speeds[j - first, choice, AFTER]
+        end = polygon.bounds[move + 1]
+        for first in range(polygon.bounds[move], end - 1, _RUN_EDGES):
+            for step in steps:
+                _improve(polygon, speeds, table, first, min(first + _RUN_EDGES, end), step)
+
+
+def _improve(
+    polygon: Polygon, speeds: Floats, table: _Table, first: int, last: int, step: float
+) -> None:
+    """One pass over the corners between two that keep their speeds."""
+    count = _offer(polygon, speeds, first, 0.0, table, 0)
+    for j in range(first + 1, last + 1):
+        earlier = count
+        count = _offer(polygon, speeds, j, step if j < last else 0.0, table, j - first)
+        _link(polygon, j - 1, table, j - first, count, earlier)
+    choice = 0
+    for j in range(last - 1, first, -1):
+        choice = table.previous[j + 1 - first, choice]
+        speeds[j, BEFORE] = table.speeds[j - first, choice, BEFORE]
+        speeds[j, AFTER] = table.speeds[j - first, choice, AFTER]
 
 
 def _offer(polygon: Polygon, speeds: Floats, j: int, step: float, table: _Table, row: int) -> int:

@@ -94,7 +94,9 @@ def _plan(
 def _tracks(route: Route, settings: Settings, limits: Limits) -> Iterator[Track]:
     """The motors' track from home to home, a batch of strokes at a time."""
     points_mm, strokes = route.points_mm, len(route.bounds) - 1
-    effort = np.cumsum(1 + np.hypot(*np.diff(points_mm, axis=0, prepend=_HOME).T))
+    lengths_mm = np.hypot(*np.diff(points_mm, axis=0, prepend=_HOME).T)
+    check_duration(lengths_mm.sum() / limits.pen_speed, settings)  # before it costs any memory
+    effort = np.cumsum(1 + lengths_mm)
     batch_of = effort[route.bounds[1:] - 1] // _BATCH_POINTS
     cuts = [0, *(np.flatnonzero(np.diff(batch_of)) + 1), strokes]
     backlash_mm, leads_mm = settings.machine.backlash_mm, np.zeros(2)

@@ -173,14 +173,14 @@ class PathFile:
         """The rows: first tick, layer. The sampler only tells the layer at a block's end."""
         words = np.frombuffer(self.data, "<u2", self.header["body_bytes"] // 2, self._body_start)
         changes = np.zeros((2, np.count_nonzero(words >> 12 == LAYER) + 1), np.int64)
-        return changes[:, : _find_layers(words, changes)]
+        return changes[:, : _find_layers(words.astype(np.int32), changes)]
 
 
 @kernel
-def _find_layers(words: NDArray[np.uint16], changes: NDArray[np.int64]) -> int:
+def _find_layers(words: NDArray[np.int32], changes: NDArray[np.int64]) -> int:
     at, tick, count = 0, 0, 1
     while at < len(words):
-        word = words[at] & 0xFFFF  # the mask keeps numba's arithmetic signed
+        word = words[at]
         kind = word >> 12
         if word >= SHORT_MOVE:
             tick += (word >> 8 & 0x7F) + 1

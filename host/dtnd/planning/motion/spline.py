@@ -24,7 +24,8 @@ from dtnd.planning.motion.limits import Ints, Limits
 # What the fit may add to the limits. Rounding the velocities adds as much again.
 _SPEED_MARGIN = 1.01
 _ACCELERATION_MARGIN = 1.008
-_THINNING_SHARE = 2.0
+_THINNING_SHARE = 2.0  # of the fit's tolerance: a knot that guards more is not tried
+_THINNING_GAIN = 0.95  # another pass follows one that left less than this share
 _EXACT = 1e-10  # mm a tick
 
 
@@ -66,7 +67,9 @@ def _fit(curve: Curve, limits: Limits, spline: Spline, knots: Ints, waiting: Int
             pieces = _fit_move(curve, move, limits, spline, knots, waiting)
             if pieces == 0:
                 return 0
-            pieces = _thin(curve, move, limits, spline, knots, pieces)
+            before = 2 * pieces
+            while pieces < _THINNING_GAIN * before:
+                before, pieces = pieces, _thin(curve, move, limits, spline, knots, pieces)
         spline.bounds[move + 1] = spline.bounds[move] + pieces
     return int(spline.bounds[-1] + 1)
 
@@ -143,7 +146,8 @@ def _thin(curve: Curve, move: int, limits: Limits, spline: Spline, knots: Ints, 
             _place(curve, move, limits, spline, piece, start, knots[k])
             kept += 1
             knots[kept] = knots[k]
-    _place(curve, move, limits, spline, base + kept, knots[kept], knots[pieces])
+    knots[kept + 1] = knots[pieces]
+    _place(curve, move, limits, spline, base + kept, knots[kept], knots[kept + 1])
     for j in range(kept + 1):
         spare = _spare_acceleration(curve, move, limits, spline, base + j, knots[j])
         spline.headrooms[base + j] = max(spare, 0.0) * spline.ticks[base + j] / 2

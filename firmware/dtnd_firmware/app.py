@@ -52,11 +52,11 @@ class App:
                 return None
             output = self._board.attach(config)
             self._link.between_bytes = output.poll
-            if not self_test.passes():
-                self._fault = outcomes.SELF_TEST
-                return None
-            return Plotter(self._board, config, output, self._tend)
-        except Exception:  # whatever is wrong with them, stay up to say so
+            plotter = Plotter(self._board, config, output, self._tend)
+            self._fault = outcomes.SELF_TEST
+            return plotter if self_test.passes() else None
+        except Exception as error:  # whatever is wrong, stay up to say so
+            print("Cannot start:", repr(error))
             return None
 
     def run(self) -> None:

@@ -1,6 +1,7 @@
 """The job's log: the peaks of every window of ticks, and what happened. See docs/formats.md."""
 
 import struct
+from array import array
 
 from dtnd_firmware import outcomes
 from dtnd_firmware.block import Block, int32s
@@ -154,7 +155,8 @@ class Windows:
     """The windows that wait in RAM to be written."""
 
     def __init__(self, config: "dict[str, Any]", capacity: int = _BUFFER_WINDOWS) -> None:
-        self.buffer = int32s(WINDOW_WORDS * capacity)
+        # Not `int32s`, which needs twice the memory for a moment.
+        self.buffer = array("i", range(WINDOW_WORDS * capacity))
         self._capacity = capacity
         self._state = state = int32s(_SLOTS)
         state[_BUFFER_MASK] = capacity - 1

@@ -1,5 +1,7 @@
 """The RP2040's output: DMA feeds the rings to PIO, so the pins play on through any stall."""
 
+import gc
+
 import rp2
 import utime
 from machine import Pin, mem32
@@ -19,6 +21,7 @@ _PIO0_CTRL_SET = 0x50202000
 _PIO0_CTRL_CLEAR = 0x50203000
 _PIO0_TX_FIFO = 0x50200010
 _PIO0_IRQ = 0x50200030
+_ROOMY_HEAP_BYTES = 150_000  # for the largest rings and the log; a Pico W has less
 _ALL_THREE = 0b111
 _END_FLAGS = _ALL_THREE << 4
 _RESTART_CLOCKS = _ALL_THREE << 8
@@ -34,6 +37,8 @@ class PioOutput:
 
     def __init__(self, config: "dict[str, Any]", poll_ms: int) -> None:
         self._poll_ms = poll_ms
+        if gc.mem_free() < _ROOMY_HEAP_BYTES:  # type: ignore[attr-defined]
+            self.max_ring_words, self.block_us = 8192, 64_000
         self._pulse_us = pulse_us = config["pulse_us"]
         self._dmas = [rp2.DMA() for _ in range(3)]
         self._machines: list[rp2.StateMachine] = []

@@ -12,7 +12,7 @@ from dtnd_firmware.sampler import Sampler
 from dtnd_firmware.step_queue import Channel, queue_block
 from dtnd_firmware.tracker import Tracker
 
-ANSWER = 0x5575B03D
+ANSWER = 0x682570C5
 
 _TICKS = 48
 _MM = 65536

@@ -27,34 +27,43 @@ _LEFT_STEPS = const(10)
 _RIGHT_STEPS = const(11)
 _LEFT_PHASE_Q28 = const(12)
 _RIGHT_PHASE_Q28 = const(13)
-_LEFT_SLACK_Q28 = const(14)  # the deadband after a step down, zero after a step up
-_RIGHT_SLACK_Q28 = const(15)
-_STARTED = const(16)
-SAVED_SLOTS = const(17)
+_LEFT_EDGE_Q28 = const(14)  # the phase below which it steps down: zero, or a deadband less
+_RIGHT_EDGE_Q28 = const(15)
+_POSE_ACROSS_Q16 = const(16)  # where the pen was when C was last worked out
+_POSE_DROP_Q16 = const(17)
+_POSE_LEFT_Q16 = const(18)
+_POSE_RIGHT_Q16 = const(19)
+SAVED_SLOTS = const(20)
 # What comes from the settings.
-_ANCHOR_X_Q16 = const(17)
-_ANCHOR_Y_Q16 = const(18)
-_SPAN_Q9 = const(19)
-_DELTA = const(20)  # both gains are at most 2 ** 11, scaled by 2 ** (10 + gain_shift)
-_LAMBDA = const(21)
-_GAIN_SHIFT = const(22)
-_RATE_LIMIT_Q16 = const(23)  # at most 0.375 mm
-_LEFT_STEP_Q28 = const(24)  # at most 0.5 mm
-_RIGHT_STEP_Q28 = const(25)
-_SLOTS = const(26)
+_ANCHOR_X_Q16 = const(20)
+_ANCHOR_Y_Q16 = const(21)
+_SPAN_Q9 = const(22)
+_DELTA = const(23)  # both gains are at most 2 ** 11, scaled by 2 ** (10 + gain_shift)
+_LAMBDA = const(24)
+_GAIN_SHIFT = const(25)
+_RATE_LIMIT_Q16 = const(26)  # at most 0.375 mm
+_LEFT_STEP_Q28 = const(27)  # at most 0.5 mm
+_RIGHT_STEP_Q28 = const(28)
+_SLOTS = const(29)
 
 _ONE_Q11 = const(2048)
 _SINGULAR_Q11 = const(32)  # an eigenvalue of C·Cᵀ below 1/64, which is |det C| < 0.176
+_NEAR_Q16 = const(1 << 14)  # C serves until the pen has moved a quarter of a millimetre
 _REACH_Q16 = const(1 << 16)  # a farther target is approached 1 mm at a time
 _WINDUP_Q16 = const(1 << 17)  # residuals stay below 2 mm
+_UNSTARTED_Q26 = const(1 << 29)  # beyond that, so the first tick needs no test of its own
 _MIN_DROP_Q16 = const(4 << 16)  # where Newton's step is taken if the cables pull level
 _DEADBAND_Q28 = const(5 << 12)  # a motor reverses 0.08 µm late, so that noise cannot rattle it
 _LIMITED = const(1)
 _SINGULAR = const(1 << 16)
 
 
+# Written for viper, which keeps only the first two arguments in registers: the index, and `high`
+# for whatever is at hand. It builds a large literal afresh at every use, and comparisons are dear:
+# `(a + r | b + r) >> n` asks at once whether a or b lies outside ±r, where 2r is 2 ** n, and
+# `(a | b) >> 31` whether either is negative.
 @micropython.viper
-def _track(state: ptr32, count: int, xs_q16: ptr32, ys_q16: ptr32,
+def _track(i: int, high: int, state: ptr32, count: int, xs_q16: ptr32, ys_q16: ptr32,
            left_steps_out: ptr32, right_steps_out: ptr32,
            left_phases_q28: ptr32, right_phases_q28: ptr32,
            errors_x_q16: ptr32, errors_y_q16: ptr32,
@@ -73,7 +82,8 @@ def _track(state: ptr32, count: int, xs_q16: ptr32, ys_q16: ptr32,
     right_steps = state[_RIGHT_STEPS]
     left_phase = state[_LEFT_PHASE_Q28]
     right_phase = state[_RIGHT_PHASE_Q28]
-    started = state[_STARTED]
+    left_edge = state[_LEFT_EDGE_Q28]
+    right_edge = state[_RIGHT_EDGE_Q28]
     anchor_x = state[_ANCHOR_X_Q16]
     anchor_y = state[_ANCHOR_Y_Q16]
     span_q9 = state[_SPAN_Q9]
@@ -83,137 +93,150 @@ def _track(state: ptr32, count: int, xs_q16: ptr32, ys_q16: ptr32,
     limit = state[_RATE_LIMIT_Q16]
     left_step = state[_LEFT_STEP_Q28]
     right_step = state[_RIGHT_STEP_Q28]
-    span_q2 = span_q9 >> 7
     span_q3 = span_q9 >> 6
-    # Locals, because viper builds a large literal afresh at every use.
-    one = _ONE_Q11
     reach = _REACH_Q16
     windup = _WINDUP_Q16
     min_drop = _MIN_DROP_Q16
     deadband = _DEADBAND_Q28
-    left_slack = state[_LEFT_SLACK_Q28]
-    right_slack = state[_RIGHT_SLACK_Q28]
+    left_width = left_step + deadband - 1
+    right_width = right_step + deadband - 1
 
-    i = 0
     while i < count:
-        flags = 0
-        # Step 3: the displacement to the next sample.
-        target_across = xs_q16[i] - anchor_x
-        target_drop = anchor_y - ys_q16[i]
-        go_across = target_across - across
-        go_drop = target_drop - drop
-        while (go_across + reach | go_drop + reach) >> 17:
-            go_across >>= 1
-            go_drop >>= 1
-            flags = _LIMITED
+        # Step 1: the rows of C, from lengths in quarter millimetres.
+        near_across = state[_POSE_ACROSS_Q16] - _NEAR_Q16
+        near_drop = state[_POSE_DROP_Q16] - _NEAR_Q16
+        pose_drop = state[_POSE_DROP_Q16]
+        if pose_drop < min_drop:
+            pose_drop = min_drop
+        high = state[_POSE_LEFT_Q16] >> 14
+        left_across_q14 = state[_POSE_ACROSS_Q16] // high
+        left_drop_q14 = pose_drop // high
+        high = state[_POSE_RIGHT_Q16] >> 14
+        right_across_q14 = (state[_POSE_ACROSS_Q16] - (span_q9 << 7)) // high
+        right_drop_q14 = pose_drop // high
+        cosine = left_across_q14 * right_across_q14 + left_drop_q14 * right_drop_q14 >> 17
 
-        # Step 1: C, as quarter millimetres over lengths, applied to that displacement.
-        if drop < min_drop:
-            drop = min_drop
-        from_left_q2 = across >> 14
-        from_right_q2 = from_left_q2 - span_q2
-        drop_q2 = drop >> 14
-        left_q2 = left >> 14
-        right_q2 = right >> 14
-        go_drop *= drop_q2
-        left_wanted = (from_left_q2 * go_across + go_drop) // left_q2
-        right_wanted = (from_right_q2 * go_across + go_drop) // right_q2
-        cosine = (from_left_q2 * from_right_q2 + drop_q2 * drop_q2) // (left_q2 * right_q2 >> 11)
-
-        # Steps 2, 4 and 5: the residual H·(y - C·v). H inverts C·Cᵀ, whose eigenvalues are
-        # 1 ± cosine. The pseudoinverse leaves out the one that vanishes.
-        eigen_common = one + cosine
-        eigen_differ = one - cosine
-        left_rate -= left_wanted
-        right_rate -= right_wanted
-        if eigen_common >= _SINGULAR_Q11:
-            common = (left_rate + right_rate << 11) // eigen_common
+        # Steps 2 and 4: H inverts C·Cᵀ, whose eigenvalues are 1 ± cosine. The pseudoinverse
+        # leaves out the one that vanishes.
+        pose_flags = 0
+        if _ONE_Q11 + cosine >= _SINGULAR_Q11:
+            inverse_common_q8 = (1 << 19) // (_ONE_Q11 + cosine)
+            eigen_common_q11 = (1 << 19) // inverse_common_q8
         else:
-            common = sum_common = next_common_q26 = 0
-            flags |= _SINGULAR
-        if eigen_differ >= _SINGULAR_Q11:
-            differ = (left_rate - right_rate << 11) // eigen_differ
+            inverse_common_q8 = eigen_common_q11 = sum_common = 0
+            pose_flags = _SINGULAR
+        if _ONE_Q11 - cosine >= _SINGULAR_Q11:
+            inverse_differ_q8 = (1 << 19) // (_ONE_Q11 - cosine)
+            eigen_differ_q11 = (1 << 19) // inverse_differ_q8
         else:
-            differ = sum_differ = next_differ_q26 = 0
-            flags |= _SINGULAR
-        residual = (0 - common if common < 0 else common) + (0 - differ if differ < 0 else differ)
-        residuals_q17[i] = residual
+            inverse_differ_q8 = eigen_differ_q11 = sum_differ = 0
+            pose_flags = _SINGULAR
 
-        # Step 6, through the paper's equation 21.
-        sum_common += common
-        sum_differ += differ
-        if (
-            residual
-            | sum_common + windup
-            | sum_differ + windup
-            | (next_common_q26 >> 10) + windup
-            | (next_differ_q26 >> 10) + windup
-        ) >> 18:
-            common = differ = sum_common = sum_differ = next_common_q26 = next_differ_q26 = 0
-            flags |= _LIMITED
-        if started == 0:
-            next_common_q26 = common << 10
-            next_differ_q26 = differ << 10
-            started = 1
-        next_common_q26 -= delta * common + lam * sum_common >> gain_shift
-        next_differ_q26 -= delta * differ + lam * sum_differ >> gain_shift
-        common = eigen_common * (next_common_q26 >> 11)
-        differ = eigen_differ * (next_differ_q26 >> 11)
-        left_rate = left_wanted + (common + differ >> 11)
-        right_rate = right_wanted + (common - differ >> 11)
+        while count - i:
+            # Step 3: the displacement to the next sample, and the cables' share of it.
+            flags = pose_flags
+            target_across = xs_q16[i] - anchor_x
+            target_drop = anchor_y - ys_q16[i]
+            high = target_across - across
+            go_drop = target_drop - drop
+            while (high + reach | go_drop + reach) >> 17:
+                high >>= 1
+                go_drop >>= 1
+                flags |= _LIMITED
+            left_wanted = left_across_q14 * high + left_drop_q14 * go_drop >> 14
+            right_wanted = right_across_q14 * high + right_drop_q14 * go_drop >> 14
 
-        # The clamp scales both cables, to keep the direction, and forgets the integral.
-        fastest = 0 - left_rate if left_rate < 0 else left_rate
-        other = 0 - right_rate if right_rate < 0 else right_rate
-        if other > fastest:
-            fastest = other
-        if fastest > limit:
-            scale_q16 = (limit << 16) // fastest
-            left_rate = left_rate * scale_q16 >> 16
-            right_rate = right_rate * scale_q16 >> 16
-            flags |= _LIMITED
-        if flags & _LIMITED:
-            sum_common = sum_differ = next_common_q26 = next_differ_q26 = 0
+            # Step 5: the residual H·(y - C·v), and its sum.
+            high = left_rate - left_wanted
+            right_rate -= right_wanted
+            common = (high + right_rate) * inverse_common_q8 >> 8
+            differ = (high - right_rate) * inverse_differ_q8 >> 8
+            sum_common += common
+            sum_differ += differ
+            high = (common ^ common >> 31) + (differ ^ differ >> 31)
+            residuals_q17[i] = high
 
-        # Steps 7 and 8: integrate, and round cumulatively.
-        left += left_rate
-        left_phase += left_rate << 12
-        if left_phase >= left_step + left_slack or left_phase < left_slack - deadband:
-            left_slack = deadband if left_phase < 0 else 0
-            steps = left_phase // left_step
-            left_steps += steps
-            left_phase -= steps * left_step
-        right += right_rate
-        right_phase += right_rate << 12
-        if right_phase >= right_step + right_slack or right_phase < right_slack - deadband:
-            right_slack = deadband if right_phase < 0 else 0
-            steps = right_phase // right_step
-            right_steps += steps
-            right_phase -= steps * right_step
+            # Step 6, through the paper's equation 21.
+            if (
+                high
+                | sum_common + windup
+                | sum_differ + windup
+                | (next_common_q26 >> 10) + windup
+                | (next_differ_q26 >> 10) + windup
+            ) >> 18:
+                if next_common_q26 == _UNSTARTED_Q26 and high < windup:
+                    next_common_q26 = common << 10
+                    next_differ_q26 = differ << 10
+                else:
+                    common = differ = sum_common = sum_differ = 0
+                    next_common_q26 = next_differ_q26 = 0
+                    flags |= _LIMITED
+            next_common_q26 -= delta * common + lam * sum_common >> gain_shift
+            next_differ_q26 -= delta * differ + lam * sum_differ >> gain_shift
+            high = (next_common_q26 >> 11) * eigen_common_q11
+            differ = (next_differ_q26 >> 11) * eigen_differ_q11
+            left_rate = (high + differ >> 11) + left_wanted
+            right_rate = (high - differ >> 11) + right_wanted
 
-        # Step 9: forward kinematics, from squares in Q18. Exact across, one Newton step down.
-        high = left >> 7
-        left2_mod32 = high * high + (high * (left & 127) >> 6)
-        high = right >> 7
-        right2_mod32 = high * high + (high * (right & 127) >> 6)
-        high = across >> 7
-        excess_q18 = left2_mod32 - right2_mod32 + span_q9 * (span_q9 - high - high)
-        across = (high << 7) + excess_q18 // span_q3
-        high = across >> 7
-        drop2_mod32 = left2_mod32 - high * high - (high * (across & 127) >> 6)
-        high = drop >> 7
-        excess_q18 = drop2_mod32 - high * high
-        drop = (high << 7) + excess_q18 // (high >> 6)
+            # The clamp scales both cables, to keep the direction, and forgets the integral.
+            high = limit
+            if (high - left_rate | high + left_rate | high - right_rate | high + right_rate) >> 31:
+                high = 0 - left_rate if left_rate < 0 else left_rate
+                other = 0 - right_rate if right_rate < 0 else right_rate
+                scale_q16 = (limit << 16) // (high if high > other else other)
+                left_rate = left_rate * scale_q16 >> 16
+                right_rate = right_rate * scale_q16 >> 16
+                flags |= _LIMITED
+            if flags & _LIMITED:
+                sum_common = sum_differ = next_common_q26 = next_differ_q26 = 0
 
-        left_steps_out[i] = left_steps
-        right_steps_out[i] = right_steps
-        left_phases_q28[i] = left_phase
-        right_phases_q28[i] = right_phase
-        errors_x_q16[i] = target_across - across
-        errors_y_q16[i] = drop - target_drop
-        cosines_q11[i] = cosine
-        flags_out[i] = flags
-        i += 1
+            # Steps 7 and 8: integrate, and round cumulatively.
+            left += left_rate
+            left_phase += left_rate << 12
+            high = left_phase - left_edge
+            if (left_width - high | high) >> 31:
+                left_edge = (high >> 31 & deadband) - deadband
+                high = left_phase // left_step
+                left_steps += high
+                left_phase -= high * left_step
+            right += right_rate
+            right_phase += right_rate << 12
+            high = right_phase - right_edge
+            if (right_width - high | high) >> 31:
+                right_edge = (high >> 31 & deadband) - deadband
+                high = right_phase // right_step
+                right_steps += high
+                right_phase -= high * right_step
+
+            # Step 9: forward kinematics, from squares in Q18. Exact across, one Newton step down.
+            high = left >> 7
+            left2_mod32 = ((left & 127) * high >> 6) + high * high
+            high = right >> 7
+            excess_mod32 = left2_mod32 - ((right & 127) * high >> 6) - high * high
+            high = across >> 7
+            excess_q18 = (span_q9 - high - high) * span_q9 + excess_mod32
+            across = excess_q18 // span_q3 + (high << 7)
+            high = across >> 7
+            excess_mod32 = left2_mod32 - ((across & 127) * high >> 6) - high * high
+            high = (min_drop if drop - min_drop >> 31 else drop) >> 7
+            excess_q18 = excess_mod32 - high * high
+            drop = excess_q18 // (high >> 6) + (high << 7)
+
+            left_steps_out[i] = left_steps
+            right_steps_out[i] = right_steps
+            left_phases_q28[i] = left_phase
+            right_phases_q28[i] = right_phase
+            errors_x_q16[i] = target_across - across
+            errors_y_q16[i] = drop - target_drop
+            cosines_q11[i] = cosine
+            flags_out[i] = flags
+            i += 1
+            if (across - near_across | drop - near_drop) >> 15:
+                state[_POSE_ACROSS_Q16] = across
+                state[_POSE_DROP_Q16] = drop
+                state[_POSE_LEFT_Q16] = left
+                state[_POSE_RIGHT_Q16] = right
+                break
 
     state[_ACROSS_Q16] = across
     state[_DROP_Q16] = drop
@@ -229,9 +252,8 @@ def _track(state: ptr32, count: int, xs_q16: ptr32, ys_q16: ptr32,
     state[_RIGHT_STEPS] = right_steps
     state[_LEFT_PHASE_Q28] = left_phase
     state[_RIGHT_PHASE_Q28] = right_phase
-    state[_LEFT_SLACK_Q28] = left_slack
-    state[_RIGHT_SLACK_Q28] = right_slack
-    state[_STARTED] = started
+    state[_LEFT_EDGE_Q28] = left_edge
+    state[_RIGHT_EDGE_Q28] = right_edge
     return count
 
 
@@ -249,6 +271,8 @@ class Tracker:
         state[_ACROSS_Q16] = -config["anchor_x_q16"]
         state[_SPAN_Q9] = config["span_q9"]
         state[_LEFT_Q16], state[_RIGHT_Q16] = config["home_lengths_q16"]
+        state[_POSE_ACROSS_Q16:SAVED_SLOTS] = state[_ACROSS_Q16:_LEFT_RATE_Q16]
+        state[_NEXT_COMMON_Q26] = _UNSTARTED_Q26
         state[_DELTA], state[_LAMBDA], state[_GAIN_SHIFT] = config["gains"]
         state[_RATE_LIMIT_Q16] = config["rate_limit_q16"]
         state[_LEFT_STEP_Q28], state[_RIGHT_STEP_Q28] = config["step_q28"]
@@ -258,6 +282,8 @@ class Tracker:
     def track(self, block: Block, count: int) -> None:
         """Follow the block's first `count` samples, and fill in the rest of the block."""
         _track(
+            0,
+            0,
             self.state,
             count,
             block.xs_q16,

@@ -11,6 +11,8 @@ from dtnd_firmware import panel
 from dtnd_firmware.protocol import CONFIG_FILE
 
 _button: "Pin | None" = None
+_press: int = panel.NOTHING
+_starting = False
 
 
 def arm() -> None:
@@ -25,26 +27,32 @@ def arm() -> None:
 
 
 def _on_press(button: Pin) -> None:
-    # The whole firmware then runs inside this callback. It uses no callbacks of its own,
-    # and its polling of the serial line keeps USB going.
+    global _press
+    _press = _press or _measure(button)
+    if _press and not _starting:
+        # The whole firmware then runs inside this callback. It uses no callbacks of its own,
+        # and its polling of the serial line keeps USB going.
+        run()
+
+
+def _measure(button: Pin) -> int:
     pressed_ms = utime.ticks_ms()
     utime.sleep_ms(panel.DEBOUNCE_MS)
     if button():
-        return
+        return panel.NOTHING
     up_ms = 0
     while up_ms < panel.DEBOUNCE_MS:
         if utime.ticks_diff(utime.ticks_ms(), pressed_ms) >= panel.LONG_PRESS_MS:
-            run(panel.LONG)
-            return
+            return panel.LONG
         utime.sleep_ms(5)
         up_ms = up_ms + 5 if button() else 0
-    run(panel.SHORT)
+    return panel.SHORT
 
 
-def run(press: int = panel.NOTHING) -> None:
-    """Run the firmware until Ctrl-C."""
-    if _button:
-        _button.irq(None)
+def run() -> None:
+    """Run the firmware until Ctrl-C. A press that comes while it loads is kept for it."""
+    global _press, _starting
+    _starting = True
     # The link takes Ctrl-C as a request, so that a drawing can brake and stay resumable.
     # The REPL switches it on again for whatever it runs next.
     micropython.kbd_intr(-1)
@@ -55,8 +63,11 @@ def run(press: int = panel.NOTHING) -> None:
     board = Hardware()
     try:
         app = App(board)
-        app.on_button(press)
+        if _button:
+            _button.irq(None)
+        app.on_button(_press)
         app.run()
     finally:
+        _press, _starting = panel.NOTHING, False
         board.close()
         arm()

@@ -38,8 +38,8 @@ def rings(*radii_mm):
 
 @pytest.mark.parametrize("erase_ms", [45, 400])
 def test_pins_keep_time_through_collections_reads_and_log_writes(micropython_uf2, erase_ms):
-    path, expected = planned(rings(*np.arange(3, 17.5, 1.2)), KIT)
-    assert 26 < path.duration_s < 32
+    path, expected = planned(rings(*np.arange(9, 20, 1.5)), KIT)
+    assert 25 < path.duration_s < 32
     rig = Rig(micropython_uf2, path.data, files={"main.py": COLLECTING_MAIN}, erase_ms=erase_ms)
     status = rig.tap().wait_for_rest(every_ms=1000)
     drawn = rig.recording()
@@ -47,6 +47,7 @@ def test_pins_keep_time_through_collections_reads_and_log_writes(micropython_uf2
     assert sum(drawn.time_us[1] < op.time_us < drawn.time_us[-1] for op in erases) >= 4
     assert (status["outcome"], status["underruns"]) == (outcomes.FINISHED, "0")
     assert np.abs(lateness_us(drawn, expected, KIT)).max() < 20
+    assert (drawn.time_us[-1] - drawn.time_us[1]) / 1e6 == pytest.approx(path.duration_s, rel=0.01)
     assert np.diff(pulses(rig.edges, SERVO)[0]) == pytest.approx(20_000, abs=1)
     assert min(np.diff(motor.time_us).min() for motor in (drawn.left, drawn.right)) > 1016
 

@@ -96,9 +96,13 @@ def hostile_samples(random, config):
         ticks * random.normal(0, stride, 2),
         np.repeat(random.uniform(-4000, 4000, (3, 2)), TICKS // 3, axis=0),
     ][random.integers(5)]
-    # Like the safe area, keep the samples between and below the anchors.
+    # A safe area lies between the anchors and 40 mm below them. This also allows their line,
+    # but for the last 10 mm of cable.
     anchor = np.array([config["anchor_x_q16"], config["anchor_y_q16"]]) / 65536
-    return np.clip(samples, anchor + (0, -4000), anchor + (config["span_q9"] / 512, 0))  # noqa: RUF005
+    span = config["span_q9"] / 512
+    across, height = (samples - anchor).T
+    margin = np.clip(20 + height, 0, 20)
+    return anchor + np.column_stack((across.clip(margin, span - margin), height.clip(-4000, 0)))
 
 
 @seeded

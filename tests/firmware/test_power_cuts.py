@@ -78,7 +78,8 @@ def test_every_cut_boots_and_resumes_with_no_gap_and_little_redrawn(job):
             block.left_steps[:count]
         )
         at_the_pins = number % 16 == 0
-        bench.output.play = bench.output.play if at_the_pins else skip_playing(bench)
+        if not at_the_pins:
+            bench.output.skip_playing()
         assert bench.press().run().ask()["outcome"] == outcomes.FINISHED
         assert np.array_equal(np.concatenate(chunks), left_steps[tick:])
         log = bench.log()
@@ -91,17 +92,6 @@ def test_every_cut_boots_and_resumes_with_no_gap_and_little_redrawn(job):
             assert furthest_mm(ink(after), ink(reference)) < 0.035
             assert (after.left.net, after.right.net) == (0, 0)
     assert len(resumed_from) >= 3
-
-
-def skip_playing(bench):
-    """Decoding every word of every resumed drawing would take minutes."""
-
-    def play():
-        output = bench.output
-        output.tails = [channel.head for channel in output.channels]
-        output.ended = [True] * 3
-
-    return play
 
 
 def test_a_long_press_discards_an_interrupted_job_without_moving():

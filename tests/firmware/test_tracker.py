@@ -51,7 +51,7 @@ def test_it_stays_within_a_micrometre_of_float64_on_planned_paths(corner):
 def test_it_has_not_drifted_after_three_hours():
     """The paper's tracker forgets its start at 3 per second, so it can join for the last part."""
     random = np.random.default_rng(3)
-    strokes = [random.uniform(-140, 140, (30, 2)) for _ in range(66)]
+    strokes = [random.uniform(-140, 140, (30, 2)) for _ in range(70)]
     path, pieces = plan(Drawing.from_strokes(strokes), KIT), []
 
     def keep_the_last(piece):
@@ -97,10 +97,13 @@ def test_a_jump_is_followed_straight_at_the_clamp_and_without_wind_up():
 
 
 def test_it_passes_through_a_singular_pose_and_recovers():
-    block, _ = run_tracker(config_for("singular", CONFIG), CASES["singular"])
+    config = config_for("singular", CONFIG)
+    block, _ = run_tracker(config, CASES["singular"])
+    pen = KIT.geometry._replace(anchor_y_mm=12).position(*cable_lengths_mm(block, TICKS, config).T)
+    error_mm = np.hypot(*(pen - CASES["singular"].T))
     assert (np.array(block.flags) & SINGULAR).all()
-    assert errors_mm(block).max() < 2.1  # it stops short of the anchors' line
-    assert errors_mm(block)[-100:].max() < 0.01
+    assert error_mm.max() < 2.1  # on the line, 2 mm of height is 8 µm of cable
+    assert error_mm[-100:].max() < 0.01
 
 
 @pytest.mark.parametrize(

@@ -121,8 +121,8 @@ def test_ordering_neither_adds_nor_drops_ink(seed):
     assert -1e-9 < length(result) - length(strokes) < 0.08 * len(strokes)
 
 
-@pytest.mark.parametrize(("gap", "strokes"), [(0, 1), (0.024, 1), (0.026, 2)])
-def test_only_gaps_within_half_the_tolerance_are_bridged(gap, strokes):
+@pytest.mark.parametrize(("gap", "strokes"), [(0, 1), (0.037, 1), (0.038, 2)])
+def test_only_gaps_well_within_the_tolerance_are_bridged(gap, strokes):
     assert len(ordered([[(0, 0), (10, 0)], [(20, 0), (10 + gap, 0)]])) == strokes
 
 

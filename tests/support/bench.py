@@ -75,6 +75,14 @@ class Player(VirtualOutput):
                 self.times_us[index] = due_us
                 self.tails[index] = (self.tails[index] + 1) % channel.words
 
+    def skip_playing(self):
+        """Keep only the queue's time: decoding every word of a long drawing takes minutes."""
+
+        def drop_words():
+            self.tails, self.ended = [channel.head for channel in self.channels], [True] * 3
+
+        self.play = drop_words
+
     def put(self, time_us, pins, pattern):
         for bit, pin in enumerate(pins):
             if self.levels.get(pin, 0) != pattern >> bit & 1:

@@ -27,7 +27,9 @@ BELTS = {
 class Rig(Pico):
     """Booted, with the firmware installed and its pins watched."""
 
-    def __init__(self, uf2, path=None, settings=None, *, files=(), polled=False, **options):
+    def __init__(
+        self, uf2, path=None, settings=None, *, files=(), polled=False, boot_ms=600, **options
+    ):
         self.settings = settings or Settings()
         if "filesystem" not in options:
             options["files"] = installed = {**firmware_files(self.settings), **dict(files)}
@@ -38,7 +40,7 @@ class Rig(Pico):
                 installed[protocol.CONFIG_FILE] = json.dumps(config).encode()
         super().__init__(uf2, **{"erase_ms": 45, "program_ms": 0.4, **options})
         self.watch(*signal_pins(self.settings), LED)
-        self.run(600)
+        self.run(boot_ms)
 
     def tap(self):
         self.press(BUTTON, 60)

@@ -1,11 +1,7 @@
 """`dtnd plan` and `dtnd preview`: against vpype, against the stock firmware, and at scale."""
 
 import json
-import os
 import re
-import subprocess
-import sys
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks import sketches
+from benchmarks.processes import DTND, measure
 from benchmarks.stock_firmware import stock_duration_s
 from benchmarks.table import Options, Row
 from dtnd.drawing.model import Drawing
@@ -22,16 +19,10 @@ from dtnd.planning.options import PAPERS_MM
 from dtnd.planning.plan import PlanOptions, arrange, placed_layers, plan, read
 from dtnd.settings import Settings
 
-_DTND, _VPYPE = (Path(sys.executable).with_name(name) for name in ("dtnd", "vpype"))
+_VPYPE = DTND.with_name("vpype")
 _VPYPE_SORT = ("linemerge", "linesort", "--two-opt")
 _VPYPE_UNIT_MM = 25.4 / 96
 _STOCK = "stock firmware (model)"
-# A child starts with its parent's peak memory, so a small parent must measure it.
-_WITH_PEAK_MEMORY = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
-_MEMORY_UNIT_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
 def run(options: Options) -> Iterator[Row]:
@@ -63,27 +54,17 @@ def run(options: Options) -> Iterator[Row]:
         yield _long_preview(rng, folder)
 
 
-def _timed(folder: Path, *command: object) -> tuple[float, str]:
-    # Both sides run from bytecode, as they do after `pip install`.
-    bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
-    words, start_s = list(map(str, command)), time.perf_counter()
-    done = subprocess.run(
-        words, cwd=folder, env=os.environ | bytecode, check=True, capture_output=True, text=True
-    )
-    return time.perf_counter() - start_s, done.stdout
-
-
 def _against_vpype(group: str, files: Sequence[Path], folder: Path, runs: int) -> Iterator[Row]:
     travel_ratios, time_ratios = [], []
     for file in files:
-        ours = (_DTND, "plan", file.resolve(), "--one-pen", "--json", "-o", "x.path")
+        ours = (DTND, "plan", file.resolve(), "--one-pen", "--json", "-o", "x.path")
         theirs = (_VPYPE, "read", "--single-layer", "--no-crop", file.resolve(), *_VPYPE_SORT)
         # These two runs also warm the caches.
-        travel_mm = json.loads(_timed(folder, *ours)[1])["pen_up_mm"]
-        stated = re.findall(r"Pen-up length: (\S+)", _timed(folder, *theirs, "stat")[1])[-1]
+        travel_mm = json.loads(measure(folder, *ours).printed)["pen_up_mm"]
+        stated = re.findall(r"Pen-up length: (\S+)", measure(folder, *theirs, "stat").printed)[-1]
         peer_travel_mm = float(stated) * _VPYPE_UNIT_MM
         pairs_s = [
-            (_timed(folder, *ours)[0], _timed(folder, *theirs, "write", "x.svg")[0])
+            (measure(folder, *ours).wall_s, measure(folder, *theirs, "write", "x.svg").wall_s)
             for _ in range(runs)
         ]
         time_s, peer_time_s = map(median, zip(*pairs_s, strict=True))
@@ -135,13 +116,10 @@ def _at_scale(rng: np.random.Generator, folder: Path, strokes: int) -> Iterator[
         times_s = []
         for count in (strokes // 10, strokes):
             file = sketches.write_svg(sketch(rng, count), folder / "large.svg")
-            time_s, output = _timed(
-                folder, sys.executable, "-c", _WITH_PEAK_MEMORY, _DTND, "plan", file
-            )
+            time_s, peak_mb, _ = measure(folder, DTND, "plan", file)
             times_s.append(time_s)
         key = f"plan_large_{sketch.__name__}"
         label = f"`dtnd plan`, {strokes:,} strokes of 10 points, {sketch.__name__}"
-        peak_mb = int(output.split()[-1]) * _MEMORY_UNIT_BYTES / 1e6
         yield Row(f"{key}_s", label, time_s, "s", "under 30 s")
         yield Row(f"{key}_mb", "… peak memory", peak_mb, "MB", "under 1000 MB")
         yield Row(f"{key}_growth", "… over a tenth of it", time_s / times_s[0], "", "about 10")
@@ -150,6 +128,6 @@ def _at_scale(rng: np.random.Generator, folder: Path, strokes: int) -> Iterator[
 def _long_preview(rng: np.random.Generator, folder: Path) -> Row:
     path = plan(Drawing.from_strokes(sketches.scribbles(rng, 25_000)))
     path.save(folder / "long.path")
-    time_s = min(_timed(folder, _DTND, "preview", "long.path")[0] for _ in range(2))
+    time_s = min(measure(folder, DTND, "preview", "long.path").wall_s for _ in range(2))
     label = f"`dtnd preview` of a drawing of {path.duration_s / 3600:.1f} hours"
     return Row("preview_s", label, time_s, "s", "under 3 s")

@@ -16,7 +16,7 @@ try:
     from rp2040py.utils.logging import ConsoleLogger, LogLevel
 except ModuleNotFoundError as error:
     raise DtndError(
-        'The emulator is not installed. Run: pip install "dtnd-plotter[emulator]"'
+        'The emulator is not installed. Run: pip install ".[emulator]" in the checkout'
     ) from error
 
 _FLASH_ADDRESS = 0x1000_0000

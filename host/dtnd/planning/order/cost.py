@@ -16,7 +16,9 @@ from dtnd.settings import Settings
 # The columns of a site, which is a place where the pen may land or lift. The shares, 1 or 0,
 # say which parts of the cost count for a move to it.
 X_MM, Y_MM, LEFT_MM, RIGHT_MM, TIME_SHARE, DISTANCE_SHARE = range(6)
-_GAP_SHARE = 0.5  # of the tolerance: the middle of a bridge is half this far from any ink
+# Of the tolerance. It covers coordinates rounded to a tenth of a pixel. The middle of a bridge is
+# half this far from any ink along the line, and the motion strays only across it.
+_GAP_SHARE = 0.75
 
 
 class Costs(NamedTuple):

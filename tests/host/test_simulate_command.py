@@ -1,0 +1,72 @@
+"""`dtnd simulate` and `dtnd demo`, as scripts drive them."""
+
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from support import raw_paths as raw
+
+from dtnd.cli.main import dtnd
+from dtnd.logfile import read_log
+from dtnd.pathfile import read_path
+from dtnd.settings import Settings
+from dtnd.settings_file import settings_from
+from dtnd.simulation.ink import InkCollector
+from dtnd.simulation.simulate import simulate, trace
+
+WORDS = [*raw.triangle(), raw.PAUSE, *raw.triangle(-2)]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "x.path").write_bytes(raw.path_file(WORDS))
+    return tmp_path
+
+
+def run(*words):
+    return CliRunner().invoke(dtnd, words, catch_exceptions=False)
+
+
+def test_the_trace_has_a_row_a_tick_from_home(folder):
+    result = run("simulate", "x.path", "-o", "x.log", "--trace", "x.csv", "--json")
+    assert json.loads(result.stdout)["outcome"] == read_log(folder / "x.log").outcome == "finished"
+    header, home, *rows = (folder / "x.csv").read_text().splitlines()
+    assert header == "t_s,x_mm,y_mm,pen,left_mm,right_mm,left_steps,right_steps"
+    assert home.startswith("0.000000,0.000000,0.000000,0,507.8013")
+    assert len(rows) == raw.count_ticks(WORDS)
+    expected = np.column_stack(trace(read_path(folder / "x.path"), Settings()))
+    assert np.loadtxt("x.csv", delimiter=",", skiprows=1) == pytest.approx(expected, abs=5.1e-7)
+
+
+def test_a_path_for_another_machine_is_refused_and_nothing_is_written(folder):
+    (folder / "plotter.toml").write_text("[machine]\nbacklash_mm = 0.3\n")
+    (folder / "x.log").write_text("kept")
+    result = run("simulate", "x.path", "-o", "x.log", "--trace", "x.csv")
+    assert (result.exit_code, "x.path" in result.stderr, "geometry" in result.stderr) == (1, 1, 1)
+    assert sorted(file.name for file in folder.iterdir()) == ["plotter.toml", "x.log", "x.path"]
+    assert (folder / "x.log").read_text() == "kept"
+
+
+@pytest.mark.parametrize("option", ["-o", "--trace", "--report"])
+@pytest.mark.parametrize("target", ["x.path", ".", "missing/x.png"])
+def test_an_output_that_cannot_be_written_is_named(folder, option, target):
+    result = run("simulate", "x.path", option, target)
+    assert (result.exit_code, target in result.stderr) == (1, True)
+    assert [file.name for file in folder.iterdir()] == ["x.path"]
+    assert (folder / "x.path").read_bytes() == raw.path_file(WORDS)
+
+
+def test_large_spools_leave_a_larger_drawing(folder):
+    collector = InkCollector(settings_from({"motors": {"left_scale": 1.1, "right_scale": 1.1}}))
+    simulate(read_path(folder / "x.path"), Settings(), collector)
+    sizes = [np.ptp(stroke, axis=0) for stroke in collector.strokes]
+    assert np.allclose(sizes, [[3.3, 3.3], [2.2, 2.2]], atol=0.06)
+
+
+def test_the_demo_writes_a_path_its_log_and_a_report(folder):
+    files = json.loads(run("demo", "--out", "a/b", "--json").stdout)["files"]
+    path, log, report = (folder / name for name in files)
+    assert read_log(log).path_crc == read_path(path).header["crc"]
+    assert report.read_bytes().startswith(b"\x89PNG")

@@ -241,3 +241,14 @@ def test_the_samples_have_the_last_word_on_the_limits(monkeypatch):
     limits_of = routes.limits_of
     monkeypatch.setattr(routes, "limits_of", lambda s, derating: limits_of(s, 1.2 * derating))
     assert 0.95 < max(loads(from_home(plan([[(0, 0), (20, 5)]]))[0], KIT)) < 1.02
+
+
+def test_a_loose_fit_at_a_long_tick_stays_within_the_formats_top_speed():
+    settings = Settings(
+        machine=Machine(span_mm=930, home_drop_mm=700),
+        limits=Limits(speed_mm_s=33, acceleration_mm_s2=700, tolerance_mm=2),
+        tracker=Tracker(tick_us=10_000),
+    )
+    strokes = awkward_strokes(np.random.default_rng(0), settings.safe_area, 300, 100)
+    points, _ = from_home(plan(strokes, settings))
+    assert 0.44 < abs(np.diff(points, axis=0)).max() < 0.49

@@ -24,6 +24,7 @@ from dtnd.planning.motion.limits import Ints, Limits
 # What the fit may add to the limits. Rounding the velocities adds as much again.
 _SPEED_MARGIN = 1.01
 _ACCELERATION_MARGIN = 1.008
+_PEN_SPEED_MARGIN = 1.08  # still within the format's range
 _THINNING_SHARE = 2.0  # of the fit's tolerance: a knot that guards more is not tried
 _THINNING_GAIN = 0.95  # another pass follows one that left less than this share
 _EXACT = 1e-10  # mm a tick
@@ -185,9 +186,11 @@ def _motion(
 def _spare_acceleration(
     curve: Curve, move: int, limits: Limits, spline: Spline, piece: int, start: int
 ) -> float:
-    """What a piece leaves of the cables' limit. Negative if it breaks either of their limits."""
+    """What a piece leaves of the cables' limit. Negative if it breaks any limit."""
     ticks = float(spline.ticks[piece])
     origin, entry, bend = _motion(curve, move, spline, piece, start)
+    if max(norm(entry), norm(entry + bend * ticks)) > _PEN_SPEED_MARGIN * limits.pen_speed:
+        return -1.0
     speed = acceleration = 0.0
     for t in (0.0, ticks / 2, ticks):
         place, velocity = origin + t * (entry + bend * (t / 2)), entry + bend * t

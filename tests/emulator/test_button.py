@@ -4,11 +4,11 @@ import json
 import subprocess
 
 import numpy as np
+
+from dtnd_firmware import outcomes, protocol
 from support import raw_paths as raw
 from support.measure import assert_same_drawing, densely, furthest_mm, ink
 from support.rig import BUTTON, DTND, LED, MPREMOTE, SERVO, Rig
-
-from dtnd_firmware import outcomes, protocol
 
 SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="-8 -5 16 10" width="16mm" height="10mm">
 <g fill="none" stroke="black"><circle cx="-4" cy="0" r="4"/><path d="M2 5L5 -5L8 5"/>

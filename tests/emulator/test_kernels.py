@@ -5,13 +5,13 @@ import zlib
 
 import numpy as np
 import pytest
-from support.checked import kernels
-from support.tracking_cases import CASES, TICKS, config_for, run_tracker
 
 from dtnd.board.bundle import firmware_files
 from dtnd.board.config import board_config
 from dtnd.emulator.pico import Pico
 from dtnd.settings import Settings
+from support.checked import kernels
+from support.tracking_cases import CASES, TICKS, config_for, run_tracker
 
 CONFIG = board_config(Settings())
 ON_BOARD = """

@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-from support import raw_paths as raw
-from support.measure import furthest_mm, ink
-from support.rig import MPREMOTE, Rig
 
 from dtnd.board.littlefs_image import read_filesystem
 from dtnd.emulator.decode import decode
 from dtnd.simulation.emulated import ask
 from dtnd_firmware import outcomes, protocol
+from support import raw_paths as raw
+from support.measure import furthest_mm, ink
+from support.rig import MPREMOTE, Rig
 
 # Resting costs the emulator little, so the first checkpoint at 20 s is reached by waiting.
 SIDES = [(4, 0), (0, 3), (-4, 0), (0, -3)]

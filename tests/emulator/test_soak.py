@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from support.rig import Rig, lateness_us
 
 from dtnd.drawing.model import Drawing
 from dtnd.planning.plan import plan
 from dtnd.settings import Settings
 from dtnd.simulation.simulate import trace
 from dtnd_firmware import outcomes
+from support.rig import Rig, lateness_us
 
 WRAP_US = 2**30 * 1000  # of ticks_ms, and so of ticks_us too
 # The firmware as it is, but it tells its clock and its heap at each tenth of the drawing.

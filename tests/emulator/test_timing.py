@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from support.measure import densely, furthest_mm, ink
-from support.rig import BELTS, SERVO, Rig, ideal_steps, lateness_us
 
 from dtnd.drawing.model import Drawing
 from dtnd.emulator.decode import pulses
@@ -14,6 +12,8 @@ from dtnd.settings_file import settings_from
 from dtnd.simulation.emulated import ask
 from dtnd.simulation.simulate import trace
 from dtnd_firmware import outcomes
+from support.measure import densely, furthest_mm, ink
+from support.rig import BELTS, SERVO, Rig, ideal_steps, lateness_us
 
 KIT = Settings()
 # The firmware as it is, but for a garbage collection whenever the LED changes.

@@ -5,14 +5,14 @@ import struct
 
 import numpy as np
 import pytest
-from support import raw_paths as raw
-from support.bench import Bench
-from support.measure import assert_same_drawing
-from support.rig import BELTS, SERVO
 
 from dtnd.emulator.decode import pulses
 from dtnd.settings_file import settings_from
 from dtnd_firmware import outcomes, protocol, self_test, tracker
+from support import raw_paths as raw
+from support.bench import Bench
+from support.measure import assert_same_drawing
+from support.rig import BELTS, SERVO
 
 TRIANGLE = raw.triangle(60, 3500)  # 11 s
 PATH = raw.path_file(TRIANGLE)

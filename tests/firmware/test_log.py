@@ -5,9 +5,6 @@ import struct
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies
-from support import raw_paths as raw
-from support.bench import Bench
-from support.tracking_cases import CASES, TICKS, config_for, run_tracker
 
 from dtnd.board.config import board_config
 from dtnd.errors import DtndError
@@ -18,6 +15,9 @@ from dtnd.simulation.simulate import simulate, trace
 from dtnd.simulation.virtual_board import VirtualBoard
 from dtnd_firmware import outcomes, protocol
 from dtnd_firmware.log import Log
+from support import raw_paths as raw
+from support.bench import Bench
+from support.tracking_cases import CASES, TICKS, config_for, run_tracker
 
 KIT = Settings()
 

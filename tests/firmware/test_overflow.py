@@ -5,9 +5,6 @@ import io
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies
-from support import raw_paths as raw
-from support.checked import checked, kernels
-from support.tracking_cases import run_tracker
 
 from dtnd.board.config import board_config
 from dtnd.errors import DtndError
@@ -19,6 +16,9 @@ from dtnd_firmware import log, sampler, self_test, step_queue
 from dtnd_firmware.block import Block
 from dtnd_firmware.outcomes import JobError
 from dtnd_firmware.path_header import read_header
+from support import raw_paths as raw
+from support.checked import checked, kernels
+from support.tracking_cases import run_tracker
 
 TICKS = 150
 seeds = strategies.integers(0, 2**32)

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+
+from dtnd_firmware import outcomes, protocol
 from support import raw_paths as raw
 from support.bench import Bench
 from support.measure import furthest_mm, ink
-
-from dtnd_firmware import outcomes, protocol
 
 ONE_STROKE = raw.stroke(
     *(raw.line(x, y, 3000) for _ in range(4) for x, y in ((50, 0), (0, 2), (-50, 0), (0, 2))),

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from support.bench import Bench
 
 from dtnd.drawing.model import Drawing
 from dtnd.planning.plan import plan
 from dtnd_firmware import outcomes, protocol
+from support.bench import Bench
 
 
 def test_three_hours_across_a_wrap_of_the_clock():

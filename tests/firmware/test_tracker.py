@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from support.tracking_cases import CASES, TICKS, config_for, run_tracker
 
 from dtnd.board.config import board_config
 from dtnd.drawing.model import Drawing
@@ -13,6 +12,7 @@ from dtnd.planning.plan import plan
 from dtnd.settings import Settings
 from dtnd.simulation.fixed_point import cable_lengths_mm, track_fixed_point
 from dtnd.simulation.simulate import simulate, trace
+from support.tracking_cases import CASES, TICKS, config_for, run_tracker
 
 KIT = Settings()
 CONFIG = board_config(KIT)

@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from support import raw_paths as raw
 
 from dtnd.cli.main import dtnd
 from dtnd.logfile import read_log
@@ -14,6 +13,7 @@ from dtnd.settings import Settings
 from dtnd.settings_file import settings_from
 from dtnd.simulation.ink import InkCollector
 from dtnd.simulation.simulate import simulate, trace
+from support import raw_paths as raw
 
 WORDS = [*raw.triangle(), raw.PAUSE, *raw.triangle(-2)]
 

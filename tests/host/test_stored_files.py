@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.bench import Bench
-from support.measure import densely, furthest_mm, ink
 
 from dtnd.board.stored_settings import stored_settings
 from dtnd.calibration.history import read_history
@@ -16,6 +14,8 @@ from dtnd.calibration.machine import Build
 from dtnd.logfile import read_log
 from dtnd.pathfile import read_path
 from dtnd.settings_file import load_settings
+from support.bench import Bench
+from support.measure import densely, furthest_mm, ink
 
 V1 = Path(__file__).parents[1] / "samples" / "v1"
 TURN = np.linspace(0, 2 * np.pi, 2000)

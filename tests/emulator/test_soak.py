@@ -8,7 +8,7 @@ from dtnd.planning.plan import plan
 from dtnd.settings import Settings
 from dtnd.simulation.simulate import trace
 from dtnd_firmware import outcomes
-from support.rig import Rig, lateness_us
+from support.rig import Rig, worst_lateness_us
 
 WRAP_US = 2**30 * 1000  # of ticks_ms, and so of ticks_us too
 # The firmware as it is, but it tells its clock and its heap at each tenth of the drawing.
@@ -46,7 +46,7 @@ def test_no_underrun_heap_growth_or_net_step(micropython_uf2, strokes, least_s):
     assert (status["outcome"], status["underruns"]) == (outcomes.FINISHED, "0")
     drawn = rig.recording()
     assert (drawn.left.net, drawn.right.net) == (0, 0)
-    assert np.abs(lateness_us(drawn, trace(path, kit), kit)).max() < 20
+    assert worst_lateness_us(drawn, trace(path, kit), kit) < 20
 
     rig.write(b"\r\x03")
     rig.read_until(b"seen")

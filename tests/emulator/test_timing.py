@@ -11,9 +11,10 @@ from dtnd.settings import Settings
 from dtnd.settings_file import settings_from
 from dtnd.simulation.emulated import ask
 from dtnd.simulation.simulate import trace
+from dtnd.simulation.step_timing import check_steps
 from dtnd_firmware import outcomes
 from support.measure import densely, furthest_mm, ink
-from support.rig import BELTS, SERVO, Rig, ideal_steps, lateness_us
+from support.rig import BELTS, SERVO, Rig, worst_lateness_us
 
 KIT = Settings()
 # The firmware as it is, but for a garbage collection whenever the LED changes.
@@ -46,7 +47,7 @@ def test_pins_keep_time_through_collections_reads_and_log_writes(micropython_uf2
     erases = [op for op in rig.flash_ops if op.kind == "erase"]
     assert sum(drawn.time_us[1] < op.time_us < drawn.time_us[-1] for op in erases) >= 4
     assert (status["outcome"], status["underruns"]) == (outcomes.FINISHED, "0")
-    assert np.abs(lateness_us(drawn, expected, KIT)).max() < 20
+    assert worst_lateness_us(drawn, expected, KIT) < 20
     assert (drawn.time_us[-1] - drawn.time_us[1]) / 1e6 == pytest.approx(path.duration_s, rel=0.01)
     assert np.diff(pulses(rig.edges, SERVO)[0]) == pytest.approx(20_000, abs=1)
     assert min(np.diff(motor.time_us).min() for motor in (drawn.left, drawn.right)) > 1016
@@ -76,7 +77,7 @@ def test_a_two_metre_belt_machine_draws_at_150_mm_a_second(micropython_uf2):
     rig = Rig(micropython_uf2, path.data, settings).tap()
     assert rig.wait_for_rest()["underruns"] == "0"
     drawn = rig.recording()
-    assert np.abs(lateness_us(drawn, expected, settings)).max() < 20
+    assert worst_lateness_us(drawn, expected, settings) < 20
     assert furthest_mm(ink(drawn), densely(strokes)) < 0.07
     assert 100e6 / 80 / (drawn.left.time_us[100:] - drawn.left.time_us[:-100]).min() > 148
     for motor in (drawn.left, drawn.right):
@@ -94,8 +95,8 @@ def test_the_polled_output_takes_every_step_and_never_hurries(micropython_uf2, m
     drawn = rig.recording()
     assert len(drawn.strokes) == 1
     assert furthest_mm(ink(drawn), np.column_stack(expected[1:3])[expected.pen]) < 0.12
+    check_steps(drawn, expected)
     for side, motor in enumerate((drawn.left, drawn.right)):
-        assert np.array_equal(motor.count, ideal_steps(expected, settings, side)[1].cumsum())
         top_hz = 1.1 * settings.limits.speed_mm_s / settings.step_mm[side]
         assert np.diff(motor.time_us).min() >= 1e6 / top_hz - 1
         if machine:

@@ -11,6 +11,7 @@ from dtnd.emulator.pico import Pico
 from dtnd.logfile import parse_log
 from dtnd.settings import Settings
 from dtnd.simulation.emulated import ask
+from dtnd.simulation.step_timing import check_steps, lateness_us
 from dtnd_firmware import protocol
 
 BUTTON, SERVO, LED = 14, 15, 25
@@ -61,24 +62,12 @@ class Rig(Pico):
         return parse_log(self.read_file(protocol.LOG_FILE))
 
 
-def ideal_steps(trace, settings, side):
-    """When a cable, moving evenly through each tick, crosses each step's edge; and which way."""
-    length_mm = (trace.left_mm, trace.right_mm)[side]
-    counts = (trace.left_steps, trace.right_steps)[side]
-    exact = (length_mm - length_mm[0]) / settings.step_mm[side]
-    moves = np.diff(counts)
-    tick = np.repeat(np.arange(len(moves)), abs(moves))
-    way = np.sign(moves)[tick]
-    fraction = (way.cumsum() - way / 2 - exact[tick]) / (exact[tick + 1] - exact[tick])
-    return (tick + fraction.clip(0, 1)) * settings.tracker.tick_us, way
-
-
-def lateness_us(recording, trace, settings):
+def worst_lateness_us(recording, trace, settings):
     """Of every step, but a motor's first two after a reversal, which wait for the speed limit."""
-    late = []
-    for side, motor in enumerate((recording.left, recording.right)):
-        ideal_us, way = ideal_steps(trace, settings, side)
-        assert np.array_equal(motor.count, way.cumsum())
-        late.append((motor.time_us - ideal_us)[(way == np.roll(way, 1)) & (way == np.roll(way, 2))])
-    both = np.concatenate(late)
-    return both - np.median(both)
+    check_steps(recording, trace)
+    worst_us, motors = 0, (recording.left, recording.right)
+    for motor, late_us in zip(motors, lateness_us(recording, trace, settings), strict=True):
+        way = np.diff(motor.count, prepend=0)
+        steady = (way == np.roll(way, 1)) & (way == np.roll(way, 2))
+        worst_us = max(worst_us, np.abs(late_us[steady]).max())
+    return worst_us

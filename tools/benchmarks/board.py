@@ -8,13 +8,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.machines import BELT_MACHINE, pico_micropython
-from benchmarks.step_timing import Floats, lateness_us
 from benchmarks.table import Options, Row
 from dtnd.board.bundle import firmware_files
 from dtnd.board.catalog import wiring
 from dtnd.drawing.examples import rabbit
 from dtnd.drawing.model import Drawing
-from dtnd.emulator.decode import Recording, decode, signal_pins
+from dtnd.emulator.decode import Floats, Recording, decode, signal_pins
 from dtnd.emulator.pico import Pico
 from dtnd.methods.tracking import track_plotter
 from dtnd.pathfile import PathFile
@@ -22,6 +21,7 @@ from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings import Settings, Tracker
 from dtnd.simulation.emulated import ask
 from dtnd.simulation.simulate import trace
+from dtnd.simulation.step_timing import lateness_us
 from dtnd_firmware import outcomes, protocol
 
 _KIT = Settings()

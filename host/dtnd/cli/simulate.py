@@ -89,14 +89,15 @@ def simulate_command(
 def _emulate(path: "PathFile", settings: "Settings", micropython: Path | None) -> "Log":
     from tqdm import tqdm
 
-    from dtnd.simulation.emulated import check_pins, emulate
+    from dtnd.simulation.emulated import emulate
     from dtnd.simulation.simulate import trace
+    from dtnd.simulation.step_timing import check_steps
 
     with tqdm(total=round(path.duration_s), unit="s", disable=None, leave=False) as bar:
         log, recording = emulate(
             path, settings, micropython, lambda drawn_s: bar.update(int(drawn_s) - bar.n)
         )
-    check_pins(recording, trace(path, settings))
+    check_steps(recording, trace(path, settings))
     return log
 
 

@@ -1,10 +1,9 @@
-"""Draws a path on real MicroPython on the emulated RP2040, and checks what the pins did."""
+"""Draws a path on real MicroPython on the emulated RP2040, and decodes its pins."""
 
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 from msgspec.structs import replace
 
 from dtnd.board.catalog import wiring
@@ -16,7 +15,6 @@ from dtnd.explain import explain
 from dtnd.logfile import Log, parse_log
 from dtnd.pathfile import PathFile
 from dtnd.settings import Board, Settings
-from dtnd.simulation.simulate import Trace
 from dtnd_firmware import outcomes, protocol
 
 _ERASE_MS, _PROGRAM_MS = 45, 0.4  # typical of the Pico's flash
@@ -57,17 +55,3 @@ def ask(pico: Pico, command: str = protocol.STATUS) -> dict[str, str]:
     pico.write(f"{protocol.REQUEST} {int(pico.now_us) % 10**6} {command}\r".encode())
     pico.read_until(protocol.REPLY.encode())
     return dict(zip(protocol.REPLY_FIELDS, pico.read_until(b"\n").decode().split(), strict=True))
-
-
-def check_pins(recording: Recording, expected: Trace) -> None:
-    """Insist that each motor took exactly the steps that the firmware takes in CPython."""
-    for motor, counts in (
-        (recording.left, expected.left_steps),
-        (recording.right, expected.right_steps),
-    ):
-        moves = np.diff(counts)
-        if not np.array_equal(motor.count, np.cumsum(np.repeat(np.sign(moves), abs(moves)))):
-            raise DtndError(
-                "The emulated pins took other steps than the simulation. "
-                "This is a fault in dtnd-plotter: please report it with the path file."
-            )

@@ -118,7 +118,7 @@ class FakeBoard:
 
     def _hear_repl(self, byte):
         if byte == b"\x01":
-            self.mode = "raw"
+            self.mode, self._names = "raw", self._fresh_names()
             return RAW_BANNER
         if byte == b"\x04":
             self.mode = "firmware" if b"dtnd_firmware" in self.files.get("main.py", b"") else "repl"

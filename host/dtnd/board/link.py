@@ -56,6 +56,7 @@ class Link:
     def __init__(self, port: str | None = None) -> None:
         self.port = port or find_port()
         self.heard = b""  # the latest output that was no reply
+        self.runs_firmware = False  # as far as we know
         self._has_spoken = False
         self._transport: SerialTransport | None = None
         self._sequence = int.from_bytes(os.urandom(4)) % SEQUENCES
@@ -146,7 +147,7 @@ class Link:
             if b"\n" in fresh:
                 for line in _REPLY.findall(self.heard):
                     if status := self._parse(line.decode()):
-                        self._has_spoken = True
+                        self._has_spoken = self.runs_firmware = True
                         return status
             if after in self.heard and self.heard.rpartition(after or b"\n")[2].endswith(_PROMPT):
                 self._has_spoken = True

@@ -1,4 +1,4 @@
-"""Runs at the board's raw REPL, not here. It is sent at every transfer, so it stays short."""
+# Runs at the board's raw REPL, not here. It is sent at every transfer, so it stays short.
 
 import binascii
 import os

@@ -32,7 +32,8 @@ class BoardFiles:
 
     def __init__(self, transport: SerialTransport, patience_s: float) -> None:
         self._transport, self._patience_s = transport, patience_s
-        self.run(Path(__file__).with_name("on_board.py").read_text())
+        helpers = Path(__file__).with_name("on_board.py").read_bytes()
+        self.run(ast.unparse(ast.parse(helpers)))  # without its comments
 
     def run(self, code: str) -> bytes:
         """Like mpremote's `exec`, whose timeout is fixed."""
@@ -131,9 +132,11 @@ class BoardFiles:
 def board_files(link: Link) -> Iterator[BoardFiles]:
     """Interrupt whatever runs. A drawing brakes and stays resumable."""
     with link.connection(read_timeout_s=link.patience_s) as transport:
+        # The firmware tidies up after itself. Only another program needs a soft reset.
+        soft_reset, link.runs_firmware = not link.runs_firmware, False
         try:
             with redirect_stdout(io.StringIO()):  # mpremote prints what it did not expect
-                transport.enter_raw_repl(timeout_overall=link.patience_s)
+                transport.enter_raw_repl(soft_reset, timeout_overall=link.patience_s)
         except TransportError as error:
             raise SilenceError(
                 f"MicroPython does not answer at {link.port}. Unplug the board and plug it in "

@@ -25,8 +25,9 @@ _SENTENCES = {
         "The path file's format version is too new. Update dtnd-plotter, then run `dtnd flash`."
     ),
     outcomes.OTHER_SETTINGS: (
-        "The path file was planned for another geometry, backlash or tick than these settings "
-        "have. Plan it again with the present plotter.toml, and upload it with `dtnd upload`."
+        "The settings have another geometry, backlash or tick than the path file was planned for, "
+        "or changed while the gondola was away from home. Plan it again with the present "
+        "plotter.toml and use `dtnd upload`; bring the gondola home if it is away."
     ),
     outcomes.OUTSIDE_AREA: (
         "The path file leaves the safe area. Plan it again with the present plotter.toml."

@@ -18,9 +18,10 @@ class InkCollector:
         self._pieces: list[NDArray[np.float64]] = []  # rows of x, y, pen
 
     def __call__(self, piece: Trace) -> None:
-        rows = np.column_stack((*self._machine.ink(piece.left_steps, piece.right_steps), piece.pen))
+        x_mm, y_mm = self._machine.ink(piece.left_steps, piece.right_steps)
+        rows = np.column_stack((x_mm, y_mm, piece.pen.astype(np.float64)))
         # Keep a row where the pen enters another cell, and both rows around a pen change.
-        cells = np.floor(np.divide(rows[:, :2], _SPACING_MM))
+        cells = np.floor(rows[:, :2] / _SPACING_MM)
         changes = np.diff(piece.pen, prepend=~piece.pen[0], append=~piece.pen[-1])
         moved = np.diff(cells, axis=0, prepend=cells[:1]).any(axis=1) & piece.pen
         self._pieces.append(rows[moved | changes[:-1] | changes[1:]])

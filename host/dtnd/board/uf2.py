@@ -1,4 +1,7 @@
-"""UF2 files for the RP2040's boot ROM, to and from a plain image of its flash."""
+"""UF2 files for the RP2040's boot ROM, to and from a plain image of its flash.
+
+The uf2utils library is LGPL and takes any file for a UF2, so this small format is read here.
+"""
 
 import struct
 

@@ -36,6 +36,7 @@ class App:
         self._action: Callable[[], None] | None = None  # what to do next
         self._busy = False
         self._press_began_idle = True
+        self._press_is_only_counted = False
         self._presses = 0
         self._tended_ms = self._listen_from_ms = self._listen_ms = 0
         self._fault = outcomes.BAD_SETTINGS
@@ -71,13 +72,12 @@ class App:
             self._board.sleep_ms(self._board.poll_ms)
             self._tend()
             return
-        failed = False
+        failed, self.plotter.halt = False, ""
         try:
             action()
         except Exception as error:
             failed, self._action = True, None
             self.plotter.recover(error)
-        self.plotter.halt = ""
         if not self._action:
             self._show_rest(failed)
 
@@ -86,13 +86,14 @@ class App:
         if event == panel.PRESSED:
             self._presses += 1
             self._press_began_idle = not self._busy
-        if not plotter or self._listen_ms:
+            self._press_is_only_counted = self._listen_ms > 0 and not self._busy
+        if not plotter or self._press_is_only_counted:
             return
         if event == panel.PRESSED and self._busy:
             self._obey(protocol.PAUSE, [])
         elif event == panel.LONG or (event == panel.SHORT and self._press_began_idle):
             # With no computer, a press is the only way to say that the gondola is back home.
-            if not (self._busy or plotter.checkpoint.homed):
+            if self._press_began_idle and not (self._busy or plotter.checkpoint.homed):
                 plotter.checkpoint.declare_home()
             resume = protocol.RESUME if plotter.checkpoint.bookmark else protocol.DRAW
             self._obey(protocol.STOP if event == panel.LONG else resume, [])
@@ -179,7 +180,8 @@ class App:
             return
         checkpoint = self.plotter.checkpoint
         state = protocol.PAUSED if checkpoint.bookmark else protocol.READY
-        blinks = outcomes.BLINKS[checkpoint.outcome] if failed else 0
+        # The need for homing comes first: the next press takes this place as home.
+        blinks = outcomes.BLINKS[checkpoint.outcome] if failed and checkpoint.homed else 0
         self._show(state if checkpoint.homed else protocol.INTERRUPTED, blinks)
 
     def _status(self) -> "tuple[object, ...]":

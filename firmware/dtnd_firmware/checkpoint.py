@@ -36,7 +36,7 @@ class Bookmark:
 
 
 class Checkpoint:
-    """The state file. littlefs replaces a small file whole, so a power cut leaves old or new."""
+    """The state file. littlefs replaces a file whole, so a power cut leaves old or new."""
 
     def __init__(self, board: "Board", config: "dict[str, Any]") -> None:
         self._board = board

@@ -23,6 +23,7 @@ _PEN_HALF_DOWN_Q24 = const(1 << 23)
 _FULL_PACE = const(1 << 16)  # the pace is the square of the path's playing speed
 _RAMP_CEILING = const(66_847)  # 1.02: braking takes what the path's own acceleration leaves
 _RAMP_BLOCK_US = const(2000)
+_SLOWEST_BLOCK_US = const(64_000)  # every ring keeps room for this much idling
 
 
 class Job:
@@ -133,12 +134,12 @@ class Job:
 
     def _ramp(self, braking: bool) -> "tuple[int, int]":
         """Change the pace over one short block. Returns its ticks, and how long each lasts."""
-        block_us = self._drive.output.block_us
+        block_us = max(self._drive.output.block_us, _SLOWEST_BLOCK_US)
         ticks = min(self._drive.block.capacity, max(1, _RAMP_BLOCK_US // self._tick_us))
         before = self._pace
         change = (_RAMP_CEILING - before) * 2 * ticks * self._tick_us // self._ramp_us + 1
         self._pace = max(0, before - change) if braking else min(_FULL_PACE, before + change)
-        speed = (sqrt(before) + sqrt(self._pace)) / 512 or 1.0
+        speed = (sqrt(before) + sqrt(self._pace)) / 512 or 0.001  # halted before it got going
         return ticks, min(int(self._tick_us / speed), max(self._tick_us, block_us // ticks))
 
     def _must_stop_to_save(self) -> bool:
@@ -173,6 +174,9 @@ class Job:
     def _save(self, bookmark: Bookmark) -> None:
         self._checkpoint.bookmark = bookmark
         self._checkpoint.steps = tracker.steps_of(array("i", bookmark.tracker))
-        self._checkpoint.save(moving=True)
+        try:
+            self._checkpoint.save(moving=True)
+        except OSError:
+            pass  # the last one is still true, and the next may succeed
         self._due_tick = bookmark.tick + _CHECKPOINT_US // self._tick_us
         self._writes = self._unsaved = None

@@ -2,11 +2,13 @@
 
 import itertools
 import struct
+import zlib
 
 import numpy as np
 import pytest
 
 from dtnd.emulator.decode import pulses
+from dtnd.settings import Motors
 from dtnd.settings_file import settings_from
 from dtnd_firmware import outcomes, protocol, self_test, tracker
 from support import raw_paths as raw
@@ -140,10 +142,12 @@ def test_another_drawing_starts_from_where_the_last_one_paused():
     assert (recording.left.net, recording.right.net) == (0, 0)
 
 
-def test_declaring_home_moves_no_rotor():
-    bench = Bench(PATH)
-    bench.ask("move 1003 -205 100")
-    bench.ask("home")
+def test_declaring_home_moves_no_rotor_even_after_a_restart():
+    first = Bench(PATH)
+    first.ask("move 1003 -205 100")
+    first.ask("home")
+    bench = first.reboot(now_us=first.now_us)
+    bench.edges = first.edges
     assert bench.ask()["left_steps"] == "0"
     recording = bench.press().run().recording()  # a skipped phase would raise
     assert (recording.left.net, recording.right.net) == (1003, -205)
@@ -158,9 +162,18 @@ def test_a_move_runs_at_the_speed_asked(percent):
     assert 1e6 / np.median(np.diff(right.time_us)) == pytest.approx(8.94 * percent, rel=0.01)
 
 
-def test_steps_counted_with_other_settings_are_not_trusted():
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"motors": {"microsteps": 1}},
+        {"motors": {"right_scale": 1.01}},
+        {"motors": {"invert_left": not Motors().invert_left}},
+        {"machine": {"home_drop_mm": 450}},
+    ],
+)
+def test_steps_counted_with_other_settings_are_not_trusted(change):
     paused = Bench(PATH).press().press(after_s=4).run()
-    again = paused.reboot(settings=settings_from({"motors": {"microsteps": 1}}))
+    again = paused.reboot(settings=settings_from(change))
     assert again.ask("draw")["result"] == protocol.NOT_HOMED
     assert again.edges == []
 
@@ -342,7 +355,8 @@ def test_noise_and_bad_requests_move_nothing():
 def test_a_damaged_checkpoint_asks_for_homing_and_moves_nothing():
     good = Bench(PATH).press().press(after_s=3).run().read(protocol.STATE_FILE)
     flipped = (flip(good, at) for at in range(0, len(good), 7))
-    newer = good[:8] + struct.pack("<I", 2) + good[12:]
+    newer = good[:8] + struct.pack("<I", 2) + good[12:-4]
+    newer += struct.pack("<I", zlib.crc32(newer))
     for state in itertools.chain(flipped, (good[:20], good[:-1], good * 3, newer)):
         bench = Bench(PATH, files={protocol.STATE_FILE: state}, blocks=16)
         assert (bench.ask("draw")["result"], bench.edges) == (protocol.NOT_HOMED, [])

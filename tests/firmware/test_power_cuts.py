@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from dtnd_firmware import job as job_module
 from dtnd_firmware import outcomes, protocol
 from support import raw_paths as raw
 from support.bench import Bench
@@ -92,6 +93,19 @@ def test_every_cut_boots_and_resumes_with_no_gap_and_little_redrawn(job):
             assert furthest_mm(ink(after), ink(reference)) < 0.035
             assert (after.left.net, after.right.net) == (0, 0)
     assert len(resumed_from) >= 3
+
+
+def test_a_checkpoint_names_only_a_place_that_the_pins_have_passed(monkeypatch):
+    """Frequent checkpoints and a quick flash leave the log no time to delay them."""
+    monkeypatch.setattr(job_module, "_CHECKPOINT_US", 500_000)
+    words = raw.stroke(raw.line(0, -150, 8000)) + raw.line(0, 150, 8000)
+    bench, images = Bench(raw.path_file(words), blocks=32, erase_ms=0), []
+    for cut_s in np.arange(2, 8, 0.1):
+        bench.after(cut_s, lambda: images.append((bench.now_us, bytes(bench.flash.buffer))))
+    left = bench.press().run().recording().left
+    saved = np.array([int(Bench(image=image).ask()["left_steps"]) for _, image in images])
+    assert (saved <= left.count_at([cut_us for cut_us, _ in images])).all()
+    assert len(set(saved)) >= 3
 
 
 def test_a_long_press_discards_an_interrupted_job_without_moving():

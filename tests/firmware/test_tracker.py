@@ -9,7 +9,7 @@ from dtnd.firmware_kernels import compile_kernels
 from dtnd.methods.tracking import track_plotter
 from dtnd.planning.options import PlanOptions
 from dtnd.planning.plan import plan
-from dtnd.settings import Settings
+from dtnd.settings import Motors, Settings
 from dtnd.simulation.fixed_point import cable_lengths_mm, track_fixed_point
 from dtnd.simulation.simulate import simulate, trace
 from support.tracking_cases import CASES, TICKS, config_for, run_tracker
@@ -68,12 +68,33 @@ def test_it_has_not_drifted_after_three_hours():
     assert np.abs(np.column_stack((left, right)) - paper.lengths_mm)[5000:].max() < 1e-3
 
 
-def test_steps_are_the_lengths_rounded():
-    block, _ = run_tracker(CONFIG, CASES["smooth"])
-    paid = cable_lengths_mm(block, TICKS, CONFIG) - KIT.geometry.lengths(0, 0)
+@pytest.mark.parametrize("settings", [KIT, Settings(motors=Motors(right_scale=1.03))])
+def test_steps_are_the_lengths_rounded(settings):
+    config, geometry = board_config(settings), settings.geometry
+    block, _ = run_tracker(config, CASES["smooth"])
+    lengths = cable_lengths_mm(block, TICKS, config)
+    assert np.abs(lengths - np.column_stack(geometry.lengths(*CASES["smooth"].T))).max() < 0.002
     steps = np.column_stack((block.left_steps, block.right_steps))
-    assert np.abs(steps - paid / KIT.step_mm).max() < 0.504
+    assert np.abs(steps - (lengths - geometry.lengths(0, 0)) / settings.step_mm).max() < 0.504
     assert np.ptp(steps) > 200
+
+
+@pytest.mark.parametrize("block_ticks", [1, 3000])
+def test_either_motor_reverses_only_past_the_deadband_either_way(block_ticks):
+    home, step_mm = np.array(KIT.geometry.lengths(0, 0)), np.array(KIT.step_mm)
+    ticks = np.arange(3000)[:, None]
+    swaying = home + step_mm / 2 * np.minimum(ticks / 500, 1) + 0.0005 * np.sin(ticks / 100)
+    samples, tracker, rows = np.column_stack(KIT.geometry.position(*swaying.T)), None, []
+    for piece in samples.reshape(-1, block_ticks, 2):
+        block, tracker = run_tracker(CONFIG, piece, tracker)
+        lengths = cable_lengths_mm(block, block_ticks, CONFIG)
+        rows.append(np.column_stack((block.left_steps, block.right_steps, lengths)))
+    steps, lengths = np.hsplit(np.vstack(rows), 2)
+    edge_mm = np.array(CONFIG["home_lengths_q16"]) / 65536 + step_mm / 2
+    for motor in (0, 1):
+        reversals = np.flatnonzero(np.diff(steps[:, motor]))[1:] + 1
+        assert len(reversals) >= 6
+        assert np.abs(lengths[reversals, motor] - edge_mm[motor]).min() > 0.00006
 
 
 def test_a_pen_resting_between_two_steps_does_not_rattle_the_motor():

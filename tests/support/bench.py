@@ -187,7 +187,7 @@ class Bench(VirtualBoard):
         """Until all that was scheduled has happened, and the board has rested a while."""
         busy_us = self.now_us
         while self.now_us < busy_us + idle_s * 1e6:
-            busy = self.alarms or self.app.state not in AT_REST
+            busy = bool(self.alarms) or self.app.state not in AT_REST
             self.app.serve()
             busy_us = self.now_us if busy else busy_us
         return self

@@ -1,0 +1,229 @@
+"""Presses, requests, stalls, Ctrl-C and power cuts at awkward moments, judged at the pins."""
+
+import errno
+
+import numpy as np
+import pytest
+
+from dtnd.settings_file import settings_from
+from dtnd_firmware import job, outcomes, protocol
+from support import raw_paths as raw
+from support.bench import Bench, Player
+from support.measure import assert_same_drawing, furthest_mm, ink
+from support.rig import BELTS
+
+SHAPES = [*raw.triangle(8, 500), *raw.line(15, 3, 900), raw.LAYER | 1, raw.PAUSE]
+SHAPES += [*raw.triangle(20, 1200), *raw.line(-15, -3, 900)]
+PATH = raw.path_file(SHAPES)
+REQUESTS = ("pause", "resume", "resume", "stop", "draw", "status", "pen 1600")
+STEP_US = 1e6 / 894.1
+
+
+@pytest.fixture(scope="module")
+def wanted():
+    return ink(Bench(PATH).press().run().press().run().recording())
+
+
+class Wall:
+    """A plotter with an erratic owner, and the ink of its present job."""
+
+    def __init__(self, seed, wanted):
+        self.random, self.wanted = np.random.default_rng(seed), wanted
+        self.options = {"rides_flash_writes": seed % 3 > 0, "erase_ms": (45, 400)[seed % 2]}
+        self.bench = Bench(PATH, blocks=32, **self.options)
+        self.ink, self.inked_us = [], 0
+
+    def meddle(self):
+        """Set the drawing going, and interfere: often twice in the same moment."""
+        bench, random = self.bench, self.random
+        bench.press()
+        after_s = 0.0
+        for _ in range(random.integers(4)):
+            after_s += random.choice([0, 0.1, 1, 4]) * random.random()
+            kind = random.integers(6)
+            if kind == 0:
+                bench.press(random.choice([0.08, 0.08, 0.08, 2.1]), after_s)
+            elif kind == 1:
+                bench.after(after_s, lambda: bench.pass_us(int(random.uniform(0.3e6, 2e6))))
+            elif kind == 2:
+                bench.request("move {} {} 100".format(*random.integers(-400, 400, 2)), after_s)
+            else:
+                bench.request(random.choice(REQUESTS), after_s)
+        ending = random.choice([self.interrupt, self.cut, None, None])
+        if ending:
+            ending(random.uniform(0, after_s + 4))
+        self.check_rest()
+
+    def interrupt(self, after_s):
+        self.bench.send(b"\r\x03", after_s).app.run()
+        self.boot(bytes(self.bench.flash.buffer), self.bench.edges)
+
+    def cut(self, after_s):
+        bench, left = self.bench, []
+        bench.after(after_s, lambda: left.extend((bytes(bench.flash.buffer), bench.edges[:])))
+        bench.run()
+        self.boot(*left)
+        bench = self.bench
+        if bench.ask()["state"] == protocol.INTERRUPTED:
+            self.collect_ink()
+            assert bench.ask("resume")["result"] != protocol.OK
+            bench.edges = []
+            bench.ask("move {} {} 100".format(*self.random.integers(-99, 99, 2)))
+            assert not bench.recording().pen_down.any()
+            bench.edges = []  # the owner brings the gondola home
+            bench.ask("home")
+
+    def boot(self, image, edges):
+        self.bench = Bench(image=image, now_us=self.bench.now_us + 1000, **self.options)
+        self.bench.edges = edges
+
+    def collect_ink(self):
+        drawn = self.bench.recording()
+        fresh = drawn.points_mm[drawn.pen_down & (drawn.time_us > self.inked_us)]
+        self.inked_us = self.bench.now_us
+        if len(fresh):
+            assert furthest_mm(fresh, self.wanted) < 0.035
+            self.ink.append(fresh)
+        return drawn
+
+    def check_rest(self):
+        status = self.bench.run().ask()
+        drawn = self.collect_ink()
+        assert (status["homed"], drawn.pen_down[-1]) == ("1", False)
+        for motor, believed in ((drawn.left, "left_steps"), (drawn.right, "right_steps")):
+            assert (motor.net, motor.released) == (int(status[believed]), True)
+            assert np.diff(motor.time_us).min(initial=np.inf) >= STEP_US / 1.1
+        self.finished = status["outcome"] == outcomes.FINISHED and bool(self.ink)
+        if self.finished:
+            assert furthest_mm(self.wanted, np.vstack(self.ink)) < 0.035
+        if status["state"] == protocol.READY:
+            self.ink = []
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_whatever_happens_the_board_knows_its_place_and_the_drawing_is_whole(
+    seed, wanted, monkeypatch
+):
+    monkeypatch.setattr(job, "_CHECKPOINT_US", 1_000_000)
+    wall = Wall(seed, wanted)
+    for _ in range(7):
+        wall.meddle()
+    wall.bench.press()
+    wall.check_rest()
+    if not wall.finished:  # the pen change
+        wall.bench.press()
+        wall.check_rest()
+    assert wall.finished
+    assert (wall.bench.recording().left.net, wall.bench.recording().right.net) == (0, 0)
+
+
+def cut_short(bench, after_s):
+    """The board as it boots after a power cut."""
+    images = []
+    bench.after(after_s, lambda: images.append(bytes(bench.flash.buffer)))
+    bench.run()
+    return Bench(image=images[0])
+
+
+def test_holding_the_button_to_halt_a_jog_does_not_make_that_place_home():
+    bench = cut_short(Bench(PATH).press(), 1)
+    bench.request("move 9000 9000 100").press(2.1, after_s=1).run()
+    assert 0 < bench.recording().left.net < 9000
+    assert bench.ask()["state"] == protocol.INTERRUPTED
+
+
+def test_a_stop_that_overtakes_a_waiting_action_still_returns_home():
+    bench = Bench(PATH).press().run()
+    assert bench.recording().left.net
+    # The button's release and the request are seen in the same poll.
+    bench.press(0.1).request("stop", 0.125).run()
+    assert bench.replies[-1]["state"] == protocol.STOPPING
+    assert (bench.recording().left.net, bench.recording().right.net) == (0, 0)
+
+
+def test_a_press_that_began_while_the_host_listened_starts_nothing():
+    bench = Bench(PATH).request("listen 1").press(0.5, after_s=0.8).run()
+    assert bench.edges == []
+
+
+def test_a_press_pauses_even_while_the_host_listens():
+    bench = Bench(PATH).press().request("listen 60", 0.3).press(after_s=0.5).run()
+    assert bench.ask()["outcome"] == outcomes.PAUSED
+
+
+def belts(**sections):
+    settings = settings_from({**BELTS, **sections})
+    tick_us = settings.tracker.tick_us
+    servo = raw.COAST | settings.pen.travel_ms * 1000 // tick_us
+    speed_mm_s = min(140, 50_000_000 / tick_us / 1000)
+    ticks = 3_000_000 // tick_us
+    there, back = (raw.line(0, side * 3 * speed_mm_s, ticks, ticks // 10) for side in (1, -1))
+    words = [raw.PEN_DOWN, servo, *there, raw.PEN_UP, servo, *back]
+    return Bench(raw.path_file(words, settings), settings)
+
+
+def test_a_pause_as_the_pen_comes_down_again_does_not_jerk_the_motors():
+    bench = belts(pen={"travel_ms": 700}).press().press(after_s=2).run()
+    steps_us = bench.recording().left.time_us
+    cruise_us = np.median(np.diff(steps_us))
+    bench.request("resume").request("pause", 0.4).run()
+    again_us = bench.recording().left.time_us[len(steps_us) :]
+    assert np.diff(again_us).min(initial=np.inf) > 10 * cruise_us
+
+
+@pytest.mark.parametrize("tick_us", [1000, 5000])
+def test_short_blocks_brake_and_resume_as_gently_as_long_ones(tick_us, monkeypatch):
+    """The polled output's blocks last 16 ms."""
+    gaps_us = []
+    for block_us in (128_000, 16_000):
+        monkeypatch.setattr(Player, "block_us", block_us)
+        limits = {"speed_mm_s": 150_000 / tick_us, "acceleration_mm_s2": 1_000_000 / tick_us}
+        bench = belts(tracker={"tick_us": tick_us}, limits=limits)
+        paused = len(bench.press().press(after_s=1).run().recording().left.time_us)
+        resumed_us = bench.press().run().recording().left.time_us[paused:]
+        gaps_us.append(resumed_us[1] - resumed_us[0])
+    assert gaps_us[1] == pytest.approx(gaps_us[0], rel=0.05)
+
+
+@pytest.mark.parametrize("rides_flash_writes", [True, False])
+def test_a_checkpoint_that_cannot_be_written_does_not_cost_the_drawing(
+    rides_flash_writes, monkeypatch
+):
+    monkeypatch.setattr(job, "_CHECKPOINT_US", 1_000_000)
+    path = raw.path_file(raw.triangle(20, 1200) * 2)
+    bench, refused = Bench(path, rides_flash_writes=rides_flash_writes), []
+    open_file = bench.open
+
+    def open_on_a_full_flash(name, mode):
+        if mode != "rb" and 1e6 < bench.now_us < 8e6:
+            refused.append(name)
+            raise OSError(errno.ENOSPC, "full")
+        return open_file(name, mode)
+
+    bench.open = open_on_a_full_flash
+    assert bench.press().run().ask()["outcome"] == outcomes.FINISHED
+    assert 0 < refused.count(protocol.STATE_FILE) < 10
+    assert_same_drawing(bench.recording(), Bench(path).press().run().recording())
+
+
+def test_after_a_crash_in_motion_the_led_asks_for_homing_as_after_a_power_cut():
+    def lit_s(bench):
+        del bench.led[:]
+        bench.run(idle_s=8)
+        return {round(gap_us / 1e6, 1) for gap_us in np.diff([at for at, _ in bench.led])}
+
+    crashed = Bench(PATH).press()
+    crashed.after(1, lambda: setattr(crashed.app.plotter._job, "observer", lambda *_: 1 / 0))
+    assert crashed.run().ask()["outcome"] == outcomes.CRASHED
+    assert lit_s(crashed) == lit_s(cut_short(Bench(PATH).press(), 1))
+
+
+def test_one_long_stroke_survives_a_pause_every_second():
+    path = raw.path_file(raw.stroke(*[raw.line(x, 0, 3500) for x in (60, -60)] * 2))
+    bench, pauses = Bench(path), -1
+    while bench.ask()["outcome"] != outcomes.FINISHED:
+        bench.request("resume" if pauses >= 0 else "draw").request("pause", 0.5).run()
+        pauses += 1
+    assert pauses > 12
+    assert_same_drawing(bench.recording(), Bench(path).press().run().recording())
+    assert bench.log().time_s[-1] == pytest.approx(4 * 3.58 + 0.3)

@@ -39,7 +39,7 @@ def replacing(target: Path) -> Iterator[Path]:
     """Yield a scratch path with the target's suffix, which replaces it only on success."""
     if target.exists() and not target.is_file():
         raise DtndError(f"Cannot write {target}: it is a folder or a device. Name a file.")
-    final = target.resolve()
+    final = Path(os.path.realpath(target))  # `resolve` raises on a loop of links
     scratch = final.with_name(f".dtnd-{os.urandom(6).hex()}{target.suffix}")
     try:
         scratch.touch()

@@ -206,6 +206,8 @@ def read_path(source: Path) -> PathFile:
     try:
         path_header.check_crc(io.BytesIO(path.data), path.header, lambda: None)
         _ = path.notes
+        if path.geometry.span_mm <= 0:
+            raise JobError(outcomes.CORRUPT)
     except JobError as error:
         raise DtndError(f"{source}: {explain(error.args[0])}") from error
     except (ValueError, RecursionError) as error:

@@ -11,6 +11,17 @@ from dtnd.errors import DtndError
 
 _SEPARATORS = ";\t,| "
 NUMBER_CELL = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*+(?:e[-+]?\d+)?", re.IGNORECASE)
+_FILLERS = ("position", "pos", "coordinate", "coord", "value", "state", "status")
+_SPELLED_UNITS = {
+    "millimet(?:re|er)": "mm",
+    "centimet(?:re|er)": "cm",
+    "met(?:re|er)": "m",
+    "inche": "in",
+    "sec(?:ond)?": "s",
+    "millisecond": "ms",
+    "microsecond": "us",
+    "minute": "min",
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,16 @@ def split_rows(lines: Iterable[str], separator: str, strict: bool = False) -> An
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
+def unit_symbol(word: str) -> str:
+    """The symbol of a unit that is spelled out, or else the word itself."""
+    spelled = (unit for name, unit in _SPELLED_UNITS.items() if re.fullmatch(f"{name}s?", word))
+    return next(spelled, word)
+
+
+def _words(cell: str) -> list[str]:
+    return re.findall(r"[^\W_]+", cell.lower().replace("µ", "u"))
+
+
 def _cells(line: str, separator: str) -> list[str]:
     return next(split_rows([line[:100_000].removeprefix("# ")], separator), [])
 
@@ -48,12 +69,14 @@ def find_layout(lines: list[str], columns: Sequence[Column]) -> Layout:
     filled = [(index, line) for index, line in enumerate(lines) if line.strip(_SEPARATORS + "\n")]
     numeric = [column.name for column in columns if column.is_required and not column.is_text]
     doubtful = None
-    for (index, line), (_, below) in pairwise([*filled, (0, "")]):
+    for (index, line), (next_index, below) in pairwise([*filled, (0, "")]):
         for separator in separators:
             cells = _cells(line, separator)
             if places := _find_columns(cells, columns, index + 1):
                 layout = Layout(separator, index + 1, cells, places)
                 row = _cells(below, separator) + [""] * len(cells)
+                if with_units := _with_units_row(places, row, columns):
+                    return layout._replace(lines_before=next_index + 1, places=with_units)
                 if all(NUMBER_CELL.match(row[places[name][0]].strip()) for name in numeric):
                     return layout
                 if doubtful is None or separator != " ":
@@ -61,6 +84,21 @@ def find_layout(lines: list[str], columns: Sequence[Column]) -> Layout:
         if doubtful and _is_all_numbers(below):
             break
     return doubtful or _layout_without_header(filled, columns, separators)
+
+
+def _with_units_row(
+    places: dict[str, tuple[int, str]], row: list[str], columns: Sequence[Column]
+) -> dict[str, tuple[int, str]]:
+    """The places with their units, if this row under the header holds units and nothing else."""
+    found = {}
+    for column in columns:
+        place, named = places.get(column.name, (0, ""))
+        unit = unit_symbol(" ".join(_words(row[place]))) if column.name in places else ""
+        if unit and (column.units or column.is_required):
+            if unit not in (column.units or (column.name,)) or named not in ("", unit):
+                return {}
+            found[column.name] = place, unit
+    return places | found if found or "-" in row else {}
 
 
 def _is_all_numbers(line: str) -> bool:
@@ -101,14 +139,14 @@ def _layout_without_header(
 def _find_columns(
     cells: list[str], columns: Sequence[Column], line: int
 ) -> dict[str, tuple[int, str]]:
-    """Match headers such as "X", "x_mm" and "Time (ms)". A column's own name beats an alias."""
+    """Match headers such as "X", "x_mm" and "Time in ms". A column's own name beats an alias."""
     matches: dict[str, list[tuple[int, int, str]]] = {}
     for place, cell in enumerate(cells[:1000]):
-        words = re.findall(r"[^\W_]+", cell.lower().replace("µ", "u"))
+        words = [word for word in _words(cell) if word not in _FILLERS]
         for column in columns:
             for rank, name in enumerate((column.name, *column.aliases)):
                 count = name.count(" ") + 1
-                unit = " ".join(words[count:])
+                unit = unit_symbol(" ".join(words[count:]).removeprefix("in "))
                 is_unit = column.units and (unit in column.units or cell.rstrip()[-1:] in ")]")
                 if " ".join(words[:count]) == name and (not unit or is_unit):
                     unit = unit or (name if name in column.units else "")

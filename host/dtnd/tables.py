@@ -15,12 +15,12 @@ from dtnd.drawing.limits import MAX_FILE_BYTES, MAX_POINTS
 from dtnd.errors import DtndError
 from dtnd.files import read_bytes
 from dtnd.plain_text import open_text
-from dtnd.table_layout import NUMBER_CELL, Column, Layout, find_layout, split_rows
+from dtnd.table_layout import NUMBER_CELL, Column, Layout, find_layout, split_rows, unit_symbol
 
 __all__ = ["MILLIMETRES", "SECONDS", "Column", "Table", "parse_table", "read_table"]
 
-MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "inch": 25.4, "inches": 25.4}
-SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "min": 60.0}
+MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "inch": 25.4}
+SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "min": 60.0}
 
 _MAX_TITLE_LINES = 100
 _BATCH_CELLS = 200_000
@@ -177,7 +177,8 @@ def _with_unit(cell: str, column: Column, factor: float) -> float:
     """A cell such as "12.5 cm", or NaN."""
     cell = cell.strip().lower()
     number = cell.rstrip("abcdefghijklmnopqrstuvwxyz")
+    unit = unit_symbol(cell[len(number) :])
     try:
-        return float(number) * (column.units[cell[len(number) :]] if number != cell else factor)
+        return float(number) * (column.units[unit] if unit else factor)
     except (ValueError, KeyError):
         return float("nan")

@@ -252,3 +252,17 @@ def test_a_loose_fit_at_a_long_tick_stays_within_the_formats_top_speed():
     strokes = awkward_strokes(np.random.default_rng(0), settings.safe_area, 300, 100)
     points, _ = from_home(plan(strokes, settings))
     assert 0.44 < abs(np.diff(points, axis=0)).max() < 0.49
+
+
+@pytest.mark.parametrize("settings", [KIT, BACKLASH], ids=["kit", "backlash"])
+def test_a_stroke_that_is_planned_in_pieces_is_drawn_without_a_lift(monkeypatch, settings):
+    monkeypatch.setattr(routes, "_LONGEST_STROKE", 70)
+    monkeypatch.setattr(routes, "_BATCH_POINTS", 50)
+    angles = np.linspace(0, 9, 200)
+    spiral = angles[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    route, counts = Route.from_strokes([spiral, [(3, 3)], spiral[::-1] + 5]), []
+    points, pen_down = from_home(plan_route(route, settings, {}, counts.append))
+    assert sum(counts) == 3 < len(counts)
+    assert max(loads(points, settings)) < 1.02
+    points = through_play(points, settings, settings.machine.backlash_mm)
+    assert worst_gap(route, points, pen_down, settings) < 1

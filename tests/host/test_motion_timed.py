@@ -10,7 +10,8 @@ from scipy.interpolate import CubicSpline
 from dtnd.drawing.model import TimedPath
 from dtnd.errors import DtndError
 from dtnd.planning.motion import plan_timed
-from dtnd.settings import Machine, Pen, Settings, Tracker
+from dtnd.planning.plan import plan
+from dtnd.settings import Limits, Machine, Pen, Settings, Tracker
 from support.motion_checks import from_home, gap_mm, inked, loads
 
 KIT = Settings()
@@ -108,3 +109,33 @@ def test_a_timed_path_keeps_its_coordinates_on_a_machine_with_backlash():
     path = plan_timed(source, Settings(machine=Machine(backlash_mm=1)), {})
     for ink in (*inked(*from_home(path)), *path.polylines().strokes):
         assert gap_mm(ink, source.points_mm, 0.02) < 0.02
+
+
+def test_coarse_rounding_does_not_pass_for_speed():
+    times_s = np.arange(5001) / 1000
+    (ink,) = drawn(timed(times_s, lissajous(times_s).round(2)))
+    assert abs(ink - lissajous(times_s)).max() < 0.01
+
+
+def test_a_pen_that_waits_between_two_samples_stays_where_it_is():
+    (ink,) = drawn(timed([0, 1, 2, 30, 31, 32], [(x, 0) for x in (0, 5, 10, 10, 15, 20)]))
+    assert abs(ink[2000:30_000] - (10, 0)).max() < 0.001
+
+
+def test_the_reported_size_is_that_of_the_spline():
+    path = plan(timed([0, 5, 10, 15, 20], [(0, 0), (40, 0), (40, 40), (0, 40), (0, 0)]))
+    (ink,) = inked(*from_home(path))
+    assert path.notes["width_mm"] == pytest.approx(np.ptp(ink[:, 0]), rel=0.005)
+    assert path.notes["pen_down_mm"] == pytest.approx(np.hypot(*np.diff(ink.T)).sum(), rel=0.005)
+
+
+def test_a_swing_that_would_slacken_a_cable_is_refused():
+    strong = Settings(limits=Limits(speed_mm_s=200, acceleration_mm_s2=10_000))
+    times_s = np.linspace(0, 0.5, 501)
+    source = timed(times_s, np.outer(2 * np.cos(60 * times_s), (1, 0)))
+    with pytest.raises(DtndError, match="too fast") as refusal:
+        drawn(source, strong)
+    # At home, a cable goes slack at a sideways acceleration of g * half the span / drop.
+    needed = np.sqrt(2 * 60**2 / (0.9 * 9807 * 253.5 / 440))
+    factor = float(re.search(r"factor of ([\d.]+\d)", str(refusal.value))[1])
+    assert factor == pytest.approx(needed, abs=0.02)

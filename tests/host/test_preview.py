@@ -75,3 +75,14 @@ def test_a_bad_name_or_file_leaves_no_picture(tmp_path, cut, name, message):
 )
 def test_durations_round_up_into_the_next_unit(time_s, words):
     assert duration(time_s) == words
+
+
+@pytest.mark.parametrize(
+    ("fields", "notes"), [({"span_q16": 0}, {}), ({}, {"paper_mm": [float("nan")] * 4})]
+)
+def test_nonsense_under_a_right_checksum_is_refused(tmp_path, fields, notes):
+    good = plan(Drawing.from_strokes([[(0, 0), (1, 0)]]))
+    body = good.data[-good.header["body_bytes"] :]
+    good.pack(good.header | fields, notes, body).save(tmp_path / "x.path")
+    result = CliRunner().invoke(dtnd, ["preview", str(tmp_path / "x.path")], catch_exceptions=False)
+    assert "plan it again" in result.stderr.lower()

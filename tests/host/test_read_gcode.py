@@ -254,3 +254,24 @@ def test_what_could_change_the_drawing_is_refused_with_its_line(read, line):
 def test_a_file_that_only_travels_is_refused(read):
     with pytest.raises(DtndError, match="nothing to draw"):
         read("G21\nG0 X5 Y5\nM2")
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_travel_by_g1_is_told_apart_between_a_starting_and_a_parking_height(tmp_path, count):
+    lines = [[(5, y), (25, y)] for y in range(5, 5 + count)]
+    text = Dialect("", "G0 Z2", "G0 Z5", G1, footer="G0 Z50").write(lines)
+    assert_strokes(read_text(tmp_path, "a.nc", text.replace("Z5", "Z15", 1)), lines)
+
+
+@pytest.mark.parametrize(("down", "up"), [("G1 Z5", "G1 Z0"), ("M5", "M3")])
+def test_single_lines_that_start_and_end_on_the_usual_drawing_side_are_ambiguous(
+    tmp_path, down, up
+):
+    text = Dialect("", down, up, G1).write([[(5, y), (25, y)] for y in (5, 6, 7)])
+    with pytest.raises(DtndError, match="ambiguous"):
+        read_text(tmp_path, "a.nc", text)
+
+
+def test_an_arc_with_whole_turns_draws_its_whole_circle(tmp_path):
+    drawing = read_text(tmp_path, "a.nc", "G0 X10 Y0\nG3 X0 Y10 I-10 P2")
+    assert box_mm(drawing) == pytest.approx([-10, -10, 10, 10], abs=0.01)

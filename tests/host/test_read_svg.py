@@ -323,3 +323,8 @@ def test_a_matplotlib_figure_gives_its_lines_without_its_backgrounds(tmp_path):
     figure.savefig(saved := io.BytesIO(), format="svg")
     inches = np.array([[(0.5, -1.5), (1.5, -1)], [(2.5, -1.5), (3.5, -1)]])
     assert_strokes(read_text(tmp_path, "a.svg", saved.getvalue()), 25.4 * inches)
+
+
+def test_a_white_panel_with_a_white_edge_is_paper(tmp_path):
+    panel = '<rect width="100" height="100" fill="white" stroke="#fff"/>'
+    assert_strokes(read_text(tmp_path, "a.svg", svg(panel + LINE)), [[(0, 0), (10, 0)]])

@@ -44,6 +44,11 @@ def quoted(text):
         ("Größe, in mm;;\n2024;7\n\n" + european(CLEAN)).encode("cp1252"),
         "Plot of x, y\nx y plot\n# " + CLEAN + "# the end\n",
         CLEAN.replace("t,x,y,pen", "Time (s),X [mm],y_mm,Pen Down"),
+        CLEAN.replace("t,x,y,pen", "Timestamp,X position [millimetres],y in mm,pen_state"),
+        "t;x;y;pen\n[ms];cm;(mm);-\n0;0,15;-2;1\n250;123,45;4;0\n1000;0,7;8,125;1",
+        CLEAN.replace("pen\n", "pen\n-,mm,mm,\n"),
+        CLEAN.replace("pen\n", "pen\n-,-,-,-\n"),
+        CLEAN.replace("0.25,", "0.25,1234.5,4,1\n0.25,"),
         CLEAN.replace("\n1,", "\nt,x,y,pen\n1,"),
         ',pen,y (cm),x,t_ms,note\n0,1,-.2,1.5,500,a\n1,0,.4,1234.5,750\n2,1.0,.8125,7,1500,"b,\nc"',
     ],
@@ -109,6 +114,8 @@ def test_ways_of_lifting_the_pen_give_two_strokes(read, text):
         ("x;y\n1;2\n1.234;5", "line 3: '1.234' .* decimal or thousands"),
         ('x,y,note\n1,2,a\n3,4,"b\n5,6,c', "line 3: a quotation mark"),
         ("t,x,y\n0,1,1\n0,2,2", "line 3: t is no later"),
+        ("t,x,y\n0,1,1\n1e-300,2,2", "line 3: t is no later"),
+        ("x_mm,y_mm\ncm,cm\n1,1\n2,2", "line 2: 'cm'"),
         ("x,y,pen\n1,1,1\n2,2,maybe", "line 3: pen is 'maybe'"),
         ("x,y,pen\n1,1,0\n2,2,0", "never down"),
         ("x,y,z\n1,1,0\n2,2,5", "line 3: z changes"),
@@ -135,3 +142,17 @@ def test_text_columns_come_with_their_lines(tmp_path, header):
     assert table.texts == {"from": ["A", "B"], "to": ["B", "C"]}
     assert table.numbers["mm"].tolist() == [100.5, 20]
     assert table.lines.tolist() == [3, 5]
+
+
+@pytest.mark.parametrize(
+    "strokes",
+    [
+        [[(0, 0), (20, 0)], [(0, 1), (20, 1)], [(0, 2), (20, 2)]],
+        [[(0, 0), (1, 0), (2, 0)], [(2, 1), (1, 1)], [(9, 9)], [(20, 9), (20, 8)]],
+        [[(0, 0), (50, 0), (50, 1)], [(40, 5), (41, 5)], [(30, 5), (31, 5)]],
+    ],
+    ids=["hatching", "a near stroke and a dot", "one long edge"],
+)
+def test_empty_rows_part_strokes_though_some_gaps_are_short(read, strokes):
+    text = "\n\n".join("\n".join(f"{x},{y}" for x, y in stroke) for stroke in strokes)
+    assert_strokes(read("x,y\n" + text), strokes)

@@ -70,3 +70,11 @@ def test_the_demo_writes_a_path_its_log_and_a_report(folder):
     path, log, report = (folder / name for name in files)
     assert read_log(log).path_crc == read_path(path).header["crc"]
     assert report.read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("option", ["-o", "--trace"])
+def test_an_output_takes_any_name_but_spares_a_file_of_another_kind(folder, option):
+    (folder / "art.svg").write_text("<svg/>")
+    assert "Choose another name" in run("simulate", "x.path", option, "art.svg").stderr
+    assert (folder / "art.svg").read_text() == "<svg/>"
+    assert [run("simulate", "x.path", option, "out.dat").exit_code for _ in range(2)] == [0, 0]

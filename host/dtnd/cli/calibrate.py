@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings, note
+from dtnd.cli.common import (
+    FILE,
+    check_distinct,
+    check_output,
+    config_option,
+    emit,
+    json_option,
+    load_settings,
+    note,
+)
 from dtnd.errors import DtndError
 
 if TYPE_CHECKING:
@@ -43,13 +52,14 @@ def pattern_command(output: Path, paper: str | None, config: Path | None, as_jso
     from dtnd.calibration.sheet_file import blank_table, free_table_name
     from dtnd.files import replacing
     from dtnd.report.summary import duration
+    from dtnd_firmware.path_header import MAGIC
 
-    if output.suffix.lower() != ".path":
-        raise DtndError(f"{output} is no .path file. Name one after -o, such as calibration.path.")
+    check_output(output, ".path", MAGIC)
     settings = load_settings(config)
     sheet = Sheet.blank(settings, _size(paper))
     path, pairs = plan_pattern(sheet, settings), sheet.best_pairs()
     table, picture = free_table_name(output.with_suffix(".csv")), output.with_suffix(".png")
+    check_distinct(output, table, picture)
     with replacing(output) as new_path, replacing(table) as new_table:
         new_path.write_bytes(path.data)
         new_table.write_bytes(blank_table(sheet, pairs))
@@ -104,8 +114,9 @@ def fit_command(
     from dtnd.calibration.sheet_file import read_readings
     from dtnd.calibration.update import Calibration
 
-    if output and output.suffix.lower() != ".toml":
-        raise DtndError(f"{output} is no .toml file. Name one after -o, such as plotter.toml.")
+    check_distinct(source, output)
+    if output != config:
+        check_output(output, ".toml")
     backlash_mm = None if backlash is None else _backlash_mm(backlash)
     ruler_mm = _length_mm(ruler_error, "--ruler-error", 0.05, 5)
     calibration = Calibration.of(config, output, backlash_mm, ruler_mm)

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings, note
+from dtnd.cli.common import (
+    FILE,
+    check_distinct,
+    check_output,
+    config_option,
+    emit,
+    json_option,
+    load_settings,
+    note,
+)
 from dtnd.drawing.choices import LAYER_MODES, PEN_CONVENTIONS
 from dtnd.errors import DtndError
 
@@ -143,12 +152,14 @@ def plan_command(
     A drawing keeps its true size and is centred on home. A CSV file with the columns t,x,y keeps
     its coordinates and timing.
     """
+    from dtnd_firmware.path_header import MAGIC
+
     if [source, text, example].count(None) != 2:
         raise DtndError("Name one thing to draw: a file, --text or --example.")
     if text_height is not None and text is None:
         raise DtndError("--text-height is only for --text. Use --fit to scale a drawing.")
     output = output or Path(f"{source.stem if source else example or 'text'}.path")
-    _check_replaceable(output)
+    check_output(output, ".path", MAGIC)
     options, settings = plan_options(**choices), load_settings(config)
     max_bytes = min(_PART_BYTES, _board_room_bytes(settings)) if split else None
     parts = plan_aloud(
@@ -181,6 +192,7 @@ def preview_command(
     from dtnd.report.preview import write_preview
 
     output = output or Path(f"{source.stem}.png")
+    check_distinct(source, output)
     path = read_path(source)
     write_preview(path, output, load_settings(config), None if paper is None else parse_size(paper))
     emit(as_json, {"file": str(output), "duration_s": path.duration_s}, f"Wrote {output}")
@@ -228,27 +240,16 @@ def _progress_bar() -> Iterator[Callable[[float | None], None]]:
         yield show
 
 
-def _check_replaceable(file: Path) -> None:
-    """A slip after -o must not cost the owner a drawing."""
-    from dtnd_firmware.path_header import MAGIC
-
-    if file.is_dir():
-        raise DtndError(f"{file} is a folder. Name a file after -o.")
-    if file.suffix.lower() != ".path" and file.is_file():
-        with file.open("rb") as old:
-            if not MAGIC.startswith(old.read(len(MAGIC))):
-                raise DtndError(f"{file} exists and is no path file. Name another after -o.")
-
-
 def _save(parts: "Sequence[PathFile]", output: Path) -> list[Path]:
     """Write every part, or none."""
     from dtnd.files import replacing
+    from dtnd_firmware.path_header import MAGIC
 
     numbers = [f"-{n:0{len(str(len(parts)))}}" for n in range(1, len(parts) + 1)]
     files = [output.with_stem(output.stem + n) for n in numbers] if len(parts) > 1 else [output]
     with ExitStack() as stack:
         for part, file in zip(parts, files, strict=True):
-            _check_replaceable(file)
+            check_output(file, ".path", MAGIC)
             stack.enter_context(replacing(file)).write_bytes(part.data)
     return files
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dtnd.cli.common import FILE, config_option, emit, json_option
+from dtnd.cli.common import FILE, check_distinct, check_output, config_option, emit, json_option
 from dtnd.errors import DtndError
 
 if TYPE_CHECKING:
@@ -43,11 +43,8 @@ def plot_command(
 
     log = read_log(source)
     output = output or Path(f"{source.stem}.png")
-    names = [name.resolve() for name in (source, output, table, path_file) if name]
-    if len(set(names)) < len(names):
-        raise DtndError(f"{source} and each other file need names of their own.")
-    if table and table.suffix.lower() != ".csv" and table.is_file() and table.stat().st_size:
-        raise DtndError(f"{table} exists and is no .csv file. Name another file after --csv.")
+    check_distinct(source, output, table, path_file)
+    check_output(table, ".csv", b"t_s,")
     path = read_path(path_file) if path_file else _path_beside(source, log.path_crc)
     if path and path.header["crc"] != log.path_crc:
         raise DtndError(

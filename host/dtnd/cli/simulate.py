@@ -7,8 +7,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings
-from dtnd.errors import DtndError
+from dtnd.cli.common import (
+    FILE,
+    check_distinct,
+    check_output,
+    config_option,
+    emit,
+    json_option,
+    load_settings,
+)
 from dtnd.files import replacing
 
 if TYPE_CHECKING:
@@ -51,14 +58,15 @@ def simulate_command(
     from dtnd.simulation.ink import InkCollector
     from dtnd.simulation.simulate import simulate
     from dtnd.simulation.trace_file import TraceWriter
+    from dtnd_firmware.log import MAGIC
 
     settings, path = load_settings(config), read_path(source)
     check_path(path.data, str(source), settings)
     if machine and not report:
         report = (output or source).with_suffix(".png")
-    targets = [target.resolve() for target in (source, output, trace, report) if target]
-    if len(set(targets)) < len(targets):
-        raise DtndError(f"{source} and each output need names of their own.")
+    check_distinct(source, output, trace, report)
+    check_output(output, ".log", MAGIC)
+    check_output(trace, ".csv", b"t_s,")
     ink = InkCollector(load_settings(machine)) if machine else None
     listeners: list[Callable[[Trace], None]] = [ink] if ink else []
 

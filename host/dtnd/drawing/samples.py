@@ -9,7 +9,7 @@ from dtnd.errors import DtndError
 from dtnd.tables import MILLIMETRES, SECONDS, Column, Table, parse_table
 
 _COLUMNS = (
-    Column("t", ("time",), SECONDS, is_required=False),
+    Column("t", ("time", "timestamp", "time stamp"), SECONDS, is_required=False),
     Column("x", units=MILLIMETRES),
     Column("y", units=MILLIMETRES),
     Column("pen", ("pen down", "pendown", "down", "draw"), is_text=True, is_required=False),
@@ -17,6 +17,8 @@ _COLUMNS = (
     Column("id", ("line", "segment", "shape", "curve", "group"), is_text=True, is_required=False),
     Column("z", units=MILLIMETRES, is_required=False),
 )
+_NOTICED_MM = 1.0
+_SPARSE_MM = 10.0
 _PEN_WORDS = dict.fromkeys(("1", "down", "true", "on", "yes"), True) | dict.fromkeys(
     ("0", "up", "false", "off", "no"), False
 )
@@ -39,16 +41,30 @@ def read_samples(data: bytes) -> Drawing | TimedPath:
         raise DtndError("the pen is never down. Put 1 in the column pen where it should draw.")
     joins_next = ~_breaks(table, points_mm, notes)
     if "t" in table.numbers:
-        times_s = table.numbers["t"] - table.numbers["t"][0]
-        is_early = np.diff(times_s, prepend=-np.inf) <= 0
-        _refuse(table, is_early, "t is no later than in the row before. Times must rise.")
-        return TimedPath(
-            times_s, points_mm, pen_down & np.append(joins_next, True), notes=tuple(notes)
-        )
+        return _timed(table, points_mm, pen_down & np.append(joins_next, True), notes)
     draws = joins_next & _moves_with_pen_down(pen_down, points_mm, notes)
     is_reached = np.append(False, draws)
     is_ink = pen_down | is_reached | np.append(draws, False)
     return Drawing((layer_of(points_mm[is_ink], ~is_reached[is_ink]),), notes=tuple(notes))
+
+
+def _timed(
+    table: Table, points_mm: NDArray[np.float64], pen_down: NDArray[np.bool_], notes: list[str]
+) -> TimedPath:
+    times_s = table.numbers["t"] - table.numbers["t"][0]
+    waits_s, steps_mm = np.diff(times_s), np.hypot(*np.diff(points_mm, axis=0).T)
+    is_repeated = (waits_s == 0) & (steps_mm == 0)  # as where a file changes the pen
+    is_early = np.append(False, (waits_s < 1e-9) & ~is_repeated)
+    _refuse(table, is_early, "t is no later than in the row before. Times must rise.")
+    if (steps_mm[pen_down[:-1] != pen_down[1:]] > _NOTICED_MM).any():
+        notes.append("The pen's state holds from its row to the next.")
+    if (longest_mm := steps_mm[pen_down[:-1]].max(initial=0)) > _SPARSE_MM:
+        notes.append(
+            f"Samples up to {longest_mm:.0f} mm apart are joined by a spline, which swings wide "
+            "of corners. For straight lines, add samples or delete the column t."
+        )
+    kept = np.append(~is_repeated, True)
+    return TimedPath(times_s[kept], points_mm[kept], pen_down[kept], notes=tuple(notes))
 
 
 def _refuse(table: Table, is_bad: NDArray[np.bool_], problem: str) -> None:
@@ -127,11 +143,19 @@ def _moves_with_pen_down(
 
 
 def _gaps_part_strokes(points_mm: NDArray[np.float64], gaps: NDArray[np.int64]) -> bool:
-    """Empty rows are stray, unless each follows a closed loop or spans an outsize jump."""
+    """Empty rows are stray, unless they part loops or pairs of points, or span outsize jumps."""
     firsts, lasts = np.append(0, gaps + 1), np.append(gaps, len(points_mm) - 1)
-    if (firsts == lasts).any():
+    is_line = firsts < lasts
+    if is_line.mean() <= 0.5:
         return False
-    steps = np.hypot(*np.diff(points_mm, axis=0).T)
     is_closed = np.isclose(points_mm[firsts], points_mm[lasts], rtol=0, atol=1e-6).all(axis=1)
-    is_jump = steps[gaps] > 2 * np.delete(steps, gaps).max()
-    return bool((is_closed[:-1] | is_closed[1:] | is_jump).all())
+    steps = np.hypot(*np.diff(points_mm, axis=0).T)
+    jumps = steps[gaps]
+    steps[gaps] = 0
+    beside = np.maximum(steps[gaps - 1], np.append(steps, 0)[gaps + 1])
+    return bool(
+        (is_closed & is_line).any()
+        or (len(gaps) > 1 and (lasts - firsts == 1).all())
+        or (jumps > 2 * steps.max()).any()
+        or np.count_nonzero(jumps > 2 * beside) >= max(2, len(gaps) / 2)
+    )

@@ -12,6 +12,7 @@ from dtnd.drawing.read import read_drawing
 from dtnd.errors import DtndError
 from dtnd.pathfile import PathFile
 from dtnd.planning.motion import plan_route, plan_timed
+from dtnd.planning.motion.through import filled_in
 from dtnd.planning.options import PlanOptions
 from dtnd.planning.order.tour import order_layers
 from dtnd.planning.pens import route_with_pauses
@@ -128,8 +129,11 @@ def _plan_timed(timed: TimedPath, settings: Settings, options: PlanOptions) -> P
     if not len(edges):
         raise DtndError(f"{timed.name} never puts the pen down. Set its pen column to 1 to draw.")
     options = replace(options, as_is=not options.fit)
-    points_mm = place(timed.points_mm, timed.name, options, settings.safe_area)
-    inked, bounds = spans(edges[::2], edges[1::2])
+    timed = replace(
+        timed, points_mm=place(timed.points_mm, timed.name, options, settings.safe_area)
+    )
+    points_mm, fill = filled_in(timed)
+    inked, bounds = spans(edges[::2] * fill, edges[1::2] * fill)
     notes = {
         "name": timed.name,
         **_measure(points_mm[inked], bounds),
@@ -137,7 +141,7 @@ def _plan_timed(timed: TimedPath, settings: Settings, options: PlanOptions) -> P
         "layers": [{"name": "", "colour": Layer.colour}],
         "paper_mm": paper_of(options),
     }
-    return plan_timed(replace(timed, points_mm=points_mm), settings, notes)
+    return plan_timed(timed, settings, notes)
 
 
 def _measure(points_mm: Floats, bounds: Indices) -> dict[str, object]:

@@ -1,14 +1,23 @@
 """What every picture shares: a figure that needs no display, and how it is saved."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
 
 from dtnd.errors import DtndError
 from dtnd.files import replacing
+from dtnd.planning.strokes import Floats
 
 DOTS_PER_INCH = 130
+_CHUNK_POINTS = 2000  # Agg is slow both on very many paths and on very long ones
+_DOT_MM = 1e-4  # a line of no length is not drawn, so every other point is nudged
 # With no date in it, the same picture is the same file.
 _METADATA: dict[str, dict[str, None]] = {
     "png": {},
@@ -17,9 +26,29 @@ _METADATA: dict[str, dict[str, None]] = {
 }
 
 
-def new_figure(width_in: float, height_in: float, *, layout: str | None = "constrained") -> Figure:
+def new_figure(
+    width_in: float, height_in: float, *, layout: Literal["constrained"] | None = "constrained"
+) -> Figure:
     """A figure that pyplot does not know of. `layout=None` saves a pass over every artist."""
     return Figure(figsize=(width_in, height_in), dpi=DOTS_PER_INCH, layout=layout)
+
+
+def with_breaks(lines: Sequence[Floats]) -> Floats:
+    """One line, broken by rows of NaN."""
+    stops = np.cumsum(np.fromiter(map(len, lines), np.int64))
+    return np.insert(np.concatenate([np.empty((0, 2)), *lines]), stops, np.nan, axis=0)
+
+
+def add_line(
+    axes: Axes, points_mm: Floats, colour: ColorType, width: float, label: str = ""
+) -> None:
+    """Draw a line of any number of points, which rows of NaN may break."""
+    points_mm = points_mm.copy()
+    points_mm[::2] += _DOT_MM
+    chunks = [points_mm[i : i + _CHUNK_POINTS + 1] for i in range(0, len(points_mm), _CHUNK_POINTS)]
+    axes.add_collection(
+        LineCollection(chunks, colors=[colour], linewidths=width, capstyle="round", label=label)
+    )
 
 
 def literal(text: str, max_letters: int = 60) -> str:

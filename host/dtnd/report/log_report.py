@@ -7,14 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from dtnd.errors import DtndError
 from dtnd.logfile import Log
 from dtnd.pathfile import PEN_TOUCHES_Q24, Q16, PathFile
-from dtnd.report.figures import literal, new_figure, picture_format, save_figure
+from dtnd.report.figures import (
+    add_line,
+    literal,
+    new_figure,
+    picture_format,
+    save_figure,
+    with_breaks,
+)
 from dtnd.report.log_summary import INTERRUPTIONS, Floats, cable_lengths_mm, describe
 from dtnd_firmware import outcomes
 
@@ -23,8 +29,6 @@ _JOINED_WINDOW_S = 0.1  # lines between sparser points would show a drawing that
 _CLOSE_UP_STEPS = 14
 _CLOSE_UP_S = 0.5
 _OVERVIEW_POINTS = 200_000
-_CHUNK_POINTS = 2000  # Agg is slow both on very many paths and on very long ones
-_DOT_MM = 1e-4  # a line of no length is not drawn, so every other point is nudged
 _LEAST_ERROR_MM = 1e-5  # below the tracker's resolution; a log scale has no zero
 
 
@@ -102,20 +106,6 @@ def _rounded(log: Log, points_mm: Floats) -> Floats:
     return _at_steps(log, *np.rint(paid_mm / log.step_mm).T)
 
 
-def _broken(strokes: list[Floats]) -> Floats:
-    gap = np.full((1, 2), np.nan)
-    return np.concatenate([gap, *(part for stroke in strokes for part in (stroke, gap))])
-
-
-def _add_line(axes: Axes, points_mm: Floats, colour: str, width: float, label: str) -> None:
-    points_mm = points_mm.copy()
-    points_mm[::2] += _DOT_MM
-    starts = range(0, len(points_mm), _CHUNK_POINTS)
-    chunks = [points_mm[start : start + _CHUNK_POINTS + 1] for start in starts]
-    style = {"colors": colour, "linewidths": width, "capstyle": "round", "label": label}
-    axes.add_collection(LineCollection(chunks, **style))  # type: ignore[arg-type]
-
-
 def _show_drawing(
     axes: Axes, log: Log, path: PathFile | None, replay: _Replay | None, ink: list[Floats] | None
 ) -> None:
@@ -126,21 +116,21 @@ def _show_drawing(
     width = 0.7 if log.time_s[-1] < 1800 else 0.3
     if path and replay:
         title = "The drawing, from the path file"
-        _add_line(axes, _broken(path.polylines().strokes), _WANTED, 3.5 * width, "wanted")
+        add_line(axes, with_breaks(path.polylines().strokes), _WANTED, 3.5 * width, "wanted")
         if ink is None:
-            _add_line(axes, _rounded(log, replay.ink_mm), _STEPPED, width, "rounded to steps")
+            add_line(axes, _rounded(log, replay.ink_mm), _STEPPED, width, "rounded to steps")
             axes.plot(*logged_mm.T, ".", color=_LOGGED, ms=2.2, mew=0, label="steps in the log")
     elif window_s <= _JOINED_WINDOW_S:
         title = f"The drawing, from the log's points every {window_s * 1000:g} ms"
-        _add_line(axes, wanted_mm, _WANTED, 3.5 * width, "wanted")
-        _add_line(axes, logged_mm, _STEPPED, width, "stepped")
+        add_line(axes, wanted_mm, _WANTED, 3.5 * width, "wanted")
+        add_line(axes, logged_mm, _STEPPED, width, "stepped")
     else:
         title = f"The log has a point every {window_s:.2g} s. Add --path to see the lines."
         axes.plot(*wanted_mm.T, "o", color=_WANTED, ms=4, mew=0, label="wanted")
         axes.plot(*logged_mm.T, ".", color=_STEPPED, ms=3, mew=0, label="stepped")
     if ink is not None:
         title = "The virtual machine's ink over the wanted drawing"
-        _add_line(axes, _broken(ink), _INK, width, "ink of the virtual machine")
+        add_line(axes, with_breaks(ink), _INK, width, "ink of the virtual machine")
     axes.plot(0, 0, "+", color="tab:green", ms=9, label="home")
     axes.set_aspect("equal", adjustable="datalim")
     _title(axes, f"{title} (mm)" if not title.endswith(".") else title)

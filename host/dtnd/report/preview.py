@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.colors import is_color_like, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -18,18 +18,25 @@ from dtnd.geometry import Area
 from dtnd.pathfile import PathFile, Polylines
 from dtnd.planning.options import PAPERS_MM
 from dtnd.planning.placement import centre_of, extent_of, sheet_around
-from dtnd.planning.strokes import Floats, bounds_of
-from dtnd.report.figures import literal, new_figure, picture_format, save_figure
+from dtnd.planning.strokes import Floats
+from dtnd.report.figures import (
+    add_line,
+    literal,
+    new_figure,
+    picture_format,
+    save_figure,
+    with_breaks,
+)
 from dtnd.report.summary import counted, distance, duration
 from dtnd.settings import Settings
 
 Colour = tuple[float, float, float]
+_Edge = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
 
 _TRAVEL, _SAFE, _PAPER_EDGE, _WALL = "#f0a04b", "#2e9e5b", "#8a8a8a", "#eeeeea"
 _TINTS = ("black", "tab:blue", "tab:red", "tab:green", "tab:purple", "tab:brown", "tab:cyan")
 _LISTED_LAYERS = 9
 _LIGHTEST_INK = 0.8  # white ink is shown grey
-_CHUNK_POINTS = 2000  # Agg is slow both on very many paths and on very long ones
 _OVERVIEW_POINTS = 30_000
 
 
@@ -41,7 +48,7 @@ class _Pen(msgspec.Struct):
 class _Notes(msgspec.Struct):
     name: str = "drawing"
     layers: list[_Pen] = []
-    paper_mm: tuple[float, float, float, float] | None = None
+    paper_mm: tuple[_Edge, _Edge, _Edge, _Edge] | None = None
     pen_down_mm: float | None = None
     pen_up_mm: float | None = None
     pauses: int = 0
@@ -110,7 +117,7 @@ def _show_wall(axes: Axes, path: PathFile, safe: Area, paper: Area, lines: Polyl
     axes.plot([left_mm, right_mm], [top_mm, top_mm], "ko")
     if lines.strokes:
         # Dense ink is a blot at this size, and a scatter of its points makes the same blot.
-        points_mm = _with_breaks(lines.strokes)
+        points_mm = with_breaks(lines.strokes)
         if len(points_mm) > _OVERVIEW_POINTS:
             axes.plot(*points_mm[:: len(points_mm) // _OVERVIEW_POINTS].T, ",", color="#444444")
         else:
@@ -122,7 +129,7 @@ def _show_wall(axes: Axes, path: PathFile, safe: Area, paper: Area, lines: Polyl
 
 def _show_detail(axes: Axes, lines: Polylines, pens: Sequence[_Pen], ink: Area) -> list[Line2D]:
     width = 0.8 if len(lines.strokes) < 2000 else 0.35
-    _add_lines(axes, lines.travel, to_rgb(_TRAVEL), 0.6 * width)
+    add_line(axes, with_breaks(lines.travel), to_rgb(_TRAVEL), 0.6 * width)
     key = [Line2D([], [], color=_TRAVEL, linewidth=0.8, label="travel with the pen up")]
     # Layers for one pen would look alike in their own colour.
     is_tinted = len(pens) > 1 and len({pen.colour for pen in pens}) == 1
@@ -133,7 +140,7 @@ def _show_detail(axes: Axes, lines: Polylines, pens: Sequence[_Pen], ink: Area) 
         number = int(lines.layer_of[first])
         pen = pens[number] if number < len(pens) else _Pen()
         colour = _visible(_TINTS[number % len(_TINTS)] if is_tinted else pen.colour)
-        _add_lines(axes, lines.strokes[first:stop], colour, width)
+        _add_ink(axes, lines.strokes[first:stop], colour, width)
         name = f"{number + 1}. {pen.name or pen.colour}" if len(pens) > 1 else "ink"
         label = f"{literal(name, 28)}: {counted(stop - first, 'stroke')}"
         if len(key) <= _LISTED_LAYERS + is_tinted:
@@ -144,19 +151,9 @@ def _show_detail(axes: Axes, lines: Polylines, pens: Sequence[_Pen], ink: Area) 
     return key
 
 
-def _with_breaks(lines: Sequence[Floats]) -> Floats:
-    """One line, broken by NaN."""
-    stops = bounds_of(np.fromiter(map(len, lines), np.int64))[1:]
-    return np.insert(np.concatenate(lines), stops, np.nan, axis=0)
-
-
-def _add_lines(axes: Axes, lines: Sequence[Floats], colour: Colour, width: float) -> None:
-    points_mm = _with_breaks(lines)
-    chunks = [points_mm[i : i + _CHUNK_POINTS + 1] for i in range(0, len(points_mm), _CHUNK_POINTS)]
-    collection = LineCollection(
-        chunks, colors=[colour], linewidths=width, capstyle="round", zorder=2
-    )
-    axes.add_collection(collection, autolim=False)
+def _add_ink(axes: Axes, lines: Sequence[Floats], colour: Colour, width: float) -> None:
+    points_mm = with_breaks(lines)
+    add_line(axes, points_mm, colour, width)
     # A dot has no length, so it needs a marker. Closed strokes get one too, hidden in their line.
     stops = np.flatnonzero(np.isnan(points_mm[:, 0]))
     firsts_mm = points_mm[np.append(0, stops[:-1] + 1)]

@@ -69,6 +69,10 @@ class Levels:
         by_end = "low" if self.last >= values[high] else "high"
         if by_moves == by_end:
             return by_end
+        # Strokes of one move look like travel, so there the usual side is no more than a guess.
+        is_parked = not by_moves and self.first == self.last and self.stays[[low, high]].min() > 1
+        if is_parked and (family, by_end) in (("z", "high"), ("m3", "low"), ("switch", "low")):
+            return ""
         if family == "z" or name == "servo M300":
             return "low"
         if family in ("m3", "switch"):
@@ -92,13 +96,15 @@ class Levels:
             is_down &= self.values > _OFF_POWER * self.values[-1]
         elif (family, side) == ("z", "low") and deepest <= 0 < lift.max():
             is_down &= lift <= 0
+        elif (family, side) == ("z", "low") and self.first > max(deepest, 0):
+            is_down &= lift < self.first  # the height at which the file sets out
         # Travel by G1 shows as a top level that parts all the strokes, in stays of one move.
         candidates = np.flatnonzero(is_down & is_used)
         if len(candidates) > 1:
             top = candidates[lift[candidates].argmax()]
             strokes = self.stays[candidates].sum() - self.stays[top]
             is_short = 2 * self.long[top] < self.stays[top]
-            is_the_lift = self.stays[top] > max(1, self.stays[~is_down].sum())
+            is_the_lift = self.stays[top] > max(1, (self.fed + self.rapid)[~is_down].sum())
             if is_the_lift and is_short and self.swaps[top] >= max(1, strokes - 1):
                 is_down &= lift < lift[top]
         if is_down.all() and family != "power":

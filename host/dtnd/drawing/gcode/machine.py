@@ -303,6 +303,8 @@ class Machine:
         sweep = direction * (cmath.phase(end - centre) - cmath.phase(radius)) % math.tau
         if abs(end - start) < 1e-7:
             sweep = math.tau
+        elif values.get("P", 1) >= 2:  # whole turns besides; one leaves the same ink as many
+            sweep += math.tau
         self.sketch.arc_to(radius, radius * 1j, direction * sweep, end.real, end.imag)
         self._note_node(FEED)
 

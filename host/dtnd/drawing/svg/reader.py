@@ -9,10 +9,10 @@ from dtnd.drawing.curves import Curves, Flatness, Floats
 from dtnd.drawing.model import Drawing, Layer, layer_of
 from dtnd.drawing.svg.css import apply_styles
 from dtnd.drawing.svg.document import Element, check_expansion, parse_document
-from dtnd.drawing.svg.scene import Scene, Shape, is_layer, label
+from dtnd.drawing.svg.scene import WHITE, Scene, Shape, is_layer, label
 from dtnd.errors import DtndError
 
-_BLACK, _WHITE = "#000000", "#ffffff"
+_BLACK = "#000000"
 _MAX_OVERLAP_TESTS = 20_000_000
 
 
@@ -78,12 +78,12 @@ def _pen_colours(
     """Each shape's pen, or None for fills that only stand for the paper."""
     paints = [shape.paint for shape in shapes]
     colours = [None if i < backdrops else paint.colour for i, paint in enumerate(paints)]
-    paper = paints[backdrops - 1].colour if backdrops else _WHITE
+    paper = paints[backdrops - 1].colour if backdrops else WHITE
     blanks = [i for i, p in enumerate(paints) if colours[i] == paper and not p.is_stroked]
     is_ink = np.array([colour is not None for colour in colours])
     is_ink[blanks] = False
     if not is_ink.any():
-        return [_BLACK if paint.colour == _WHITE else paint.colour for paint in paints]
+        return [_BLACK if paint.colour == WHITE else paint.colour for paint in paints]
     # A fill in the paper's colour is a hole in earlier ink, or a panel behind later ink, or else
     # artwork that was meant for another background.
     reach = _MAX_OVERLAP_TESTS // max(1, len(blanks))

@@ -17,6 +17,7 @@ _MARKERS = ("marker", "marker-start", "marker-mid", "marker-end")
 _INHERITED = frozenset(
     ("fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width", "stroke-dasharray")
 ) | {"color", "visibility", *_MARKERS}
+WHITE = "#ffffff"
 _MAX_WORD = 100  # what every descendant inherits must be short
 _ORIGIN_WORDS = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
 
@@ -270,6 +271,8 @@ def _paint(inherited: _Style) -> Paint | None:
 
     stroke, fill = colour("stroke", "none"), colour("fill", "black")
     if fill and values.is_zero(style.get("stroke-width", "1")):  # with no fill, it is a hairline
+        stroke = None
+    if stroke == fill == WHITE:  # a white edge does not make a white panel into ink
         stroke = None
     shown = stroke or fill
     if not (shown and _is_visible(inherited)):

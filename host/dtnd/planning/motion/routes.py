@@ -20,10 +20,12 @@ from dtnd.planning.motion.simplify import simplify
 from dtnd.planning.motion.spline import fit, join
 from dtnd.planning.motion.track import Track, survey, trace
 from dtnd.planning.route import Route
+from dtnd.planning.strokes import Flags
 from dtnd.settings import Settings
 from dtnd_firmware.sampler import LAYER, PAUSE, PEN_DOWN, PEN_UP
 
 _BATCH_POINTS = 30_000  # or millimetres: bounds memory, and keeps the arrays in the cache
+_LONGEST_STROKE = 150_000  # likewise; a longer one is planned in pieces, with a stop between
 _MAX_LAYER = 0xFFF
 _JITTER_SHARE = 0.7  # of the reduced tolerance: smaller reversals are dropped, not taken up
 _EDGE_CURE = "Leave a few millimetres between the drawing and the edge, with --fit or --at."
@@ -75,37 +77,63 @@ def _plan(
     notes: dict[str, Any],
     progress: Callable[[int], None] | None,
 ) -> PathFile:
-    splines, durations, total = [], [], 0
-    for track in _tracks(route, settings, limits):
+    points_mm, bounds, is_cut = _cut_long_strokes(route)
+    splines, durations, total, done = [], [], 0, 0
+    for track in _tracks(points_mm, bounds, settings, limits):
         curve = time_polygon(polygon_of(track, survey(track, limits, settings.tick_s), limits))
         total += curve.stops[-1]
         check_duration(total, settings)
         splines.append(fit(curve, limits))
         durations.append(np.diff(curve.stops))
+        begun, done = done, done + len(durations[-1]) // 2
         if progress:
-            progress(len(durations[-1]) // 2)
-    schedule = _schedule(route, np.concatenate(durations), Servo.of(settings))
+            progress(int(np.count_nonzero(~is_cut[begun:done])))
+    # The moves on both sides of a cut are one stroke to the pen.
+    starts = np.flatnonzero(np.append(np.repeat(~is_cut, 2), (True, True)))
+    merged = np.add.reduceat(np.concatenate(durations), starts[:-1])
+    schedule = _schedule(route, merged, Servo.of(settings))
     check_duration(total + schedule.rests.sum(), settings)
+    rests = np.zeros(starts[-1] + 1, np.int64)
+    rests[starts] = schedule.rests
     spline = join(splines)
     del splines
-    return package(encode(spline, schedule, limits), settings, notes)
+    return package(encode(spline, Schedule(rests, schedule.events), limits), settings, notes)
 
 
-def _tracks(route: Route, settings: Settings, limits: Limits) -> Iterator[Track]:
+def _effort(points_mm: Floats) -> Floats:
+    """The points and millimetres up to each point, which is what planning costs."""
+    return np.cumsum(1 + np.hypot(*np.diff(points_mm, axis=0, prepend=_HOME).T))
+
+
+def _cut_long_strokes(route: Route) -> tuple[Floats, Ints, Flags]:
+    """Points and bounds of pieces that are small enough to plan, and which follow a cut."""
+    effort, firsts = _effort(route.points_mm), route.bounds[:-1]
+    share = (effort - np.repeat(effort[firsts], np.diff(route.bounds))) // _LONGEST_STROKE
+    cuts = np.flatnonzero(np.diff(share) > 0)
+    if not cuts.size:
+        return route.points_mm, route.bounds, np.zeros(len(firsts), np.bool_)
+    repeats = cuts + np.arange(1, len(cuts) + 1)
+    bounds = np.union1d(route.bounds + np.searchsorted(cuts, route.bounds), repeats)
+    points_mm = np.insert(route.points_mm, cuts, route.points_mm[cuts], axis=0)
+    return points_mm, bounds, np.isin(bounds[:-1], repeats)
+
+
+def _tracks(
+    points_mm: Floats, stroke_bounds: Ints, settings: Settings, limits: Limits
+) -> Iterator[Track]:
     """The motors' track from home to home, a batch of strokes at a time."""
-    points_mm, strokes = route.points_mm, len(route.bounds) - 1
-    lengths_mm = np.hypot(*np.diff(points_mm, axis=0, prepend=_HOME).T)
-    check_duration(lengths_mm.sum() / limits.pen_speed, settings)  # before it costs any memory
-    effort = np.cumsum(1 + lengths_mm)
-    batch_of = effort[route.bounds[1:] - 1] // _BATCH_POINTS
+    effort, strokes = _effort(points_mm), len(stroke_bounds) - 1
+    length_mm = effort.max(initial=0) - len(effort)
+    check_duration(length_mm / limits.pen_speed, settings)  # before it costs any memory
+    batch_of = effort[stroke_bounds[1:] - 1] // _BATCH_POINTS
     cuts = [0, *(np.flatnonzero(np.diff(batch_of)) + 1), strokes]
     backlash_mm, leads_mm = settings.machine.backlash_mm, np.zeros(2)
     for first, last in pairwise(cuts):
-        begin, end = route.bounds[first], route.bounds[last]
+        begin, end = stroke_bounds[first], stroke_bounds[last]
         is_last = bool(last == strokes)
         before = points_mm[begin - 1 : begin] if first else _HOME
         batch_mm = np.vstack([before, points_mm[begin:end], *[_HOME] * is_last])
-        starts = route.bounds[first : last + 1] - begin
+        starts = stroke_bounds[first : last + 1] - begin
         bounds = np.column_stack([starts, starts + 1]).ravel()[: None if is_last else -1]
         track = trace(batch_mm, bounds, limits, backlash_mm * settings.limits.max_rounding_steps)
         if backlash_mm:

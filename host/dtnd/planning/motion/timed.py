@@ -17,29 +17,43 @@ from dtnd.planning.motion.polygon import polygon_of
 from dtnd.planning.motion.ramps import time_polygon
 from dtnd.planning.motion.routes import check_inside
 from dtnd.planning.motion.spline import Spline, fit, join
-from dtnd.planning.motion.track import survey, trace
+from dtnd.planning.motion.through import spline_through, unrounded
+from dtnd.planning.motion.track import GRAVITY_MM_S2, survey, trace
 from dtnd.settings import Settings
 from dtnd_firmware.sampler import PEN_DOWN, PEN_UP
 
 _FIT_MM = 0.0004
 _DRIFT_MM = 0.0003
 _RUN_IN_SHARE = 0.7  # of the acceleration limit
+_MOST_SLACK = 0.9  # of a cable's pull at rest
 _PACE_MARGIN = 1.002
+_MOST_CHECKS_A_PIECE = 4096
 _CHUNK_SAMPLES = 1 << 16
 _MAX_RECHECK_TICKS = 20_000_000
 _INSIDE_CURE = "A timed path keeps its coordinates, so move or shrink it in the file."
 
 
+class _TooFastError(DtndError):
+    """Stretching the times would cure it."""
+
+
 def plan_timed(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> PathFile:
     """Plan a path that passes each sample at its own time, on a cubic spline through them."""
-    from scipy.interpolate import CubicSpline
+    try:
+        return _plan(timed, settings, notes)
+    except _TooFastError:
+        if not (smooth := unrounded(timed, settings.limits.tolerance_mm)):
+            raise
+    return _plan(smooth, settings, notes)
 
+
+def _plan(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> PathFile:
     if len(timed.times_s) < 2:
         raise DtndError(f"{timed.name} has one timed sample. Give it at least two.")
     check_inside(timed.points_mm, settings, timed.name, _INSIDE_CURE)
     times = (timed.times_s - timed.times_s[0]) / settings.tick_s
     check_duration(times[-1], settings)
-    cubic = CubicSpline(times, timed.points_mm)
+    cubic = spline_through(timed, settings.tick_s)
     limits, servo = limits_of(settings), Servo.of(settings)
     changes = _pen_changes(timed, times)
     for_servo = servo.lag / np.diff(changes).min(initial=servo.lag)
@@ -83,7 +97,7 @@ def plan_timed(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> P
 
 def _check_pace(name: str, slower: float, part: str) -> None:
     if slower > _PACE_MARGIN:
-        raise DtndError(
+        raise _TooFastError(
             f"{name} is too fast for {part}. Slow it by a factor of "
             f"{math.ceil(round(slower * 100, 6)) / 100:g}: multiply its times by that."
         )
@@ -102,9 +116,9 @@ def _slowing_for_motors(cubic: Any, name: str, settings: Settings) -> float:
 
 def _overload(cubic: Any, stretch: float, name: str, settings: Settings) -> float:
     end = cubic.x[-1]
-    step = min(1 / stretch, end / 64)
+    step = min(max(1 / stretch, np.diff(cubic.x).min() / _MOST_CHECKS_A_PIECE), end / 64)
     window = window_ticks(settings)
-    speed = acceleration = axis_speed = 0.0
+    speed = acceleration = axis_speed = slack = 0.0
     for first in range(0, max(1, int(end / step) - 2 * window), _CHUNK_SAMPLES):
         times = step * np.arange(first, min(first + _CHUNK_SAMPLES + 2 * window, end / step + 0.5))
         points_mm = cubic(times)
@@ -115,12 +129,26 @@ def _overload(cubic: Any, stretch: float, name: str, settings: Settings) -> floa
         changes = (speeds[:, apart:] - speeds[:, :-apart]) / (apart * step)
         speed, acceleration = max(speed, abs(speeds).max()), max(acceleration, abs(changes).max())
         axis_speed = max(axis_speed, abs(np.diff(points_mm, axis=0)).max() / step)
+        slack = max(slack, _slack(points_mm, apart, apart * step * settings.tick_s, settings))
     factors = (
         speed / (settings.cable_speed_mm_s * settings.tick_s),
         math.sqrt(acceleration / (settings.cable_acceleration_mm_s2 * settings.tick_s**2)),
         axis_speed / MAX_PEN_SPEED,
+        math.sqrt(slack / _MOST_SLACK),
     )
     return max(factors) / stretch
+
+
+def _slack(points_mm: Floats, apart: int, apart_s: float, settings: Settings) -> float:
+    """The largest share of a cable's pull at rest that the gondola's acceleration takes away."""
+    middle_mm = points_mm[apart:-apart]
+    bends_mm = points_mm[2 * apart :] - 2 * middle_mm + points_mm[: -2 * apart]
+    rightwards, upwards = bends_mm.T / (apart_s**2 * GRAVITY_MM_S2)
+    left_x_mm, right_x_mm, anchor_y_mm = settings.geometry
+    x_mm, drop_mm = middle_mm[:, 0], anchor_y_mm - middle_mm[:, 1]
+    # Each cable's pull is proportional to the load's moment about the other anchor.
+    others_x_mm = np.array([[left_x_mm], [right_x_mm]])
+    return float((rightwards * drop_mm / (others_x_mm - x_mm) - upwards).max(initial=0))
 
 
 def _with_runs(cubic: Any, limits: Limits, tick_s: float) -> tuple[Curve, int]:

@@ -67,6 +67,6 @@ def travel_cost(sites: Floats, one: int, other: int, costs: Costs) -> float:
         abs(sites[one, RIGHT_MM] - sites[other, RIGHT_MM]),
     )
     lift_mm = costs.lift_mm if distance_mm > costs.gap_mm else 0.0
-    cost: float = (cable_mm + lift_mm) * sites[one, TIME_SHARE] * sites[other, TIME_SHARE]
+    cost = (cable_mm + lift_mm) * sites[one, TIME_SHARE] * sites[other, TIME_SHARE]
     cost += distance_mm * sites[one, DISTANCE_SHARE] * sites[other, DISTANCE_SHARE]
-    return cost
+    return float(cost)

@@ -45,7 +45,7 @@ def merge(layer: Layer, gap_mm: float) -> Layer:
 
 def closed_strokes(layer: Layer) -> Flags:
     """Which strokes end exactly where they start. Dots do."""
-    return _openings_mm(layer) == 0
+    return np.asarray(_openings_mm(layer) == 0)
 
 
 def _openings_mm(layer: Layer) -> Floats:

@@ -12,7 +12,7 @@ _MAX_DEPTH = 64
 def nearest(points_mm: Floats, queries_mm: Floats, count: int) -> Indices:
     """For each query, its `count` nearest points, nearest first; all of them if there are fewer."""
     # A row of the tree is a point's x, y and number. Node n has the children 2n and 2n + 1.
-    tree = np.column_stack((points_mm, np.arange(len(points_mm))))
+    tree = np.column_stack((points_mm, np.arange(len(points_mm), dtype=np.float64)))
     leaves = 1 << (len(tree) // _LEAF_POINTS).bit_length()
     rows = np.zeros((2 * leaves, 2), dtype=np.int64)
     rows[1] = 0, len(tree)

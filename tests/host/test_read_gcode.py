@@ -275,3 +275,16 @@ def test_single_lines_that_start_and_end_on_the_usual_drawing_side_are_ambiguous
 def test_an_arc_with_whole_turns_draws_its_whole_circle(tmp_path):
     drawing = read_text(tmp_path, "a.nc", "G0 X10 Y0\nG3 X0 Y10 I-10 P2")
     assert box_mm(drawing) == pytest.approx([-10, -10, 10, 10], abs=0.01)
+
+
+def test_a_stippled_drawing_keeps_its_dot_at_the_origin_but_not_a_test_of_the_pen(tmp_path):
+    dots = [[(0, 0)], [(5, 1)], [(9, 2)]]
+    dialect = Dialect("", "G1 Z0", "G0 Z5", header="G0 Z5\nG1 Z0")
+    assert_strokes(read_text(tmp_path, "a.nc", dialect.write(dots)), dots)
+    assert_strokes(read_text(tmp_path, "a.nc", dialect.write(dots[1:])), dots[1:])
+
+
+def test_marlins_inline_laser_flag_is_read(tmp_path):
+    lines = [[(5, y), (25, y)] for y in (5, 6)]
+    text = Dialect("", "M3 I S200", "M5 I", header="M3 I").write(lines)
+    assert_strokes(read_text(tmp_path, "a.nc", text), lines)

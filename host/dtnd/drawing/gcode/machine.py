@@ -41,6 +41,7 @@ class Machine:
         self.signals: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self.pens: list[tuple[int, str]] = []  # a node, and the pen that is asked for there
         self.unknown_codes: Counter[str] = Counter()  # and their uses after the set-up
+        self.first_placed = math.inf  # the first node after a move to where the pen already is
         self.notes: dict[str, None] = {}
         self._lexer = Lexer()
         self._line = 0
@@ -254,6 +255,8 @@ class Machine:
         if not is_curve and x == self._x and y == self._y:
             if changed:
                 self._add_node(STAY)
+            if "X" in values or "Y" in values:
+                self.first_placed = min(self.first_placed, len(self.kinds))
             return
         start = complex(self._x, self._y)
         self._x, self._y, self._has_moved = x, y, True

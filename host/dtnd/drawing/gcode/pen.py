@@ -36,11 +36,9 @@ def choose_reading(machine: Machine, pen: str | None) -> Reading:
     readings = [
         reading
         for kind in ([family] if pen else _PRIORITY)
-        for name, changes in machine.signals.items()
+        for name in machine.signals
         if name.split()[0] == kind
-        and (
-            reading := _read_signal(name, np.array(changes).reshape(-1, 2), kinds, side, bool(pen))
-        )
+        and (reading := _read_signal(machine, name, kinds, side, bool(pen)))
     ]
     if pen and not readings:
         raise DtndError(f"nothing in it works a pen as --pen {pen} says. Leave that option out.")
@@ -99,9 +97,9 @@ def _check_single_lowering(
 
 
 def _read_signal(
-    name: str, changes: Floats, kinds: NDArray[np.int8], side: str, is_chosen: bool
+    machine: Machine, name: str, kinds: NDArray[np.int8], side: str, is_chosen: bool
 ) -> Reading | None:
-    family = name.split()[0]
+    family, changes = name.split()[0], np.array(machine.signals[name]).reshape(-1, 2)
     nodes, values = changes[:, 0].astype(np.int64), changes[:, 1]
     if (values == UNKNOWN).all():
         return None
@@ -140,9 +138,12 @@ def _read_signal(
     # Nor is it a dot if the pen is tried before any move, is left down, or is moved while on.
     moves = np.cumsum((kinds == RAPID) | feeds | (kinds == JUMP))
     ends = lowered[: len(lifted)]
-    has_left = np.cumsum((kinds == RAPID) | feeds) > 0
+    has_left = (np.cumsum((kinds == RAPID) | feeds) > 0)[ends]
+    is_still = (moves[ends] == moves[lifted - 1]) & (family != "extruder")
+    if (is_still & has_left).any():  # a stippled drawing may well begin at X0 Y0
+        has_left |= ends >= machine.first_placed
     dots = np.zeros(len(kinds), dtype=bool)
-    dots[ends] = has_left[ends] & (moves[ends] == moves[lifted - 1]) & (family != "extruder")
+    dots[ends] = has_left & is_still
     description = _describe(name, levels.values, is_down)
     return Reading(_option(family, side), description, draws, dots, len(lowered), doubt)
 

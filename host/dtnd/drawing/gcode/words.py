@@ -23,6 +23,7 @@ _FREE_TEXT = re.compile(
 )
 # Grbl's and Makelangelo's own commands, and comments as scripts write them.
 _NOT_FOR_THE_PEN = re.compile(r"\$|D\d+(?!.*G\d)|#(?:\s|$|[A-Z#!])")
+_INLINE_LASER = re.compile(r"(M0?[345])\s*I(?=\s*(?:S|$))")  # Marlin's flag, with no number
 _MACRO = re.compile(r"(?:N\d+\s+)?(_*[A-Z]{2}[A-Z_]*+)(.*)")
 _CONTROL_FLOW = re.compile(r"\b(?:SUB|ENDSUB|CALL|WHILE|REPEAT|IF|GOTO|DO)(?![A-Z_])")
 _COULD_MOVE = re.compile(r"(?<![A-Z_])(?:[GXYZ]\s*[-+.]?[\d#[]|M\d)")
@@ -83,6 +84,7 @@ class Lexer:
             raise ValueError("subroutines and loops are not supported")
         if macro := _MACRO.match(line):
             return self._macro(macro[1], macro[2])
+        line = _INLINE_LASER.sub(r"\1", line)
         line = re.sub(r"(?<=\d),(?=\d)", ".", line)
         if "#" in line or "[" in line:
             line = self._substitute(line)

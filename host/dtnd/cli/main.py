@@ -33,6 +33,7 @@ _COMMANDS = {
     "plot": "plot",
     "reproduce": "reproduce",
 }
+_NO_MEMORY = "There is not enough memory. Simplify or split the file, or close other programs."
 
 
 class _LazyGroup(click.Group):
@@ -50,10 +51,11 @@ class _LazyGroup(click.Group):
         wants_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)
-        except (DtndError, OSError) as error:
+        except (DtndError, OSError, MemoryError) as error:
+            message = _NO_MEMORY if isinstance(error, MemoryError) else str(error)
             if wants_json:
-                click.echo(json.dumps({"error": str(error)}))
-            raise click.ClickException(str(error)) from error
+                click.echo(json.dumps({"error": message}))
+            raise click.ClickException(message) from error
 
 
 @click.group("dtnd", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

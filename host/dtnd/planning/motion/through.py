@@ -26,16 +26,16 @@ def spline_through(timed: TimedPath, time_unit_s: float) -> Any:
 
     times, points_mm = (timed.times_s - timed.times_s[0]) / time_unit_s, timed.points_mm
     cubic = CubicSpline(times, points_mm)
-    steps_mm = np.pad(np.hypot(*np.diff(points_mm, axis=0).T), 1)
-    nearby_mm = np.maximum(steps_mm[1:-1], np.maximum(steps_mm[:-2], steps_mm[2:]))
-    is_wild = np.zeros(len(times) - 1, dtype=bool)
-    for share in (0.25, 0.75):
-        straight_mm = points_mm[:-1] + share * np.diff(points_mm, axis=0)
-        bows_mm = np.hypot(*(cubic(times[:-1] + share * np.diff(times)) - straight_mm).T)
-        is_wild |= bows_mm > _WILD_SHARE * nearby_mm + _UNSEEN_MM
     waits = np.pad(np.diff(times), 1, "edge")
     is_long = waits[1:-1] > _LONG_WAIT * np.minimum(waits[:-2], waits[2:])
-    is_wild &= is_long & timed.pen_down[: len(is_wild)]
+    at = np.flatnonzero(is_long & timed.pen_down[: len(is_long)])
+    around_mm = points_mm[np.clip(at[:, None] + np.arange(-1, 3), 0, len(times) - 1)]
+    nearby_mm = np.linalg.norm(np.diff(around_mm, axis=1), axis=2).max(axis=1)
+    is_wild = np.zeros_like(is_long)
+    for share in (0.25, 0.75):
+        straight_mm = (1 - share) * points_mm[at] + share * points_mm[at + 1]
+        bows_mm = np.hypot(*(cubic(times[at] + share * waits[at + 1]) - straight_mm).T)
+        is_wild[at] |= bows_mm > _WILD_SHARE * nearby_mm + _UNSEEN_MM
     if not is_wild.any():
         return cubic
     is_tamed = (np.append(is_wild, False) | np.append(False, is_wild))[:, None]

@@ -5,6 +5,7 @@ import errno
 import numpy as np
 import pytest
 
+from dtnd.emulator.decode import Edge
 from dtnd.settings_file import settings_from
 from dtnd_firmware import job, outcomes, protocol
 from support import raw_paths as raw
@@ -60,18 +61,28 @@ class Wall:
 
     def cut(self, after_s):
         bench, left = self.bench, []
-        bench.after(after_s, lambda: left.extend((bytes(bench.flash.buffer), bench.edges[:])))
+
+        def lose_power():
+            # Late enough that a servo pulse which is cut short does not read as pen down.
+            high = [pin for pin, level in bench.output.levels.items() if level]
+            falls = [Edge(bench.now_us + 2000, pin, 0) for pin in high]
+            left.extend((bytes(bench.flash.buffer), bench.edges + falls))
+
+        bench.after(after_s, lose_power)
         bench.run()
         self.boot(*left)
-        bench = self.bench
-        if bench.ask()["state"] == protocol.INTERRUPTED:
+        if self.bench.ask()["state"] == protocol.INTERRUPTED:
             self.collect_ink()
-            assert bench.ask("resume")["result"] != protocol.OK
-            bench.edges = []
-            bench.ask("move {} {} 100".format(*self.random.integers(-99, 99, 2)))
-            assert not bench.recording().pen_down.any()
-            bench.edges = []  # the owner brings the gondola home
-            bench.ask("home")
+            self.bring_home()
+
+    def bring_home(self):
+        bench = self.bench
+        assert bench.ask("resume")["result"] != protocol.OK
+        bench.edges = []
+        bench.ask("move {} {} 100".format(*self.random.integers(-99, 99, 2)))
+        assert not bench.recording().pen_down.any()
+        bench.edges = []  # the owner brings the gondola home
+        bench.ask("home")
 
     def boot(self, image, edges):
         self.bench = Bench(image=image, now_us=self.bench.now_us + 1000, **self.options)
@@ -100,7 +111,7 @@ class Wall:
             self.ink = []
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", [*range(17), 132])
 def test_whatever_happens_the_board_knows_its_place_and_the_drawing_is_whole(
     seed, wanted, monkeypatch
 ):

@@ -21,6 +21,13 @@ _PLACE = "<8sII5i16s"
 _JOB = "<I3i%ds%ds" % (4 * sampler.SAVED_SLOTS, 4 * tracker.SAVED_SLOTS)
 
 
+def machine_crc(config: "dict[str, Any]") -> int:
+    """Step counts mean nothing once this has changed."""
+    numbers = [config[name] for name in ("anchor_x_q16", "anchor_y_q16", "span_q16")]
+    numbers += config["step_q28"] + config["patterns"][0] + config["patterns"][1]
+    return crc32(struct.pack("<%di" % len(numbers), *numbers))
+
+
 class Bookmark:
     """A place in one path file from which drawing can go on."""
 
@@ -40,11 +47,7 @@ class Checkpoint:
 
     def __init__(self, board: "Board", config: "dict[str, Any]") -> None:
         self._board = board
-        # Step counts mean nothing once any of these has changed.
-        names = ("anchor_x_q16", "anchor_y_q16", "span_q16")
-        numbers = [config[name] for name in names] + config["step_q28"]
-        numbers += config["patterns"][0] + config["patterns"][1]
-        self._machine = crc32(struct.pack("<%di" % len(numbers), *numbers))
+        self._machine = machine_crc(config)
         self.homed = True
         self.steps = (0, 0)
         self.coil_offsets = (0, 0)

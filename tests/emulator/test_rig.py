@@ -215,7 +215,6 @@ def test_a_file_that_is_no_image_is_refused(tmp_path, content):
 def test_without_the_extra_the_message_names_it():
     code = "import sys; sys.modules['rp2040py'] = None; import dtnd.emulator.pico"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (
-        'DtndError: The emulator is not installed. Run: pip install "dtnd-plotter[emulator]"'
-        in (result.stderr)
+    assert 'DtndError: The emulator is not installed. Run: pip install ".[emulator]"' in (
+        result.stderr
     )

@@ -37,7 +37,7 @@ def rings(*radii_mm):
     return [radius * np.column_stack((np.cos(turn), np.sin(turn))) for radius in radii_mm]
 
 
-@pytest.mark.parametrize("erase_ms", [45, 400])
+@pytest.mark.parametrize("erase_ms", [pytest.param(45, marks=pytest.mark.long), 400])
 def test_pins_keep_time_through_collections_reads_and_log_writes(micropython_uf2, erase_ms):
     path, expected = planned(rings(*np.arange(9, 20, 1.5)), KIT)
     assert 25 < path.duration_s < 32

@@ -49,6 +49,8 @@ DIALECTS = {
         footer="G53 G0 Z0\nM30\n%",
     ),
     "m3": Dialect("M3 down", "M03 S255\nG4 P0.2", "M05 S0", G1),
+    "m3 against m4": Dialect("switch M3/M4 (on is down)", "M3", "M4", header="M4"),
+    "m4 against m3": Dialect("switch M3/M4 (off is down)", "M4", "M3", header="M3"),
     "m3 at a focus height": Dialect("M3 down", "M4", "M5", header="G0 Z3", footer="G0 Z20"),
     "m5": Dialect("M5 down", "M5", "M3 S30", footer="M5"),
     "power": Dialect("S90 down", "S90", "S1", header="M3 S1", footer="M5 S0"),

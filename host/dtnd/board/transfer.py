@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -16,10 +17,8 @@ from dtnd.board.status import Status
 from dtnd.board.stored_settings import config_bytes, stored_settings
 from dtnd.errors import DtndError
 from dtnd.settings import Settings
+from dtnd_firmware.checkpoint import machine_crc
 from dtnd_firmware.protocol import CONFIG_FILE, LOG_FILE, PATH_FILE
-
-# When one of these changes, the firmware's checkpoint no longer holds.
-_STEP_MEANINGS = ("anchor_x_q16", "anchor_y_q16", "span_q16", "step_q28", "patterns")
 
 
 class Voice(NamedTuple):
@@ -86,9 +85,9 @@ def changed_settings(
         raise DtndError(f"The settings are for the {board.title}, but this is a {machine}. {cure}")
     if status and status.has_job:
         new = board_config(settings)
-        with suppress(ValueError, TypeError, KeyError):  # damaged settings can only get better
+        with suppress(ValueError, TypeError, LookupError, struct.error):  # damaged: any is better
             old = json.loads(files.read(CONFIG_FILE) or b"")
-            if any(old[key] != new[key] for key in _STEP_MEANINGS):
+            if machine_crc(old) != machine_crc(new):
                 refuse_to_drop(status, force, "These settings")
     return {CONFIG_FILE: config}
 

@@ -27,6 +27,7 @@ _UNSUPPORTED = {16: "polar coordinates", 51: "scaling", 68: "rotation"}
 _SWITCHES = {106: 1, 107: 0, 10: 1, 11: 0, 62: 1, 63: 0, 64: 1, 65: 0}
 _SERVOS = frozenset((280, 300, 340))
 _PAUSES = frozenset((0, 1, 600))
+_DIRECTION = "switch M3/M4"
 _COOLANT_AND_WAITS = frozenset((7, 8, 9, 400))
 
 
@@ -53,6 +54,7 @@ class Machine:
         self._is_relative = self._has_absolute_centres = self._has_ended = False
         self._has_fed = self._has_moved = False
         self._is_spindle_on: bool | None = None
+        self._direction = 0, True  # the node from which M3, or else M4, has held
         self._power: float | None = None
         self._extruded, self._extrudes_relatively = 0.0, False
         self._tool = ""
@@ -173,6 +175,8 @@ class Machine:
     def _m_code(self, code: float, values: dict[str, float]) -> bool:
         """Returns whether the other words of the line keep their usual meaning."""
         if code in (3, 4, 5):
+            if code != 5:
+                self._set_direction(code == 3)
             self._set_spindle(code != 5, values.get("S", self._power))
         elif code in _SERVOS:
             # With a pitch and a duration, M300 is a beep.
@@ -201,6 +205,16 @@ class Machine:
     def _ask_for_pen(self, name: str) -> None:
         if not self.pens or self.pens[-1][1] != name:
             self.pens.append((len(self.kinds), name))
+
+    def _set_direction(self, is_m3: bool) -> None:
+        """M3 and M4 in turn, with no M5 between them, can only be working a pen."""
+        node, was_m3 = self._direction
+        if self._is_spindle_on and is_m3 != was_m3:
+            if not self.signals[_DIRECTION]:
+                self.signals[_DIRECTION].fromlist([node, float(was_m3)])
+            self._signal(_DIRECTION, float(is_m3), stay=True)
+        if not self._is_spindle_on or is_m3 != was_m3:
+            self._direction = len(self.kinds), is_m3
 
     def _set_spindle(self, is_on: bool | None, power: float | None) -> None:
         self._is_spindle_on, self._power = is_on, power

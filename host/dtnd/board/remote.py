@@ -33,10 +33,12 @@ class BoardFiles:
     def __init__(self, transport: SerialTransport, patience_s: float) -> None:
         self._transport, self._patience_s = transport, patience_s
         helpers = Path(__file__).with_name("on_board.py").read_bytes()
-        self.run(ast.unparse(ast.parse(helpers)))  # without its comments
+        # Code with no answer waits for the next command, since round trips cost more than bytes.
+        self._waiting = [ast.unparse(ast.parse(helpers))]  # without its comments
 
     def run(self, code: str) -> bytes:
         """Like mpremote's `exec`, whose timeout is fixed."""
+        code, self._waiting = "\n".join([*self._waiting, code]), []
         printed, traceback = self._transport.exec_raw(code, timeout=self._patience_s)
         if traceback:
             raise TransportExecError(printed, traceback.decode(errors="replace"))
@@ -51,7 +53,7 @@ class BoardFiles:
 
     def identity(self) -> tuple[str, str, int]:
         """The board as MicroPython names it, the build, and the kind of .mpy file that it loads."""
-        self.run("i=sys.implementation")
+        self._waiting.append("i=sys.implementation")
         machine, build, mpy = self.evaluate("(os.uname()[4],sys.version,getattr(i,'_mpy',0))")
         return machine, build, mpy
 
@@ -65,6 +67,10 @@ class BoardFiles:
     def size(self, name: str) -> int | None:
         size: int = self.evaluate(f"size({name!r})")
         return None if size < 0 else size
+
+    def sizes(self, *names: str) -> list[int]:
+        """Zero for a file that is not there."""
+        return [max(0, size) for size in self.evaluate(f"[size(name) for name in {names!r}]")]
 
     def holds(self, name: str, data: bytes) -> bool:
         crc = binascii.crc32(data)
@@ -91,14 +97,14 @@ class BoardFiles:
         if (size := self.size(name)) is None:
             return None
         data = bytearray()
-        self.run(f"f=open({name!r},'rb')")
+        self._waiting.append(f"f=open({name!r},'rb')")
         for _ in range(0, size, CHUNK_BYTES):
             # Printing base64 as text keeps it clear of the REPL's control characters.
             text = self.run(f"sys.stdout.write(binascii.b2a_base64(f.read({CHUNK_BYTES})))")
             with suppress(binascii.Error):  # the checksum below reports it
                 data += base64.b64decode(text)
             progress(len(data), size)
-        self.run("f.close()")
+        self._waiting.append("f.close()")
         if not self.holds(name, bytes(data)):
             raise DtndError(f"{name} was damaged on its way. Try again, or change the USB cable.")
         return bytes(data)
@@ -110,12 +116,12 @@ class BoardFiles:
         try:
             for scratch, name in staged.items():
                 data = files[name]
-                self.run(f"f=open({scratch!r},'wb')")
+                self._waiting.append(f"f=open({scratch!r},'wb')")
                 for start in range(0, len(data), CHUNK_BYTES):
                     chunk = data[start : start + CHUNK_BYTES]
                     self.run(f"f.write(binascii.a2b_base64({base64.b64encode(chunk)!r}))")
                     progress(done := done + len(chunk), total)
-                self.run("f.close()")
+                self._waiting.append("f.close()")
                 if not self.holds(scratch, data):
                     raise DtndError(
                         f"{name} was damaged on its way, so nothing was replaced. "
@@ -125,7 +131,8 @@ class BoardFiles:
             for scratch in staged:
                 self.remove(scratch)
             raise
-        self.rename(staged)
+        if staged:
+            self.rename(staged)
 
 
 @contextmanager

@@ -140,7 +140,7 @@ def pull(link: Link, force: bool = False, voice: Voice = QUIET) -> bytes:
 def _make_room(files: BoardFiles, size_bytes: int, name: str, force: bool, voice: Voice) -> None:
     files.remove(PATH_FILE + STAGED_SUFFIX)
     free = files.free_bytes() // BLOCK_BYTES
-    old_path, old_log = (blocks_for(files.size(old) or 0) for old in (PATH_FILE, LOG_FILE))
+    old_path, old_log = map(blocks_for, files.sizes(PATH_FILE, LOG_FILE))
     admission.check_room(size_bytes, name, free + old_path + old_log)
     needed = blocks_for(size_bytes) + SPARE_BLOCKS
     if needed > free + old_path:

@@ -137,3 +137,11 @@ def test_a_failure_names_the_cure_and_leaves_the_old_file(folder, words, message
 def test_the_drawing_is_never_overwritten():
     assert run("plan", "art.svg", "-o", "art.svg").exit_code == 1
     assert Path("art.svg").read_text() == TWO_PENS
+
+
+def test_a_preview_replaces_an_earlier_one_but_never_the_drawing():
+    facts("art.svg")
+    for _ in range(2):
+        assert run("preview", "art.path", "-o", "view.svg").exit_code == 0
+    assert "art.svg is a drawing" in run("preview", "art.path", "-o", "art.svg").stderr
+    assert Path("art.svg").read_text() == TWO_PENS

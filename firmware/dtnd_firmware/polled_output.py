@@ -120,8 +120,9 @@ class PolledOutput:
         self._register = config["gpio_out_register"]
         self._state = state = int32s(_CHANNELS + 3 * _CHANNEL_SLOTS)
         state[_PULSE_US] = config["pulse_us"]
-        self._pins = [Pin(pin, Pin.OUT, value=0) for pins in config["motor_pins"] for pin in pins]
         for motor, pins in enumerate(config["motor_pins"]):
+            for pin in pins:
+                Pin(pin, Pin.OUT, value=0)
             for pattern in range(16):
                 bits = sum(1 << pin for bit, pin in enumerate(pins) if pattern >> bit & 1)
                 slot = _CHANNELS + motor * _CHANNEL_SLOTS + _PINS + pattern

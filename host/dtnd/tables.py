@@ -6,18 +6,16 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.drawing.limits import MAX_FILE_BYTES, MAX_POINTS
 from dtnd.errors import DtndError
-from dtnd.files import read_bytes
+from dtnd.input_limits import MAX_POINTS
 from dtnd.plain_text import open_text
 from dtnd.table_layout import NUMBER_CELL, Column, Layout, find_layout, split_rows, unit_symbol
 
-__all__ = ["MILLIMETRES", "SECONDS", "Column", "Table", "parse_table", "read_table"]
+__all__ = ["MILLIMETRES", "SECONDS", "Column", "Table", "parse_table"]
 
 MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "inch": 25.4}
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "min": 60.0}
@@ -40,17 +38,8 @@ class Table:
     unused: tuple[str, ...]  # headers of the other columns
 
 
-def read_table(source: Path, columns: Sequence[Column]) -> Table:
-    """Read a file's rows under its header. With no header, it holds the required columns."""
-    data = read_bytes(source, MAX_FILE_BYTES)
-    try:
-        return parse_table(data, columns)
-    except DtndError as error:
-        raise DtndError(f"{source}: {error}") from error
-
-
 def parse_table(data: bytes, columns: Sequence[Column]) -> Table:
-    """As `read_table`, but errors name only the line."""
+    """Read the rows under the header. With no header, they hold the required columns."""
     text = open_text(data, MAX_POINTS)
     layout = find_layout(list(islice(text, _MAX_TITLE_LINES)), columns)
     text.seek(0)

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from dtnd.drawing import limits
+from dtnd import input_limits as limits
 from dtnd.drawing.model import TimedPath
 from dtnd.drawing.read import read_drawing
 from dtnd.errors import DtndError

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dtnd.errors import DtndError
-from dtnd.tables import MILLIMETRES, Column, read_table
+from dtnd.tables import MILLIMETRES, Column, parse_table
 from support.drawings import assert_strokes, read_text
 
 CLEAN = "t,x,y,pen\n0,1.5,-2,1\n0.25,1234.5,4,0\n1,7,8.125,1\n"
@@ -134,11 +134,10 @@ def test_what_could_be_misread_is_refused_with_its_line(read, text, message):
 
 
 @pytest.mark.parametrize("header", ["Measured on Monday\nFrom;To;MM\n", "\n\n"])
-def test_text_columns_come_with_their_lines(tmp_path, header):
-    source = tmp_path / "m.csv"
-    source.write_text(header + "A; B ;100,5\n;;\nB;C;20\n")
+def test_text_columns_come_with_their_lines(header):
+    data = (header + "A; B ;100,5\n;;\nB;C;20\n").encode()
     names = [Column(name, is_text=True) for name in ("from", "to")]
-    table = read_table(source, [*names, Column("mm", units=MILLIMETRES)])
+    table = parse_table(data, [*names, Column("mm", units=MILLIMETRES)])
     assert table.texts == {"from": ["A", "B"], "to": ["B", "C"]}
     assert table.numbers["mm"].tolist() == [100.5, 20]
     assert table.lines.tolist() == [3, 5]

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.drawing.limits import MAX_COORDINATE_MM
 from dtnd.drawing.model import Drawing, TimedPath, layer_of
 from dtnd.errors import DtndError
+from dtnd.input_limits import MAX_COORDINATE_MM
 from dtnd.tables import MILLIMETRES, SECONDS, Column, Table, parse_table
 
 _COLUMNS = (

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from dtnd.drawing.curves import Flatness
 from dtnd.drawing.gcode.machine import RAPID, Machine
 from dtnd.drawing.gcode.pen import choose_reading
-from dtnd.drawing.limits import MAX_POINTS, too_much
 from dtnd.drawing.model import Drawing, Layer, layer_of
 from dtnd.errors import DtndError
+from dtnd.input_limits import MAX_POINTS, too_much
 from dtnd.plain_text import open_text
 
 # G-code names no colours, but the planner pauses only where they change.

@@ -6,7 +6,7 @@ import zlib
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from dtnd.drawing import limits
+from dtnd import input_limits as limits
 from dtnd.errors import DtndError
 
 GZIP_MAGIC = b"\x1f\x8b"

@@ -63,11 +63,5 @@ class Rig(Pico):
 
 
 def worst_lateness_us(recording, trace, settings):
-    """Of every step, but a motor's first two after a reversal, which wait for the speed limit."""
     check_steps(recording, trace)
-    worst_us, motors = 0, (recording.left, recording.right)
-    for motor, late_us in zip(motors, lateness_us(recording, trace, settings), strict=True):
-        way = np.diff(motor.count, prepend=0)
-        steady = (way == np.roll(way, 1)) & (way == np.roll(way, 2))
-        worst_us = max(worst_us, np.abs(late_us[steady]).max())
-    return worst_us
+    return np.abs(np.concatenate(lateness_us(recording, trace, settings))).max()

@@ -35,8 +35,8 @@ _STATUS_REQUEST = f"{protocol.REQUEST} 1 {protocol.STATUS}\r".encode()
 def run(options: Options) -> Iterator[Row]:
     short = _scribbles(options.seed, 45)
     yield from _loop_rows(short, 4 if options.quick else _PAST_A_CHECKPOINT_S)
-    yield from _long_job_rows(_megabyte_path(options.seed))
-    yield _jitter(short, 3 if options.quick else _PAST_A_CHECKPOINT_S)
+    yield from _long_job_rows(options.seed)
+    yield from _jitter_rows(short, 3 if options.quick else _PAST_A_CHECKPOINT_S)
     yield _max_tick_rate(6 if options.quick else 20)
     yield _max_step_rate(1 if options.quick else 3)
     yield from _polled_rows(short, 1 if options.quick else 3)
@@ -105,9 +105,11 @@ def _loop_rows(path: PathFile, seconds: int) -> Iterator[Row]:
     yield Row("heap_bytes", label, heap_bytes, "B", "≤ 64,000")
 
 
-def _long_job_rows(path: PathFile) -> Iterator[Row]:
+def _long_job_rows(seed: int) -> Iterator[Row]:
+    path = plan(Drawing.from_strokes(np.random.default_rng(seed).uniform(-140, 140, (74, 30, 2))))
     label = f"The same, early in a job of {path.duration_s / 3600:.1f} h"
     yield Row("heap_long_job_bytes", label, _probe(path, 2)[2], "B", "the same")
+    path = _megabyte_path(seed)
     start_s = _start(_booted(path, _KIT, _TYPICAL_FLASH), _KIT)
     label = f"Button let go to first step, with a path of {len(path.data) / 1e6:.2f} MB"
     yield Row("start_s", label, start_s, "s", "≤ 1")
@@ -118,15 +120,20 @@ def _worst_lateness_us(recording: Recording, path: PathFile, settings: Settings)
     return float(np.abs(np.concatenate(both)).max())
 
 
-def _jitter(path: PathFile, seconds: int) -> Row:
+def _jitter_rows(path: PathFile, seconds: int) -> Iterator[Row]:
     pico = _booted(path, _KIT, _SLOWEST_FLASH)
     _start(pico, _KIT)
     writes = len(pico.flash_ops)
     pico.run(1000 * seconds)
     erases = sum(operation.kind == "erase" for operation in pico.flash_ops[writes:])
     label = f"Step edges against their ideal times, through {erases} erases of 400 ms"
-    worst_us = _worst_lateness_us(decode(pico.edges, _KIT), path, _KIT)
-    return Row("jitter_us", label, worst_us, "µs", "≤ 20")
+    recording = decode(pico.edges, _KIT)
+    yield Row("jitter_us", label, _worst_lateness_us(recording, path, _KIT), "µs", "≤ 20")
+    held_us = np.concatenate(lateness_us(recording, trace(path, _KIT), _KIT, speed_limited=False))
+    label = (
+        f"Longest that the speed limit held a step back: {sum(held_us > 20)} of {len(held_us):,}"
+    )
+    yield Row("held_back_us", label, held_us.max(), "µs")
 
 
 def _play_on_time(path: PathFile, settings: Settings) -> Recording | None:

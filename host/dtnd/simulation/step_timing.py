@@ -1,7 +1,6 @@
 """When each step is due, worked out from the tracker's cable lengths, against when it came."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dtnd.board.config import board_config
 from dtnd.emulator.decode import Floats, Integers, Recording, Steps
@@ -12,34 +11,37 @@ from dtnd.simulation.simulate import Trace
 
 def check_steps(recording: Recording, trace: Trace) -> None:
     """Insist that each motor took all the trace's steps, and no others."""
-    for motor, counts in ((recording.left, trace.left_steps), (recording.right, trace.right_steps)):
-        _match(motor, counts, None)
+    for side, motor in enumerate((recording.left, recording.right)):
+        _match(motor, trace, side, None)
 
 
-def lateness_us(recording: Recording, trace: Trace, settings: Settings) -> tuple[Floats, Floats]:
-    """Each step's time less its ideal one, as far as the recording goes, from one fitted start."""
-    # As the board rounds them: where a cable creeps, a few nanometres are a long time.
-    left_mm, right_mm = np.array(board_config(settings)["step_q28"]) / 2**28
-    tick_us = settings.tracker.tick_us
-    left = _delays_us(recording.left, trace.left_mm / left_mm, trace.left_steps, tick_us)
-    right = _delays_us(recording.right, trace.right_mm / right_mm, trace.right_steps, tick_us)
-    start_us = np.median(np.concatenate((left, right)))
-    return left - start_us, right - start_us
+def lateness_us(
+    recording: Recording, trace: Trace, settings: Settings, *, speed_limited: bool = True
+) -> tuple[Floats, Floats]:
+    """Each step's time less its ideal one, as far as the recording goes, from one fitted start.
+
+    A step is due when its cable, moving evenly in the tick, is half way to the new count. A cable
+    that turns round just past that point would step back at once, so with `speed_limited` a step
+    is also never due sooner after the last than the motor's speed limit allows.
+    """
+    config, late_us = board_config(settings), []
+    for side, motor in enumerate((recording.left, recording.right)):
+        ticks, signs = _match(motor, trace, side, len(motor.count))
+        # As the board rounds a step: where a cable creeps, a few nanometres are a long time.
+        cable = (trace.left_mm, trace.right_mm)[side] / (config["step_q28"][side] / 2**28)
+        fraction = (cable[0] + motor.count - signs / 2 - cable[ticks]) / np.diff(cable)[ticks]
+        due_us = (ticks + fraction.clip(0, 1)) * settings.tracker.tick_us
+        if speed_limited:
+            gaps_us = np.arange(len(ticks)) * config["step_gap_us"][side]
+            due_us = np.maximum.accumulate(due_us - gaps_us) + gaps_us
+        late_us.append(motor.time_us - due_us)
+    start_us = np.median(np.concatenate(late_us))
+    return late_us[0] - start_us, late_us[1] - start_us
 
 
-def _delays_us(
-    motor: Steps, cable_steps: Floats, counts: NDArray[np.int32], tick_us: int
-) -> Floats:
-    """A step is due when the cable, moving evenly in the tick, is half way to the new count."""
-    ticks, signs = _match(motor, counts, len(motor.count))
-    crossing = cable_steps[0] + motor.count - signs / 2
-    fraction = (crossing - cable_steps[ticks]) / np.diff(cable_steps)[ticks]
-    return np.asarray(motor.time_us - (ticks + fraction.clip(0, 1)) * tick_us)
-
-
-def _match(motor: Steps, counts: NDArray[np.int32], steps: int | None) -> tuple[Integers, Integers]:
+def _match(motor: Steps, trace: Trace, side: int, steps: int | None) -> tuple[Integers, Integers]:
     """The tick and the direction of the trace's first `steps`, which must be the motor's."""
-    moves = np.diff(counts)
+    moves = np.diff((trace.left_steps, trace.right_steps)[side])
     ticks = np.repeat(np.arange(len(moves)), np.abs(moves))[:steps]
     signs = np.sign(moves[ticks]).astype(np.int64)
     if not np.array_equal(motor.count, np.cumsum(signs)):

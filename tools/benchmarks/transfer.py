@@ -39,6 +39,21 @@ def run(options: Options) -> Iterator[Row]:
                 raise RuntimeError("The firmware did not start.")
             return _timed(partial(pico.host, *argv, cwd=folder, timeout_s=_TIMEOUT_S))
 
+        def uploads() -> list[tuple[float, float]]:
+            """Our seconds and mpremote's, for a new file and then for the same again."""
+            ours, theirs = (Pico(uf2, firmware_files(Settings())) for _ in range(2))
+            pairs = [
+                (
+                    seconds(ours, *_DTND, "upload", "x.path", "--port", "PORT"),
+                    seconds(theirs, *_MPREMOTE, "cp", "x.path", f":{PATH_FILE}"),
+                )
+                for _ in range(2)
+            ]
+            data = (folder / "x.path").read_bytes()
+            if not ours.read_file(PATH_FILE) == theirs.read_file(PATH_FILE) == data:
+                raise RuntimeError("The file did not arrive whole.")
+            return pairs
+
         show_help = partial(subprocess.run, [*_DTND, "--help"], capture_output=True, text=True)
         help_s = median(_timed(show_help) for _ in range(_REPEATS))
         yield Row("help_s", "`dtnd --help`", help_s, "s", "≤ 0.3 s")
@@ -52,12 +67,10 @@ def run(options: Options) -> Iterator[Row]:
             drawing = write_svg(scribbles(rng, _STROKES[size]), folder / "x.svg")
             data = plan(drawing, options=PlanOptions(fit=(200, 200))).data
             (folder / "x.path").write_bytes(data)
-            ours, theirs = (Pico(uf2, firmware_files(Settings())) for _ in range(2))
-            for key, words in (("upload", "new"), ("upload_same", "unchanged")):
-                our_s = seconds(ours, *_DTND, "upload", "x.path", "--port", "PORT")
-                their_s = seconds(theirs, *_MPREMOTE, "cp", "x.path", f":{PATH_FILE}")
-                if not ours.read_file(PATH_FILE) == theirs.read_file(PATH_FILE) == data:
-                    raise RuntimeError("The file did not arrive whole.")
+            # A short transfer is mostly noise, so it is repeated.
+            runs = [uploads() for _ in range(_REPEATS if size == "small" else 1)]
+            kinds = (("upload", "new"), ("upload_same", "unchanged"))
+            for (key, words), (our_s, their_s) in zip(kinds, np.median(runs, axis=0), strict=True):
                 yield Row(
                     f"{key}_{size}_s",
                     f"`dtnd upload`, {len(data) / 1000:.0f} kB, {words}, emulated board",

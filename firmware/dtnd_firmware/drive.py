@@ -19,7 +19,7 @@ _LEAST_FLASH_LEAD_US = const(1_000_000)  # two erases: enough where the rings ho
 _START_LEAD_US = const(300_000)
 # DMA reads some words ahead. With less than this queued, it may have seen the end already.
 _DRY_US = const(130_000)
-_BLOCK_TICKS_A_SECOND = const(1000)  # bounds a block's memory when the tick is short
+_SIZING_TICK_US = const(1000)  # a shorter tick gets no more ticks a block, which bounds its memory
 _MOVE_TICK_US = const(5000)
 _SETTLE_US = const(60_000)  # for a servo pulse to arrive, or a rotor to come to rest
 
@@ -33,7 +33,7 @@ class Drive:
         self._config = config
         self._tend = tend
         self.output = output
-        ticks = output.block_us // max(config["tick_us"], 1_000_000 // _BLOCK_TICKS_A_SECOND)
+        ticks = output.block_us // max(config["tick_us"], _SIZING_TICK_US)
         self.block = Block(ticks)
         self.queue = StepQueue(config, output, _FLASH_LEAD_US + 2 * output.block_us)
         self.queue.rewind()

@@ -84,10 +84,7 @@ class Plotter:
             self._drive.rest()
         job.finish_writes()
         bookmark = job.bookmark()
-        if outcome == outcomes.FINISHED:
-            checkpoint.bookmark, self.halt = None, ""
-        else:
-            checkpoint.bookmark = bookmark
+        checkpoint.bookmark = None if outcome == outcomes.FINISHED else bookmark
         # Until it is home, a job that is being stopped is only paused.
         if outcome == outcomes.PAUSED and self.halt == outcomes.CTRL_C:
             outcome = outcomes.CTRL_C

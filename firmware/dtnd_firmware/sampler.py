@@ -7,6 +7,7 @@ the path is a quadratic spline in time that starts at rest at home. docs/formats
 from array import array
 
 from dtnd_firmware import outcomes
+from dtnd_firmware.block import int32s
 from dtnd_firmware.outcomes import JobError
 from dtnd_firmware.path_header import HEADER_BYTES
 from dtnd_firmware.viper import const, micropython, ptr16, ptr32
@@ -197,7 +198,7 @@ class Sampler:
         self._file = file
         self._body_start = HEADER_BYTES + header["notes_bytes"]
         self._words = array("H", bytes(2 * buffer_words))
-        self.state = state = array("i", bytes(4 * _SLOTS))
+        self.state = state = int32s(_SLOTS)
         state[_VELOCITY_SHIFT] = header["velocity_shift"]
         state[_PEN_SPEED_Q24] = -(-PEN_FULLY_DOWN_Q24 // header["pen_ticks"])
         state[_LEFT_Q16] = header["left_q16"]

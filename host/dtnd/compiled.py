@@ -14,15 +14,13 @@ import hashlib
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from types import FunctionType
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
 
-from dtnd.errors import DtndError
-from dtnd.files import cache_folder, write_bytes
+from dtnd.files import cached_bytes
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -109,19 +107,13 @@ def _object_code(function: FunctionType, arguments: tuple[Any, ...], signature: 
     toolchain = (sys.version, llvmlite.__version__, _target_machine().triple)
     recipe = repr((toolchain, signature, fields, list(_fingerprint(function, set()))))
     digest = hashlib.sha256(recipe.encode() + Path(__file__).read_bytes()).hexdigest()[:24]
-    cached = cache_folder() / "kernels" / f"{function.__name__}-{digest}.o"
-    if cached.is_file():
-        return cached.read_bytes()
-    if sys.stderr.isatty():
-        print(f"Compiling {function.__name__} (first use only)", file=sys.stderr)
-    code = _compile(function, arguments)
-    with suppress(OSError, DtndError):  # a read-only cache only costs time
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        write_bytes(cached, code)
-    return code
+    name = f"kernels/{function.__name__}-{digest}.o"
+    return cached_bytes(name, lambda: _compile(function, arguments))
 
 
 def _compile(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
+    if sys.stderr.isatty():
+        print(f"Compiling {function.__name__} (first use only)", file=sys.stderr)
     import llvmlite.binding as llvm
     import numba
 

@@ -1,8 +1,8 @@
 """Where the package's own files are, and how outputs are written."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dtnd.errors import DtndError
@@ -58,3 +58,15 @@ def write_bytes(target: Path, data: bytes) -> None:
     """Write a file whole, or leave what was there."""
     with replacing(target) as scratch:
         scratch.write_bytes(data)
+
+
+def cached_bytes(name: str, build: Callable[[], bytes]) -> bytes:
+    """The file of this name in the cache folder, which is built if it is not there yet."""
+    cached = cache_folder() / name
+    with suppress(OSError):
+        return cached.read_bytes()
+    data = build()
+    with suppress(OSError, DtndError):  # a read-only cache only costs time
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        write_bytes(cached, data)
+    return data

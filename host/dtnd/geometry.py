@@ -44,6 +44,12 @@ class Geometry(NamedTuple):
     right_x_mm: float
     anchor_y_mm: float
 
+    @classmethod
+    def around_home(cls, span_mm: float, drop_mm: float, offset_mm: float) -> "Geometry":
+        """The anchors, for a home that lies this far below them and right of their middle."""
+        half = span_mm / 2
+        return cls(-half - offset_mm, half - offset_mm, drop_mm)
+
     @property
     def span_mm(self) -> float:
         return self.right_x_mm - self.left_x_mm

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dtnd.backlash import follow_with_play
 from dtnd.compiled import kernel
 from dtnd.errors import DtndError
 from dtnd.explain import explain
@@ -141,7 +142,7 @@ class PathFile:
         if backlash_mm and not self.notes.get(UNCOMPENSATED):
             cables_mm = np.array(self.geometry.lengths(*points_mm.T))
             for cable_mm in cables_mm:
-                _take_out_play(cable_mm, backlash_mm / 2)
+                follow_with_play(cable_mm, cable_mm[0], backlash_mm / 2)
             points_mm = np.column_stack(self.geometry.position(*cables_mm))
         changes = np.flatnonzero(np.diff(pen_down)) + 1
         lines = np.split(points_mm, changes)
@@ -191,13 +192,6 @@ def _find_layers(words: NDArray[np.int32], changes: NDArray[np.int64]) -> int:
             count += 1
         at += 2 if word >= SHORT_MOVE else 3 if kind == MOVE else 1
     return count
-
-
-@kernel
-def _take_out_play(cable_mm: NDArray[np.float64], play_mm: float) -> None:
-    """Turn a motor's travel into that of a cable which follows it with play either way."""
-    for i in range(1, len(cable_mm)):
-        cable_mm[i] = min(max(cable_mm[i - 1], cable_mm[i] - play_mm), cable_mm[i] + play_mm)
 
 
 def read_path(source: Path) -> PathFile:

@@ -139,8 +139,8 @@ class Settings(Section, frozen=True, dict=True):
 
     @property
     def geometry(self) -> Geometry:
-        half, offset = self.machine.span_mm / 2, self.machine.home_offset_mm
-        return Geometry(-half - offset, half - offset, self.machine.home_drop_mm)
+        machine = self.machine
+        return Geometry.around_home(machine.span_mm, machine.home_drop_mm, machine.home_offset_mm)
 
     @cached_property
     def safe_area(self) -> Area:

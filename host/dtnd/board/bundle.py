@@ -1,7 +1,6 @@
 """The files that make a MicroPython board a plotter."""
 
 import subprocess
-from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +11,7 @@ import dtnd_firmware
 from dtnd.board.catalog import load_board
 from dtnd.board.stored_settings import config_bytes
 from dtnd.errors import DtndError
-from dtnd.files import DATA_ROOT, cache_folder, write_bytes
+from dtnd.files import DATA_ROOT, cached_bytes
 from dtnd.settings import Settings
 from dtnd_firmware import protocol
 
@@ -40,17 +39,15 @@ def _compile(source: Path, architecture: str) -> bytes:
     key = sha256(
         repr((options, compiler.st_size, compiler.st_mtime)).encode() + source.read_bytes()
     )
-    cached = cache_folder() / "firmware" / f"{source.stem}-{key.hexdigest()[:24]}.mpy"
-    with suppress(OSError):
-        return cached.read_bytes()
+    name = f"firmware/{source.stem}-{key.hexdigest()[:24]}.mpy"
+    return cached_bytes(name, lambda: _run_compiler(source, architecture, options))
+
+
+def _run_compiler(source: Path, architecture: str, options: list[str]) -> bytes:
     with TemporaryDirectory() as folder:
         output = Path(folder) / "module.mpy"
         process = mpy_cross.run(*options, "-o", output, source, stderr=subprocess.PIPE)
         complaint = process.communicate()[1].decode(errors="replace").strip()
         if process.returncode:
             raise DtndError(f"{source} does not compile for {architecture}: {complaint}")
-        code = output.read_bytes()
-    with suppress(OSError, DtndError):  # a read-only cache only costs time
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        write_bytes(cached, code)
-    return code
+        return output.read_bytes()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtnd.compiled import kernel
+from dtnd.backlash import follow_with_play
 from dtnd.geometry import Geometry
 from dtnd.settings import Settings
 
@@ -36,8 +36,7 @@ class Build(NamedTuple):
 
     @property
     def geometry(self) -> Geometry:
-        half = self.span_mm / 2
-        return Geometry(-half - self.home_offset_mm, half - self.home_offset_mm, self.home_drop_mm)
+        return Geometry.around_home(self.span_mm, self.home_drop_mm, self.home_offset_mm)
 
     def is_same(self, other: "Build") -> bool:
         """Equal, but for the last digits that a file drops."""
@@ -82,15 +81,5 @@ class VirtualMachine:
     def _paid(self, side: int, steps: ArrayLike) -> Floats:
         paid_mm = np.array(steps, dtype=np.float64, ndmin=1) * self._step_mm[side]
         if self._half_play_mm:
-            self._paid_mm[side] = _follow(paid_mm, self._paid_mm[side], self._half_play_mm)
+            self._paid_mm[side] = follow_with_play(paid_mm, self._paid_mm[side], self._half_play_mm)
         return paid_mm
-
-
-@kernel
-def _follow(travel_mm: Floats, cable_mm: float, half_play_mm: float) -> float:
-    """Replace the motor's travel by the cable's, which moves only once the play is taken up."""
-    for index in range(len(travel_mm)):
-        motor_mm = travel_mm[index]
-        cable_mm = min(max(cable_mm, motor_mm - half_play_mm), motor_mm + half_play_mm)
-        travel_mm[index] = cable_mm
-    return cable_mm

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from dtnd.board.uf2 import FLASH_ADDRESS
 from dtnd.emulator.pio import PacedPio
 from dtnd.errors import DtndError
 
@@ -19,7 +20,6 @@ except ModuleNotFoundError as error:
         'The emulator is not installed. Run: pip install ".[emulator]" in the checkout'
     ) from error
 
-_FLASH_ADDRESS = 0x1000_0000
 _PIO_BUS_KEYS = (0x50200, 0x50300)
 _FlashKind = Literal["erase", "program"]
 _FLASH_COMMANDS: dict[int, tuple[_FlashKind, int]] = {
@@ -63,7 +63,7 @@ class Chip:
         self.mcu.logger = ConsoleLogger(LogLevel.ERROR)
         self.mcu.load_bootrom(BOOTROM_B1)
         self._load(uf2)
-        self.mcu.core.pc = _FLASH_ADDRESS
+        self.mcu.core.pc = FLASH_ADDRESS
         self.flash_ops: list[FlashOp] = []
         self.powered = True
         # The index in flash_ops at which the power fails, and the part of it that gets done.

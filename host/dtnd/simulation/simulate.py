@@ -11,7 +11,7 @@ from dtnd.errors import DtndError
 from dtnd.explain import explain
 from dtnd.firmware_kernels import compile_kernels
 from dtnd.logfile import Log, parse_log
-from dtnd.pathfile import PathFile
+from dtnd.pathfile import PEN_TOUCHES_Q24, PathFile
 from dtnd.settings import Settings
 from dtnd.simulation.fixed_point import cable_lengths_mm
 from dtnd.simulation.virtual_board import VirtualBoard
@@ -19,7 +19,6 @@ from dtnd_firmware import outcomes, protocol
 from dtnd_firmware.block import Block
 from dtnd_firmware.outcomes import JobError
 from dtnd_firmware.plotter import Plotter
-from dtnd_firmware.sampler import PEN_FULLY_DOWN_Q24
 
 
 class Trace(NamedTuple):
@@ -79,7 +78,7 @@ def _tracer(
                 np.arange(ticks + 1, ticks + count + 1) * config["tick_us"] / 1e6,
                 np.asarray(block.xs_q16)[:count] / 2**16,
                 np.asarray(block.ys_q16)[:count] / 2**16,
-                np.asarray(block.pens_q24)[:count] >= PEN_FULLY_DOWN_Q24 // 2,
+                np.asarray(block.pens_q24)[:count] >= PEN_TOUCHES_Q24,
                 left_mm,
                 right_mm,
                 np.array(block.left_steps)[:count],

@@ -259,12 +259,25 @@ def test_layers_follow_inkscape_or_colour(read, mode, expected):
         ('<line x2="1" stroke="red" marker-end="url(#m)"/>', "arrowheads"),
         ('<line x2="1" stroke="red" stroke-dasharray="1 2"/>', "solid"),
         ('<line x2="1" fill="none"/>', "no visible stroke"),
+        ('<circle r="1" fill="url(#Dots)" stroke="red"/><pattern id="Dots"/>', "1 pattern fill"),
+        ('<hatch id="h"/><g style="fill: url(\'#h\') red"><circle r="1"/></g>', "1 pattern fill"),
         ("<style>g ~ g {display:none}</style>", "not applied"),
     ],
 )
 def test_what_cannot_be_drawn_is_named(read, body, remark):
     assert read(LINE).notes == ()
     assert remark in " ".join(read(LINE + body).notes)
+
+
+def test_a_gradient_or_an_unused_pattern_is_not_named_as_a_pattern_fill(read):
+    paints = '<pattern id="dots"/><linearGradient id="sky"/>'
+    assert read(paints + '<circle r="1" fill="url(#sky)" stroke="red"/>').notes == ()
+
+
+def test_a_file_with_no_shapes_is_not_blamed_on_its_size(read):
+    with pytest.raises(DtndError, match=r"nothing to draw\. It has no shapes") as refusal:
+        read("<g/>", page='width="60" height="60"')
+    assert "--fit" not in str(refusal.value)
 
 
 def test_a_file_of_only_text_is_refused_with_the_cure(read):

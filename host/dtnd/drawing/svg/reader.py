@@ -23,7 +23,10 @@ def read_svg(data: bytes, flatness: Flatness, layer_mode: str) -> Drawing:
     scene = Scene(document)
     shapes = scene.shapes
     if not shapes:
-        raise DtndError(" ".join(["there is nothing to draw.", *notes, *scene.notes([])]))
+        causes = [*notes, *scene.notes([])] or [
+            "It has no shapes. Check that it is the right file."
+        ]
+        raise DtndError(" ".join(["there is nothing to draw.", *causes]))
     curves = scene.tracer.curves()
     firsts = np.array([shape.first_node for shape in shapes])
     node_counts = np.diff(firsts, append=len(curves.nodes))

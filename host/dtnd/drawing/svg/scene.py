@@ -1,5 +1,6 @@
 """The walk through a document that finds what is visible, where, and in which colour."""
 
+import re
 from array import array
 from collections import Counter
 from functools import lru_cache
@@ -13,12 +14,14 @@ from dtnd.drawing.svg.values import MM_PER_PX, Matrix, Viewport
 _INKSCAPE = "http://www.inkscape.org/namespaces/inkscape "
 _TEXTS = frozenset(("text", "flowRoot", "foreignObject"))
 _RENDERED = SHAPES | _TEXTS | {"svg", "g", "a", "switch", "use", "image"}
+_PATTERNS = ("pattern", "hatch")
 _MARKERS = ("marker", "marker-start", "marker-mid", "marker-end")
 _INHERITED = frozenset(
     ("fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width", "stroke-dasharray")
 ) | {"color", "visibility", *_MARKERS}
 WHITE = "#ffffff"
 _MAX_WORD = 100  # what every descendant inherits must be short
+_PAINT_LINK = re.compile(r"""url\(\s*["']?#([^"')\s]+)""")
 _ORIGIN_WORDS = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
 
 # What a pen cannot do, and the cure.
@@ -34,7 +37,9 @@ _REMARKS = {
     "Path > Stroke to Path.",
     "dash": "{} dashed line(s) are drawn solid. In Inkscape choose Extensions > Modify Path > "
     "Convert to Dashes.",
-    "fill": "{} filled shape(s) are drawn as outlines. To shade them, add a hatch fill.",
+    "pattern": "{} pattern fill(s) are not drawn, only the shape's edge. Replace them by paths, "
+    "as Inkscape's path effect Hatches makes.",
+    "fill": "{} filled shape(s) are drawn as outlines. To shade them, hatch them with paths.",
     "unpainted": "{} shape(s) with no visible stroke or fill are left out. Give them a stroke to "
     "draw them.",
     "hidden": "{} hidden object(s) or layer(s) are left out.",
@@ -89,11 +94,18 @@ class Scene:
         self.page_mm: tuple[float, float] | None = None
         self._document = document
         self._remarks: Counter[str] = Counter()
+        self._pattern_ids = {
+            _keyword(name)
+            for name, one in document.by_id.items()
+            if one.tag in ("pattern", "hatch")
+        }
         to_mm = (MM_PER_PX, 0, 0, -MM_PER_PX, 0, 0)
         self._visit(document.elements[0], _Context(to_mm, Viewport(300, 150), (), None))
 
     def notes(self, drawn: list[Shape]) -> list[str]:
         counts = self._remarks + Counter(kind for shape in drawn for kind in shape.paint.remarks)
+        if not drawn:
+            del counts["pixels"]  # no size would help
         return [text.format(counts[kind]) for kind, text in _REMARKS.items() if counts[kind]]
 
     def _visit(self, element: Element, outer: _Context, use: Element | None = None) -> None:
@@ -200,6 +212,8 @@ class Scene:
         if len(self.tracer) > first_node:
             self.shapes.append(Shape(first_node, element.line, paint, context.group))
             self.matrices.extend(context.matrix)
+            if self._pattern_ids and _fill_link(context.style) in self._pattern_ids:
+                self._remarks["pattern"] += 1
 
 
 def _keyword(text: str) -> str:
@@ -217,6 +231,11 @@ def _is_selected(attributes: dict[str, str]) -> bool:
 
 def _is_visible(style: _Style) -> bool:
     return dict(style).get("visibility") not in ("hidden", "collapse")
+
+
+def _fill_link(style: _Style) -> str | None:
+    link = _PAINT_LINK.match(dict(style).get("fill", ""))
+    return link[1] if link else None
 
 
 def _at_corner(attributes: dict[str, str], context: _Context) -> Matrix:

@@ -20,6 +20,16 @@ class Area(NamedTuple):
     right_mm: float
     top_mm: float
 
+    @classmethod
+    def around(cls, centre_mm: tuple[float, float], size_mm: tuple[float, float]) -> "Area":
+        (x_mm, y_mm), (width_mm, height_mm) = centre_mm, size_mm
+        left_mm, bottom_mm = x_mm - width_mm / 2, y_mm - height_mm / 2
+        return cls(left_mm, bottom_mm, left_mm + width_mm, bottom_mm + height_mm)
+
+    @property
+    def centre_mm(self) -> tuple[float, float]:
+        return self.left_mm + self.width_mm / 2, self.bottom_mm + self.height_mm / 2
+
     @property
     def width_mm(self) -> float:
         return self.right_mm - self.left_mm

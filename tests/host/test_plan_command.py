@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from dtnd.cli import plan as plan_module
+from dtnd.board import admission
 from dtnd.cli.main import dtnd
 from dtnd.pathfile import read_path
 
@@ -107,9 +107,8 @@ def test_parts_are_numbered_and_add_up_to_the_whole():
 
 
 def test_a_file_too_large_for_the_board_gets_the_cure(monkeypatch):
-    monkeypatch.setattr(plan_module, "_SURELY_FITS_BYTES", 0)
     assert "--split" not in run("plan", "art.svg").stderr
-    monkeypatch.setattr(plan_module, "_board_room_bytes", lambda settings: 100)
+    monkeypatch.setattr(admission, "estimated_room_bytes", lambda settings: 100)
     assert "--split" in run("plan", "art.svg").stderr
 
 

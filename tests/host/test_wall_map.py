@@ -24,7 +24,7 @@ def test_the_best_place_is_safe_central_and_better_than_a_low_home(span_mm, offs
     settings = Settings(machine=machine)
     best, home = best_place(settings, (297, 210)), place_at(settings, (297, 210), 0, 0)
     assert best.is_safe
-    assert best.centre_mm[0] == pytest.approx(-offset_mm, abs=1)
+    assert best.paper.centre_mm[0] == pytest.approx(-offset_mm, abs=1)
     assert best.least_tension > home.least_tension
     assert best.rounding_mm < home.rounding_mm
 

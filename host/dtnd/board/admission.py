@@ -2,6 +2,7 @@
 
 from io import BytesIO
 
+from dtnd.board.catalog import load_board
 from dtnd.board.config import board_config
 from dtnd.errors import DtndError
 from dtnd.explain import explain
@@ -15,6 +16,7 @@ _BLOCK_LINK_BYTES = 8  # littlefs keeps two pointers in a block, on average
 LEAST_LOG_BYTES = 48 * 1024
 FULL_LOG_BYTES = 280 * 1024
 SPARE_BLOCKS = 4  # littlefs copies a block to change it
+_OWN_BYTES = 250_000  # of a board's flash: the firmware, the settings and a short log
 
 
 def blocks_for(size_bytes: int) -> int:
@@ -31,6 +33,13 @@ def check_path(data: bytes, name: str, settings: Settings | None) -> None:
             path_header.check_fit(header, board_config(settings))
     except JobError as error:
         raise DtndError(f"{name}: {explain(error.args[0])}") from error
+
+
+def estimated_room_bytes(settings: Settings) -> int:
+    """How large a drawing a board of this kind takes, when there is none to ask."""
+    layout = load_board(settings.board.name).uf2
+    # MicroPython leaves 2 MB for files on the smallest ESP32 modules.
+    return (layout.filesystem_blocks * BLOCK_BYTES if layout else 2 << 20) - _OWN_BYTES
 
 
 def check_room(size_bytes: int, name: str, blocks: int) -> None:

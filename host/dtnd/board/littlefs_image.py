@@ -2,9 +2,9 @@
 
 from littlefs import LittleFS, LittleFSError, UserContext
 
+from dtnd.board.admission import BLOCK_BYTES
 from dtnd.errors import DtndError
 
-BLOCK_BYTES = 4096
 PICO_BLOCKS = 352
 _PAGE_BYTES = 256
 # The oldest layout of littlefs 2, which every MicroPython release mounts.

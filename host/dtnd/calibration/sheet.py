@@ -85,8 +85,7 @@ class Sheet(NamedTuple):
 
     @property
     def paper(self) -> Area:
-        width, height = self.paper_mm
-        return Area(-width / 2, -height / 2, width / 2, height / 2)
+        return Area.around((0, 0), self.paper_mm)
 
     @property
     def enlargement(self) -> float:

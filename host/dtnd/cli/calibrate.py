@@ -158,7 +158,7 @@ def map_command(output: Path, paper: str | None, config: Path | None, as_json: b
         "best": _place_facts(best),
         "at_home": _place_facts(at_home),
     }
-    x_mm, y_mm = map(round, best.centre_mm)
+    x_mm, y_mm = map(round, best.paper.centre_mm)
     emit(
         as_json,
         facts,
@@ -280,7 +280,7 @@ def _fit_lines(facts: dict[str, Any]) -> list[str]:
 
 
 def _place_facts(place: "Place") -> dict[str, object]:
-    return {**place._asdict(), "paper": place.paper._asdict(), "centre_mm": place.centre_mm}
+    return {**place._asdict(), "paper": place.paper._asdict(), "centre_mm": place.paper.centre_mm}
 
 
 def _place_words(place: "Place") -> str:

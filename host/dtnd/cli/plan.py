@@ -30,8 +30,6 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _PART_BYTES = 1_000_000
-_BOARD_OWN_BYTES = 250_000  # of its flash: the firmware, the settings and a short log
-_SURELY_FITS_BYTES = 400_000
 _TEXT_HEIGHT = "20mm"
 _SUMMED_FACTS = ("strokes", "pauses", "pen_down_mm", "pen_up_mm", "duration_s", "bytes")
 
@@ -152,6 +150,7 @@ def plan_command(
     A drawing keeps its true size and is centred on home. A CSV file with the columns t,x,y keeps
     its coordinates and timing.
     """
+    from dtnd.board.admission import estimated_room_bytes
     from dtnd_firmware.path_header import MAGIC
 
     if [source, text, example].count(None) != 2:
@@ -161,7 +160,8 @@ def plan_command(
     output = output or Path(f"{source.stem if source else example or 'text'}.path")
     check_output(output, ".path", MAGIC)
     options, settings = plan_options(**choices), load_settings(config)
-    max_bytes = min(_PART_BYTES, _board_room_bytes(settings)) if split else None
+    room_bytes = estimated_room_bytes(settings)
+    max_bytes = min(_PART_BYTES, room_bytes) if split else None
     parts = plan_aloud(
         source or _built_in(text, text_height or _TEXT_HEIGHT, example),
         settings,
@@ -169,10 +169,9 @@ def plan_command(
         part_size * 1000 if part_size else max_bytes,
     )
     _report(parts, _save(parts, output), as_json)
-    largest = max(len(part.data) for part in parts)
-    if largest > _SURELY_FITS_BYTES and largest > (room := _board_room_bytes(settings)):
+    if max(len(part.data) for part in parts) > room_bytes:
         note(
-            f"The board has room for about {room / 1000:,.0f} kB, so this will not fit. "
+            f"The board has room for about {room_bytes / 1000:,.0f} kB, so this will not fit. "
             + ("Lower --part-size." if part_size else "Add --split to draw it in parts.")
         )
 
@@ -207,15 +206,6 @@ def _built_in(text: str | None, height: str, example: str | None) -> "Drawing | 
     from dtnd.drawing import examples
 
     return examples.rabbit() if example == "rabbit" else examples.lissajous()
-
-
-def _board_room_bytes(settings: "Settings") -> int:
-    from dtnd.board.admission import BLOCK_BYTES
-    from dtnd.board.catalog import load_board
-
-    layout = load_board(settings.board.name).uf2
-    # MicroPython leaves 2 MB for files on the smallest ESP32 modules.
-    return (layout.filesystem_blocks * BLOCK_BYTES if layout else 2 << 20) - _BOARD_OWN_BYTES
 
 
 @contextmanager

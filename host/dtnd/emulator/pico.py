@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dtnd.board.littlefs_image import BLOCK_BYTES, PICO_BLOCKS, build_filesystem, read_filesystem
+from dtnd.board.admission import BLOCK_BYTES
+from dtnd.board.littlefs_image import PICO_BLOCKS, build_filesystem, read_filesystem
 from dtnd.emulator import ports
 from dtnd.emulator.chip import Chip, FlashOp
 from dtnd.emulator.decode import Edge

@@ -29,17 +29,7 @@ def largest_scale(options: PlanOptions, width_mm: float, height_mm: float) -> fl
 
 def paper_of(options: PlanOptions) -> Area | None:
     """Where the sheet that `--fit` names must hang."""
-    return sheet_around(options.at or (0, 0), options.fit) if options.fit else None
-
-
-def centre_of(area: Area) -> tuple[float, float]:
-    return area.left_mm + area.width_mm / 2, area.bottom_mm + area.height_mm / 2
-
-
-def sheet_around(centre_mm: tuple[float, float], size_mm: tuple[float, float]) -> Area:
-    (x_mm, y_mm), (width_mm, height_mm) = centre_mm, size_mm
-    left_mm, bottom_mm = x_mm - width_mm / 2, y_mm - height_mm / 2
-    return Area(left_mm, bottom_mm, left_mm + width_mm, bottom_mm + height_mm)
+    return Area.around(options.at or (0, 0), options.fit) if options.fit else None
 
 
 def place(points_mm: Floats, name: str, options: PlanOptions, safe: Area) -> Floats:
@@ -53,7 +43,7 @@ def place(points_mm: Floats, name: str, options: PlanOptions, safe: Area) -> Flo
         points_mm = points_mm @ np.array([[cosine, sine], [-sine, cosine]])
     if not options.as_is:
         box = extent_of(points_mm)
-        points_mm = (points_mm - centre_of(box)) * _scale(options, box.width_mm, box.height_mm)
+        points_mm = (points_mm - box.centre_mm) * _scale(options, box.width_mm, box.height_mm)
     points_mm = points_mm + (options.at or (0.0, 0.0))
     box = extent_of(points_mm)
     if not _holds(safe, box):

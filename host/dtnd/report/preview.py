@@ -17,7 +17,7 @@ from dtnd.errors import DtndError
 from dtnd.geometry import Area
 from dtnd.pathfile import PathFile, Polylines
 from dtnd.planning.options import PAPERS_MM
-from dtnd.planning.placement import centre_of, extent_of, sheet_around
+from dtnd.planning.placement import extent_of
 from dtnd.planning.strokes import Floats
 from dtnd.report.figures import (
     add_line,
@@ -92,10 +92,10 @@ def _paper(notes: _Notes, ink: Area, size_mm: tuple[float, float] | None) -> tup
     fitted = Area(*notes.paper_mm) if notes.paper_mm else None
     a4_mm = PAPERS_MM["a4"]
     if size_mm:
-        paper = sheet_around(centre_of(fitted) if fitted else (0, 0), size_mm)
+        paper = Area.around(fitted.centre_mm if fitted else (0, 0), size_mm)
     else:
         is_wide = ink.width_mm > max(a4_mm[0], ink.height_mm)
-        paper = fitted or sheet_around((0, 0), a4_mm[::-1] if is_wide else a4_mm)
+        paper = fitted or Area.around((0, 0), a4_mm[::-1] if is_wide else a4_mm)
     return paper, f"paper, {paper.width_mm:.4g} × {paper.height_mm:.4g} mm"
 
 
@@ -171,7 +171,7 @@ def _frame(axes: Axes, area: Area) -> None:
     """Show an area with a border, at one scale both ways."""
     aspect = axes.bbox.width / axes.bbox.height
     half_mm = 0.54 * max(area.height_mm, area.width_mm / aspect, 5.0)
-    x_mm, y_mm = centre_of(area)
+    x_mm, y_mm = area.centre_mm
     axes.set_xlim(x_mm - half_mm * aspect, x_mm + half_mm * aspect)
     axes.set_ylim(y_mm - half_mm, y_mm + half_mm)
 

@@ -23,16 +23,10 @@ class Place(NamedTuple):
     rounding_mm: float
     is_safe: bool
 
-    @property
-    def centre_mm(self) -> tuple[float, float]:
-        paper = self.paper
-        return (paper.left_mm + paper.right_mm) / 2, (paper.bottom_mm + paper.top_mm) / 2
-
 
 def place_at(settings: Settings, paper_mm: tuple[float, float], x_mm: float, y_mm: float) -> Place:
     """How a sheet fares with its centre at a point."""
-    width, height = paper_mm
-    paper = Area(x_mm - width / 2, y_mm - height / 2, x_mm + width / 2, y_mm + height / 2)
+    paper = Area.around((x_mm, y_mm), paper_mm)
     points = np.meshgrid(np.linspace(*paper[::2], 21), np.linspace(*paper[1::2], 21))
     with np.errstate(divide="ignore", invalid="ignore"):  # a large sheet can cover an anchor
         least, most, rounding_mm = map(np.nan_to_num, _fields(settings, *points))
@@ -59,7 +53,7 @@ def best_place(settings: Settings, paper_mm: tuple[float, float]) -> Place:
         )
 
     # The machine is symmetric, so only the height is in question.
-    middle_mm = (area.left_mm + area.right_mm) / 2
+    middle_mm = area.centre_mm[0]
     heights_mm = np.linspace(area.bottom_mm + height / 2, area.top_mm - height / 2, 200)
     return max(
         (place_at(settings, paper_mm, middle_mm, y) for y in heights_mm.tolist()), key=margin

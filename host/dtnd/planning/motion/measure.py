@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.board.config import machine_fields
+from dtnd.board.config import PATH_MARGIN, machine_fields
 from dtnd.compiled import kernel
 from dtnd.errors import DtndError
 from dtnd.geometry import Geometry
@@ -16,7 +16,7 @@ from dtnd.planning.motion.limits import Floats, Ints, window_ticks
 from dtnd.settings import Settings
 from dtnd_firmware.path_header import MAX_TICKS
 
-RATE_MARGIN = 1.0195  # the board refuses rates beyond 1.02 times its limits
+RATE_MARGIN = PATH_MARGIN - 0.0005  # just inside what the board admits, after its rounding
 _SIDES = ("left_q16", "bottom_q16", "right_q16", "top_q16")
 _ANYWHERE = dict(zip(_SIDES, (-(2**30), -(2**30), 2**30, 2**30), strict=True))
 _BLOCK_TICKS = 65536

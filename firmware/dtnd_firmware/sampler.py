@@ -76,7 +76,8 @@ def _expand(state: ptr32, words: ptr16, xs_q16: ptr32, ys_q16: ptr32, pens_q24: 
     """Fill the block from index `filled` towards `wanted`, and return how far that got."""
     i = filled
     status = FULL
-    while i < wanted and status == FULL:
+    # Read on to the next piece, so that a pause or the end is told along with the last tick.
+    while status == FULL and (i < wanted or state[_PIECE_TICKS] == 0):
         run = state[_PIECE_TICKS]
         wait = state[_PEN_WAIT_TICKS]
         if wait == 0:
@@ -207,7 +208,7 @@ class Sampler:
         state[_TOP_Q16] = header["top_q16"]
 
     def fill(self, xs_q16: ptr32, ys_q16: ptr32, pens_q24: ptr32, wanted: int) -> int:
-        """Write up to `wanted` samples and return how many. With fewer, `status` says why."""
+        """Write up to `wanted` samples and return how many. `status` says what comes next."""
         state = self.state
         filled = _expand(state, self._words, xs_q16, ys_q16, pens_q24, 0, wanted)
         while state[_STATUS] == _HUNGRY:

@@ -34,14 +34,14 @@ _HEADER = {
     "right_q16": _MM,
     "top_q16": _MM,
 }
-# Pen down, a long move, a short one that reaches the clamp, a coast and a stop.
-_BODY = (0x3002, 12, 3000, 0x10000 - 5000, 0x8FB0, 0x0600, 0x1008, 0x200C)
+# Pen down, a long move, a short one that reaches the clamp, a coast, a stop and a rest.
+_BODY = (0x3002, 12, 3000, 0x10000 - 5000, 0x8FB0, 0x0600, 0x1008, 0x200C, 0x1001)
 
 
 def answer() -> int:
     """A checksum of what the kernels make of a tiny path."""
     block, tracker, windows = Block(_TICKS), Tracker(_CONFIG), Windows(_CONFIG, 4)
-    file = io.BytesIO(bytes(HEADER_BYTES) + struct.pack("<8H", *_BODY))
+    file = io.BytesIO(bytes(HEADER_BYTES) + struct.pack("<9H", *_BODY))
     count = Sampler(file, _HEADER, 4).fill(block.xs_q16, block.ys_q16, block.pens_q24, _TICKS)
     tracker.track(block, count)
     windows.begin(0, 20)

@@ -50,6 +50,15 @@ def test_each_window_holds_the_peaks_of_its_ticks(words, window_ticks):
     assert log.rounding_error_mm == pytest.approx(peaks(model, stepped), abs=2e-4)
 
 
+@pytest.mark.parametrize("ticks", [4094, 4096, 4097])
+def test_the_last_window_is_kept_wherever_a_block_ends(ticks):
+    """4096 ticks are a whole number of blocks, on the Pico and in simulations."""
+    words = [*raw.triangle(), raw.COAST | ticks - raw.count_ticks(raw.triangle())]
+    log = simulate(PathFile(raw.path_file([*words, raw.PAUSE, *words])), KIT)
+    assert ticks % log.window_ticks
+    assert {ticks, 2 * ticks} <= set(np.rint(log.time_s * 1000))
+
+
 @pytest.mark.parametrize("case", ["clamp", "singular"])
 def test_large_errors_and_flagged_ticks_are_kept(case):
     config, board = config_for(case, board_config(KIT)), VirtualBoard({})

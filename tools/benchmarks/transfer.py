@@ -23,6 +23,7 @@ _DTND = (sys.executable, "-m", "dtnd")
 _MPREMOTE = (sys.executable, "-m", "mpremote", "connect", "PORT")
 _STROKES = {"small": 20, "large": 400}
 _REPEATS = 5
+_QUICK_REPEATS = 31  # of commands so short that one busy moment on the computer covers five
 _TIMEOUT_S = 1800
 
 
@@ -55,11 +56,11 @@ def run(options: Options) -> Iterator[Row]:
             return pairs
 
         show_help = partial(subprocess.run, [*_DTND, "--help"], capture_output=True, text=True)
-        help_s = median(_timed(show_help) for _ in range(_REPEATS))
+        help_s = median(_timed(show_help) for _ in range(_QUICK_REPEATS))
         yield Row("help_s", "`dtnd --help`", help_s, "s", "≤ 0.3 s")
         pico = Pico(uf2, firmware_files(Settings()))
         status_s = median(
-            seconds(pico, *_DTND, "status", "--port", "PORT") for _ in range(_REPEATS)
+            seconds(pico, *_DTND, "status", "--port", "PORT") for _ in range(_QUICK_REPEATS)
         )
         yield Row("status_s", "`dtnd status`, emulated board", status_s, "s", "≤ 0.3 s")
 

@@ -10,10 +10,11 @@ from dtnd.settings_file import settings_from
 from dtnd.simulation.simulate import trace
 from dtnd.simulation.step_timing import check_steps
 from support.bench import Bench
+from support.rig import BELTS
 
 LONG_TICKS = {
     "machine": {"span_mm": 1000, "home_drop_mm": 640},
-    "motors": {"driver": "step_dir", "steps_per_turn": 200, "microsteps": 16, "pulley_teeth": 20},
+    "motors": BELTS["motors"],
     "limits": {"speed_mm_s": 50, "acceleration_mm_s2": 2000},
     "tracker": {"tick_us": 5000},
 }

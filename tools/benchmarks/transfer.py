@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.machines import pico_micropython
 from benchmarks.sketches import scribbles, write_svg
 from benchmarks.table import Options, Row
 from dtnd.board.bundle import firmware_files
@@ -28,8 +29,7 @@ _TIMEOUT_S = 1800
 
 
 def run(options: Options) -> Iterator[Row]:
-    tool = Path(__file__).parents[1] / "pico-micropython"
-    uf2 = Path(subprocess.check_output([tool], text=True).splitlines()[-1])
+    uf2 = pico_micropython()
     rng = np.random.default_rng(options.seed)
     with TemporaryDirectory() as name:
         folder = Path(name)

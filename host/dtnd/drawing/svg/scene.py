@@ -95,9 +95,7 @@ class Scene:
         self._document = document
         self._remarks: Counter[str] = Counter()
         self._pattern_ids = {
-            _keyword(name)
-            for name, one in document.by_id.items()
-            if one.tag in ("pattern", "hatch")
+            _keyword(name) for name, one in document.by_id.items() if one.tag in _PATTERNS
         }
         to_mm = (MM_PER_PX, 0, 0, -MM_PER_PX, 0, 0)
         self._visit(document.elements[0], _Context(to_mm, Viewport(300, 150), (), None))

@@ -1,5 +1,13 @@
-"""The error that owners see."""
+"""The errors that owners see."""
 
 
 class DtndError(Exception):
-    """A failure whose message names the file, the place and the cure."""
+    """A failure whose message names the file, the place and the cure.
+
+    Where the cure is an action of the front end, a subclass carries the data for it, and each
+    front end words it in its own terms.
+    """
+
+
+class CancelledError(DtndError):
+    """The caller cancelled a long call through its `Progress`."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtnd.errors import DtndError
-from dtnd.files import read_bytes, write_bytes
+from dtnd.files.disk import read_bytes, write_bytes
 from dtnd.geometry import Geometry
 from dtnd_firmware import log, outcomes
 

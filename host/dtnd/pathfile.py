@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.backlash import follow_with_play
-from dtnd.compiled import kernel
 from dtnd.errors import DtndError
-from dtnd.explain import explain
-from dtnd.files import read_bytes, write_bytes
-from dtnd.firmware_kernels import compile_kernels
+from dtnd.files.disk import read_bytes, write_bytes
 from dtnd.geometry import Area, Geometry
+from dtnd.machine.backlash import follow_with_play
+from dtnd.machine.explain import explain
+from dtnd.native.firmware import compile_kernels
+from dtnd.native.loader import kernel
 from dtnd_firmware import outcomes, path_header
 from dtnd_firmware.outcomes import JobError
 from dtnd_firmware.sampler import END, LAYER, MOVE, PEN_FULLY_DOWN_Q24, SHORT_MOVE, STOP, Sampler

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from dtnd.errors import DtndError
 from dtnd.geometry import MAX_SIZE_MM, Area, Geometry
-from dtnd.stability import is_stable
+from dtnd.machine.stability import is_stable
 
 CLAMP_MARGIN = 1.1  # the tracker overshoots a little, and a planned path must never be clamped
 MAX_TICK_TRAVEL_MM = 0.375  # the fixed-point tracker's range for one cable in one tick

@@ -6,9 +6,9 @@ import zlib
 import numpy as np
 import pytest
 
-from dtnd.board.bundle import firmware_files
 from dtnd.board.config import board_config
 from dtnd.emulator.pico import Pico
+from dtnd.install.bundle import firmware_files
 from dtnd.settings import Settings
 from support.checked import kernels
 from support.tracking_cases import CASES, TICKS, config_for, run_tracker

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from dtnd.board.littlefs_image import read_filesystem
 from dtnd.emulator.decode import decode
+from dtnd.hardware.littlefs_image import read_filesystem
 from dtnd.simulation.emulated import ask
 from dtnd_firmware import outcomes, protocol
 from support import raw_paths as raw

@@ -5,8 +5,8 @@ import pytest
 
 from dtnd.board.config import board_config
 from dtnd.drawing.model import Drawing
-from dtnd.firmware_kernels import compile_kernels
 from dtnd.methods.tracking import track_plotter
+from dtnd.native.firmware import compile_kernels
 from dtnd.planning.options import PlanOptions
 from dtnd.planning.plan import plan
 from dtnd.settings import Motors, Settings

@@ -3,12 +3,12 @@ import json
 import msgspec
 import pytest
 
-from dtnd.board import catalog
-from dtnd.board.bundle import firmware_files
-from dtnd.board.catalog import Wiring, board_names, load_board, wiring
 from dtnd.board.config import board_config
 from dtnd.board.stored_settings import config_bytes, stored_settings
 from dtnd.errors import DtndError
+from dtnd.hardware import catalog
+from dtnd.hardware.catalog import Wiring, board_names, load_board, wiring
+from dtnd.install.bundle import firmware_files
 from dtnd.settings import Settings
 
 # py/persistentcode.h of MicroPython

@@ -12,11 +12,13 @@ from pathlib import Path
 
 import pytest
 
-from dtnd.board import bootloaders, link, releases, uf2
-from dtnd.board.catalog import load_board
-from dtnd.board.littlefs_image import read_filesystem
+from dtnd.board import link, releases
 from dtnd.board.stored_settings import config_bytes, stored_settings
 from dtnd.errors import DtndError
+from dtnd.hardware import uf2
+from dtnd.hardware.catalog import load_board
+from dtnd.hardware.littlefs_image import read_filesystem
+from dtnd.install import bootloaders
 from support.board_fixtures import alone, board  # noqa: F401
 from support.fake_board import BUILD, PICO, path_bytes, run, settings_of
 
@@ -59,7 +61,7 @@ def server(tmp_path, monkeypatch):
 def quick(monkeypatch):
     """One small module stands for the firmware's many."""
     package = {"dtnd_firmware/app.mpy": b"new"}
-    monkeypatch.setattr("dtnd.board.bundle.compiled_package", lambda architecture: package)
+    monkeypatch.setattr("dtnd.install.bundle.compiled_package", lambda architecture: package)
 
 
 def make_drive(name="RPI-RP2", board_id="RPI-RP2"):

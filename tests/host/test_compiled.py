@@ -7,12 +7,12 @@ import sys
 import numpy as np
 import pytest
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 
 PROGRAM = """
 import sys
 import numpy as np
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd.geometry import Geometry
 SCALE = {scale}
 def helper(value):

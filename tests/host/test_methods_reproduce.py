@@ -5,8 +5,8 @@ from click.testing import CliRunner
 
 from dtnd.cli.main import dtnd
 from dtnd.errors import DtndError
+from dtnd.files.figures import new_figure
 from dtnd.methods.reproduce.results import Reproduction
-from dtnd.report.figures import new_figure
 
 
 def reproduced(paper, folder):

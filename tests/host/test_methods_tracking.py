@@ -3,11 +3,11 @@ import pytest
 
 from dtnd.errors import DtndError
 from dtnd.geometry import Area, Geometry
+from dtnd.machine.stability import is_stable
 from dtnd.methods.stability_map import decay_rates
 from dtnd.methods.tracking import track_plotter
 from dtnd.methods.tracking_baselines import track_exactly, track_id_dtrnn
 from dtnd.methods.tracking_limits import PlotterLimits
-from dtnd.stability import is_stable
 
 KIT = Geometry(-253.5, 253.5, 440.0)
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from dtnd.board import admission
 from dtnd.cli.main import dtnd
+from dtnd.hardware import flash_room
 from dtnd.pathfile import read_path
 
 TWO_PENS = """<svg xmlns="http://www.w3.org/2000/svg" width="200mm" height="200mm"
@@ -108,7 +108,7 @@ def test_parts_are_numbered_and_add_up_to_the_whole():
 
 def test_a_file_too_large_for_the_board_gets_the_cure(monkeypatch):
     assert "--split" not in run("plan", "art.svg").stderr
-    monkeypatch.setattr(admission, "estimated_room_bytes", lambda settings: 100)
+    monkeypatch.setattr(flash_room, "estimated_room_bytes", lambda settings: 100)
     assert "--split" in run("plan", "art.svg").stderr
 
 

@@ -5,10 +5,10 @@ import sys
 import numpy as np
 import pytest
 
-from dtnd import input_limits as limits
 from dtnd.drawing.model import TimedPath
 from dtnd.drawing.read import read_drawing
 from dtnd.errors import DtndError
+from dtnd.files import limits
 from dtnd.settings import Settings
 from dtnd.settings_file import load_settings, render_settings
 from support.drawings import length_mm, read_text, strokes_of

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dtnd.errors import DtndError
-from dtnd.tables import MILLIMETRES, Column, parse_table
+from dtnd.files.tables import MILLIMETRES, Column, parse_table
 from support.drawings import assert_strokes, read_text
 
 CLEAN = "t,x,y,pen\n0,1.5,-2,1\n0.25,1234.5,4,0\n1,7,8.125,1\n"

@@ -10,8 +10,8 @@ from littlefs import LittleFS, LittleFSError, UserContext
 
 from dtnd.board.config import board_config
 from dtnd.emulator.decode import Edge, decode
-from dtnd.firmware_kernels import compile_kernels
 from dtnd.logfile import parse_log
+from dtnd.native.firmware import compile_kernels
 from dtnd.settings import Settings
 from dtnd.simulation.virtual_board import VirtualBoard, VirtualOutput
 from dtnd_firmware import protocol

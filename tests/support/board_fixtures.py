@@ -2,8 +2,9 @@
 
 import pytest
 
-from dtnd.board import bootloaders, link, ports, releases
+from dtnd.board import link, ports, releases
 from dtnd.board.stored_settings import config_bytes
+from dtnd.install import bootloaders
 from dtnd.settings import Settings
 from support.fake_board import FakeBoard
 

@@ -9,7 +9,7 @@ import inspect
 import operator
 from contextlib import contextmanager
 
-from dtnd.firmware_kernels import compile_kernels, swap_kernels
+from dtnd.native.firmware import compile_kernels, swap_kernels
 
 RING = (ast.Add, ast.Sub, ast.Mult)
 

@@ -5,9 +5,9 @@ import sys
 
 import numpy as np
 
-from dtnd.board.bundle import firmware_files
 from dtnd.emulator.decode import decode, signal_pins
 from dtnd.emulator.pico import Pico
+from dtnd.install.bundle import firmware_files
 from dtnd.logfile import parse_log
 from dtnd.settings import Settings
 from dtnd.simulation.emulated import ask

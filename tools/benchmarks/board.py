@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from benchmarks.machines import BELT_MACHINE, pico_micropython
 from benchmarks.table import Options, Row
-from dtnd.board.bundle import firmware_files
-from dtnd.board.catalog import wiring
 from dtnd.drawing.examples import rabbit
 from dtnd.drawing.model import Drawing
 from dtnd.emulator.decode import Floats, Recording, decode, signal_pins
 from dtnd.emulator.pico import Pico
+from dtnd.hardware.catalog import wiring
+from dtnd.install.bundle import firmware_files
 from dtnd.methods.tracking import track_plotter
 from dtnd.pathfile import PathFile
 from dtnd.planning.plan import PlanOptions, plan

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from dtnd.files import cache_folder
+from dtnd.files.disk import cache_folder
 
 DTND = Path(sys.executable).with_name("dtnd")
 # A child starts with its parent's peak memory, so a small parent must measure it.

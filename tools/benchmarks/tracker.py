@@ -13,11 +13,11 @@ from benchmarks.peers import float_trackers
 from benchmarks.peers.bare_metal import time_c_us
 from benchmarks.peers.to_c import to_c
 from benchmarks.table import Options, Row
-from dtnd.board.bundle import compiled_package
 from dtnd.board.config import board_config
 from dtnd.emulator.pico import Pico
-from dtnd.firmware_kernels import swap_kernels
+from dtnd.install.bundle import compiled_package
 from dtnd.methods.tracking import track_plotter
+from dtnd.native.firmware import swap_kernels
 from dtnd.settings import Settings
 from dtnd.simulation.fixed_point import cable_lengths_mm
 from dtnd_firmware.block import Block

@@ -14,8 +14,8 @@ import numpy as np
 from benchmarks.machines import pico_micropython
 from benchmarks.sketches import scribbles, write_svg
 from benchmarks.table import Options, Row
-from dtnd.board.bundle import firmware_files
 from dtnd.emulator.pico import Pico
+from dtnd.install.bundle import firmware_files
 from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings import Settings
 from dtnd_firmware.protocol import PATH_FILE

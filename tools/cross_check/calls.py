@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dtnd.firmware_kernels import swap_kernels
+from dtnd.native.firmware import swap_kernels
 
 
 class Call(NamedTuple):

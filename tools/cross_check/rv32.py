@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cross_check.calls import Call, Memory, Placed
-from dtnd.board.bundle import compiled_package
+from dtnd.install.bundle import compiled_package
 
 _RAM_START, _RAM_BYTES = 0x8000_0000, 128 << 20
 _OURS = 16 << 20  # well above MicroPython

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from benchmarks.machines import BELT_MACHINE
 from cross_check.calls import Call, record
-from dtnd.board.config import board_config, q16, tracker_fields
+from dtnd.board.config import board_config
 from dtnd.drawing.examples import rabbit
 from dtnd.geometry import Geometry
+from dtnd.hardware.fixed_point import q16, tracker_fields
 from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings import Settings
 from dtnd.simulation.virtual_board import VirtualBoard, VirtualOutput

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from cross_check.calls import Call, Memory
-from dtnd.board.bundle import compiled_package
+from dtnd.install.bundle import compiled_package
 from dtnd_firmware.viper import KERNELS
 
 _BASE = 0x0040_0000

@@ -1,1 +1,1 @@
-"""The board as the host sees it: its description, its files and its serial link."""
+"""A connected plotter: its link, its files and its jobs."""

@@ -1,26 +1,15 @@
-"""Whether a path file suits a board: its settings, and the room in its flash."""
+"""Whether a path file suits a board's settings."""
 
 from io import BytesIO
 
-from dtnd.board.catalog import load_board
 from dtnd.board.config import board_config
 from dtnd.errors import DtndError
-from dtnd.explain import explain
+from dtnd.machine.explain import explain
 from dtnd.settings import Settings
 from dtnd_firmware import path_header
 from dtnd_firmware.outcomes import JobError
 
 MAX_PATH_BYTES = 64_000_000
-BLOCK_BYTES = 4096
-_BLOCK_LINK_BYTES = 8  # littlefs keeps two pointers in a block, on average
-LEAST_LOG_BYTES = 48 * 1024
-FULL_LOG_BYTES = 280 * 1024
-SPARE_BLOCKS = 4  # littlefs copies a block to change it
-_OWN_BYTES = 250_000  # of a board's flash: the firmware, the settings and a short log
-
-
-def blocks_for(size_bytes: int) -> int:
-    return -(-size_bytes // (BLOCK_BYTES - _BLOCK_LINK_BYTES))
 
 
 def check_path(data: bytes, name: str, settings: Settings | None) -> None:
@@ -33,22 +22,3 @@ def check_path(data: bytes, name: str, settings: Settings | None) -> None:
             path_header.check_fit(header, board_config(settings))
     except JobError as error:
         raise DtndError(f"{name}: {explain(error.args[0])}") from error
-
-
-def estimated_room_bytes(settings: Settings) -> int:
-    """How large a drawing a board of this kind takes, when there is none to ask."""
-    layout = load_board(settings.board.name).uf2
-    # MicroPython leaves 2 MB for files on the smallest ESP32 modules.
-    return (layout.filesystem_blocks * BLOCK_BYTES if layout else 2 << 20) - _OWN_BYTES
-
-
-def check_room(size_bytes: int, name: str, blocks: int) -> None:
-    """Refuse a drawing that would not leave room for its log in so many blocks."""
-    usable = blocks - blocks_for(LEAST_LOG_BYTES) - SPARE_BLOCKS
-    if blocks_for(size_bytes) > usable:
-        room_kb = max(usable, 0) * (BLOCK_BYTES - _BLOCK_LINK_BYTES) // 1000
-        raise DtndError(
-            f"{name} is {size_bytes / 1000:,.0f} kB, but the board has room for {room_kb:,} kB "
-            "beside the log. Plan it in parts with --split, raise limits.tolerance_mm, "
-            "or remove other files from the board with `mpremote rm`."
-        )

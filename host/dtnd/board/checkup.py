@@ -7,9 +7,9 @@ from typing import Any, Protocol
 from msgspec.structs import replace
 
 from dtnd.board import control
-from dtnd.board.catalog import wiring
 from dtnd.board.link import Link
 from dtnd.errors import DtndError
+from dtnd.hardware.catalog import wiring
 from dtnd.settings import Settings
 from dtnd_firmware import protocol
 

@@ -12,7 +12,7 @@ from mpremote.transport_serial import SerialTransport
 from dtnd.board.ports import BusyPortError, NoBoardError, close_port, find_port, open_port
 from dtnd.board.status import Status
 from dtnd.errors import DtndError
-from dtnd.explain import explain
+from dtnd.machine.explain import explain
 from dtnd_firmware import protocol
 
 PATIENCE_S = 10.0  # a flash write silences the board for 1.3 s, and a boot for about as long

@@ -3,10 +3,10 @@
 import struct
 from pathlib import Path
 
-from dtnd.board import uf2
-from dtnd.board.catalog import BoardSpec, EsptoolLayout, Uf2Layout, load_board
 from dtnd.errors import DtndError
-from dtnd.files import cache_folder, read_bytes, write_bytes
+from dtnd.files.disk import cache_folder, read_bytes, write_bytes
+from dtnd.hardware import uf2
+from dtnd.hardware.catalog import BoardSpec, EsptoolLayout, Uf2Layout, load_board
 
 RELEASES_URL = "https://micropython.org/resources/firmware/"
 MAX_IMAGE_BYTES = 34_000_000

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dtnd.explain import explain
+from dtnd.machine.explain import explain
 from dtnd_firmware import outcomes, protocol
 
 _ACTIVITIES = {

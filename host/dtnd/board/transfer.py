@@ -8,14 +8,20 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from dtnd.board import admission
-from dtnd.board.admission import BLOCK_BYTES, SPARE_BLOCKS, blocks_for
-from dtnd.board.catalog import BoardSpec, board_names, load_board
 from dtnd.board.config import board_config
 from dtnd.board.link import Link, NoFirmwareError
 from dtnd.board.remote import STAGED_SUFFIX, BoardFiles, Progress, board_files, no_progress
 from dtnd.board.status import Status
 from dtnd.board.stored_settings import config_bytes, stored_settings
 from dtnd.errors import DtndError
+from dtnd.hardware.catalog import BoardSpec, board_names, load_board
+from dtnd.hardware.flash_room import (
+    BLOCK_BYTES,
+    FULL_LOG_BYTES,
+    SPARE_BLOCKS,
+    blocks_for,
+    check_room,
+)
 from dtnd.settings import Settings
 from dtnd_firmware.checkpoint import machine_crc
 from dtnd_firmware.protocol import CONFIG_FILE, LOG_FILE, PATH_FILE
@@ -141,7 +147,7 @@ def _make_room(files: BoardFiles, size_bytes: int, name: str, force: bool, voice
     files.remove(PATH_FILE + STAGED_SUFFIX)
     free = files.free_bytes() // BLOCK_BYTES
     old_path, old_log = map(blocks_for, files.sizes(PATH_FILE, LOG_FILE))
-    admission.check_room(size_bytes, name, free + old_path + old_log)
+    check_room(size_bytes, name, free + old_path + old_log)
     needed = blocks_for(size_bytes) + SPARE_BLOCKS
     if needed > free + old_path:
         if not force:
@@ -154,5 +160,5 @@ def _make_room(files: BoardFiles, size_bytes: int, name: str, force: bool, voice
     if needed > free and old_path:
         voice.note("The old and the new drawing do not both fit, so the old one is removed first.")
         files.remove(PATH_FILE)
-    if free + old_path + old_log < needed + blocks_for(admission.FULL_LOG_BYTES):
+    if free + old_path + old_log < needed + blocks_for(FULL_LOG_BYTES):
         voice.note("The flash will be nearly full, so this drawing's log will be coarser.")

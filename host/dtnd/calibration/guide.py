@@ -9,7 +9,7 @@ from matplotlib.patches import Rectangle
 from dtnd.calibration.machine import Floats
 from dtnd.calibration.pattern import pattern_strokes
 from dtnd.calibration.sheet import Pair, Sheet
-from dtnd.report.figures import new_figure, save_figure
+from dtnd.files.figures import new_figure, save_figure
 
 _COLOUR = "tab:blue"
 _WHITE = {"facecolor": "white", "edgecolor": _COLOUR, "boxstyle": "round,pad=0.2"}

@@ -12,7 +12,7 @@ import numpy as np
 from dtnd.calibration.machine import Build
 from dtnd.calibration.sheet import NAMES, Sheet
 from dtnd.errors import DtndError
-from dtnd.files import read_bytes
+from dtnd.files.disk import read_bytes
 
 _MOST_SHEETS = 5
 _REPEATABLE_MM = 0.5  # two readings of one distance usually agree this well

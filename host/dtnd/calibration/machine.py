@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtnd.backlash import follow_with_play
 from dtnd.geometry import Geometry
+from dtnd.machine.backlash import follow_with_play
 from dtnd.settings import Settings
 
 Floats = NDArray[np.float64]

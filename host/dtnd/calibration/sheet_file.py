@@ -11,9 +11,9 @@ from pathlib import Path
 from dtnd.calibration.machine import Build
 from dtnd.calibration.sheet import NAMES, Pair, Reading, Sheet
 from dtnd.errors import DtndError
-from dtnd.files import read_bytes
+from dtnd.files.disk import read_bytes
+from dtnd.files.tables import Column, parse_table
 from dtnd.planning.options import parse_length
-from dtnd.tables import Column, parse_table
 
 MOST_READINGS = 60
 _LIMIT_BYTES = 100_000

@@ -16,7 +16,7 @@ from dtnd.calibration.history import (
 from dtnd.calibration.machine import Build
 from dtnd.calibration.sheet import RULER_ERROR_MM, Reading, Sheet
 from dtnd.errors import DtndError
-from dtnd.files import replacing
+from dtnd.files.disk import replacing
 from dtnd.settings import Settings
 from dtnd.settings_file import DEFAULT_FILE, load_settings, update_settings
 

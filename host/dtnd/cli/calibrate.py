@@ -50,7 +50,7 @@ def pattern_command(output: Path, paper: str | None, config: Path | None, as_jso
     from dtnd.calibration.pattern import gauge_places, plan_pattern
     from dtnd.calibration.sheet import Sheet
     from dtnd.calibration.sheet_file import blank_table, free_table_name
-    from dtnd.files import replacing
+    from dtnd.files.disk import replacing
     from dtnd.report.summary import duration
     from dtnd_firmware.path_header import MAGIC
 

@@ -56,7 +56,7 @@ def draw_command(
     """
     from dtnd.board import control, transfer
     from dtnd.board.admission import MAX_PATH_BYTES, check_path
-    from dtnd.files import read_bytes
+    from dtnd.files.disk import read_bytes
 
     options, settings = plan_options(**choices), owner_settings(config)
     must_plan = source is not None and source.suffix.lower() != ".path"

@@ -150,7 +150,7 @@ def plan_command(
     A drawing keeps its true size and is centred on home. A CSV file with the columns t,x,y keeps
     its coordinates and timing.
     """
-    from dtnd.board.admission import estimated_room_bytes
+    from dtnd.hardware.flash_room import estimated_room_bytes
     from dtnd_firmware.path_header import MAGIC
 
     if [source, text, example].count(None) != 2:
@@ -232,7 +232,7 @@ def _progress_bar() -> Iterator[Callable[[float | None], None]]:
 
 def _save(parts: "Sequence[PathFile]", output: Path) -> list[Path]:
     """Write every part, or none."""
-    from dtnd.files import replacing
+    from dtnd.files.disk import replacing
     from dtnd_firmware.path_header import MAGIC
 
     numbers = [f"-{n:0{len(str(len(parts)))}}" for n in range(1, len(parts) + 1)]

@@ -35,7 +35,7 @@ def plot_command(
     as_json: bool,
 ) -> None:
     """Picture a job's log. The log holds the board's own settings, so --config is not read."""
-    from dtnd.files import replacing
+    from dtnd.files.disk import replacing
     from dtnd.logfile import read_log
     from dtnd.pathfile import read_path
     from dtnd.report.log_report import write_report

@@ -16,7 +16,7 @@ from dtnd.cli.board_options import (
 )
 from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings, note
 from dtnd.errors import DtndError
-from dtnd.files import DATA_ROOT, write_bytes
+from dtnd.files.disk import DATA_ROOT, write_bytes
 
 if TYPE_CHECKING:
     from dtnd.board.link import Link
@@ -51,7 +51,7 @@ _micropython_option = click.option(
 @json_option
 def init_command(board: str | None, output: Path, force: bool, as_json: bool) -> None:
     """Write a commented settings file, with the values of the common kit."""
-    from dtnd.board.catalog import with_board
+    from dtnd.hardware.catalog import with_board
     from dtnd.settings import Settings
     from dtnd.settings_file import render_settings
 
@@ -84,7 +84,7 @@ def flash_command(
     Plug a new Pico in with its BOOTSEL button held. The board keeps its drawing and its log, and
     also its settings if you have no plotter.toml. A MicroPython that is recent enough stays.
     """
-    from dtnd.board.flashing import flash
+    from dtnd.install.flashing import flash
 
     settings = owner_settings(config)
     with voice() as speak:
@@ -131,8 +131,8 @@ def image_command(
 
     Copying it to a Pico in BOOTSEL mode replaces every file that the Pico had.
     """
-    from dtnd.board.catalog import with_board
-    from dtnd.board.image import pico_image
+    from dtnd.hardware.catalog import with_board
+    from dtnd.install.image import pico_image
     from dtnd.pathfile import read_path
 
     inputs = (micropython, path_file, settings_source(config))

@@ -16,7 +16,7 @@ from dtnd.cli.common import (
     json_option,
     load_settings,
 )
-from dtnd.files import replacing
+from dtnd.files.disk import replacing
 
 if TYPE_CHECKING:
     from dtnd.logfile import Log

@@ -30,7 +30,7 @@ def upload_command(
     """
     from dtnd.board.admission import MAX_PATH_BYTES, check_path
     from dtnd.board.transfer import upload
-    from dtnd.files import read_bytes
+    from dtnd.files.disk import read_bytes
 
     settings, data = owner_settings(config), read_bytes(source, MAX_PATH_BYTES)
     check_path(data, str(source), settings)  # a bad file is a more useful message than "no board"
@@ -50,7 +50,7 @@ def upload_command(
 def pull_command(output: Path, port: str | None, force: bool, as_json: bool) -> None:
     """Fetch the last job's log, for `dtnd plot`."""
     from dtnd.board.transfer import pull
-    from dtnd.files import replacing
+    from dtnd.files.disk import replacing
 
     with replacing(output) as scratch, connect(port) as link, voice() as speak:
         size = scratch.write_bytes(pull(link, force, speak))

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtnd.errors import DtndError
+from dtnd.files.limits import MAX_COORDINATE_MM, MAX_CURVES, MAX_POINTS, too_much
 from dtnd.geometry import MAX_SIZE_MM
-from dtnd.input_limits import MAX_COORDINATE_MM, MAX_CURVES, MAX_POINTS, too_much
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]

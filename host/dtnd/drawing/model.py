@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dtnd.errors import DtndError
-from dtnd.input_limits import MAX_COORDINATE_MM
+from dtnd.files.limits import MAX_COORDINATE_MM
 
 
 @dataclass(frozen=True)

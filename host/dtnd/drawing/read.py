@@ -13,8 +13,8 @@ from dtnd.drawing.choices import LAYER_MODES, PEN_CONVENTIONS
 from dtnd.drawing.curves import Flatness
 from dtnd.drawing.model import Drawing, TimedPath
 from dtnd.errors import DtndError
-from dtnd.files import read_bytes
-from dtnd.input_limits import MAX_FILE_BYTES
+from dtnd.files.disk import read_bytes
+from dtnd.files.limits import MAX_FILE_BYTES
 
 _SVG_SUFFIXES = (".svg", ".svgz")
 _TABLE_SUFFIXES = (".csv", ".tsv")

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from dtnd.drawing.model import Drawing, TimedPath, layer_of
 from dtnd.errors import DtndError
-from dtnd.input_limits import MAX_COORDINATE_MM
-from dtnd.tables import MILLIMETRES, SECONDS, Column, Table, parse_table
+from dtnd.files.limits import MAX_COORDINATE_MM
+from dtnd.files.tables import MILLIMETRES, SECONDS, Column, Table, parse_table
 
 _COLUMNS = (
     Column("t", ("time", "timestamp", "time stamp"), SECONDS, is_required=False),

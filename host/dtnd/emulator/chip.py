@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from dtnd.board.uf2 import FLASH_ADDRESS
 from dtnd.emulator.pio import PacedPio
 from dtnd.errors import DtndError
+from dtnd.hardware.uf2 import FLASH_ADDRESS
 
 try:
     from rp2040py.device.bootrom import BOOTROM_B1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtnd.board.catalog import wiring
+from dtnd.hardware.catalog import wiring
 from dtnd.settings import Settings
 
 Floats = NDArray[np.float64]

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dtnd.board.admission import BLOCK_BYTES
-from dtnd.board.littlefs_image import PICO_BLOCKS, build_filesystem, read_filesystem
 from dtnd.emulator import ports
 from dtnd.emulator.chip import Chip, FlashOp
 from dtnd.emulator.decode import Edge
+from dtnd.hardware.flash_room import BLOCK_BYTES
+from dtnd.hardware.littlefs_image import PICO_BLOCKS, build_filesystem, read_filesystem
 
 _FLASH_BYTES = 2 * 1024 * 1024
 _FILESYSTEM = slice(_FLASH_BYTES - PICO_BLOCKS * BLOCK_BYTES, _FLASH_BYTES)

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from dtnd.compiled import kernel
 from dtnd.methods.checks import Array
+from dtnd.native.loader import kernel
 
 EMPTY_BOX, NO_SOLUTION, SINGULAR = -1, -2, -3  # in place of a step's count of iterations
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dtnd.machine.stability import characteristic
 from dtnd.methods.checks import Array, require_positive
-from dtnd.stability import characteristic
 
 
 def decay_rates(gamma: ArrayLike, integral_gain: ArrayLike, tick_s: ArrayLike) -> Array:

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from dtnd.errors import DtndError
 from dtnd.geometry import Geometry
+from dtnd.machine.stability import is_stable
 from dtnd.methods.checks import Array, at_time, checked, require_not_negative, require_positive
 from dtnd.methods.qp import QuadraticProgram
 from dtnd.methods.solver import DtndSolver
 from dtnd.methods.tracking_limits import PlotterLimits, RateLimiter
-from dtnd.stability import is_stable
 
 SINGULAR_DETERMINANT = 1e-10
 PAPER_GEOMETRY = Geometry(left_x_mm=-253.5, right_x_mm=253.5, anchor_y_mm=440.0)

@@ -11,9 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from dtnd.errors import DtndError
-from dtnd.logfile import Log
-from dtnd.pathfile import PEN_TOUCHES_Q24, Q16, PathFile
-from dtnd.report.figures import (
+from dtnd.files.figures import (
     add_line,
     literal,
     new_figure,
@@ -21,6 +19,8 @@ from dtnd.report.figures import (
     save_figure,
     with_breaks,
 )
+from dtnd.logfile import Log
+from dtnd.pathfile import PEN_TOUCHES_Q24, Q16, PathFile
 from dtnd.report.log_summary import INTERRUPTIONS, Floats, cable_lengths_mm, describe
 from dtnd_firmware import outcomes
 

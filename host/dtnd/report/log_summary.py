@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.explain import explain
-from dtnd.files import replacing
+from dtnd.files.disk import replacing
 from dtnd.logfile import Log
+from dtnd.machine.explain import explain
 from dtnd.report.summary import counted, duration
 from dtnd_firmware import outcomes
 

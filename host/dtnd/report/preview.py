@@ -14,12 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from dtnd.errors import DtndError
-from dtnd.geometry import Area
-from dtnd.pathfile import PathFile, Polylines
-from dtnd.planning.options import PAPERS_MM
-from dtnd.planning.placement import extent_of
-from dtnd.planning.strokes import Floats
-from dtnd.report.figures import (
+from dtnd.files.figures import (
     add_line,
     literal,
     new_figure,
@@ -27,6 +22,11 @@ from dtnd.report.figures import (
     save_figure,
     with_breaks,
 )
+from dtnd.geometry import Area
+from dtnd.pathfile import PathFile, Polylines
+from dtnd.planning.options import PAPERS_MM
+from dtnd.planning.placement import extent_of
+from dtnd.planning.strokes import Floats
 from dtnd.report.summary import counted, distance, duration
 from dtnd.settings import Settings
 

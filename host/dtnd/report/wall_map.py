@@ -9,8 +9,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from dtnd.errors import DtndError
+from dtnd.files.figures import new_figure, save_figure
 from dtnd.geometry import MIN_DROP_MM, Area, Values
-from dtnd.report.figures import new_figure, save_figure
 from dtnd.settings import Settings
 
 

@@ -6,13 +6,13 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from dtnd.board.catalog import wiring
-from dtnd.board.image import pico_image
 from dtnd.emulator.decode import Recording, decode, signal_pins
 from dtnd.emulator.pico import Pico
 from dtnd.errors import DtndError
-from dtnd.explain import explain
+from dtnd.hardware.catalog import wiring
+from dtnd.install.image import pico_image
 from dtnd.logfile import Log, parse_log
+from dtnd.machine.explain import explain
 from dtnd.pathfile import PathFile
 from dtnd.settings import Board, Settings
 from dtnd_firmware import outcomes, protocol

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.board.config import q16, tracker_fields
-from dtnd.firmware_kernels import compile_kernels
 from dtnd.geometry import Geometry
+from dtnd.hardware.fixed_point import q16, tracker_fields
+from dtnd.native.firmware import compile_kernels
 from dtnd.settings import MAX_TICK_TRAVEL_MM
 from dtnd_firmware.block import Block
 from dtnd_firmware.tracker import Tracker

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from dtnd.board.config import board_config
 from dtnd.errors import DtndError
-from dtnd.explain import explain
-from dtnd.firmware_kernels import compile_kernels
 from dtnd.logfile import Log, parse_log
+from dtnd.machine.explain import explain
+from dtnd.native.firmware import compile_kernels
 from dtnd.pathfile import PEN_TOUCHES_Q24, PathFile
 from dtnd.settings import Settings
 from dtnd.simulation.fixed_point import cable_lengths_mm

@@ -5,7 +5,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd.simulation.simulate import Trace
 
 _DECIMALS = np.array([6, 6, 6, 0, 6, 6, 0, 0])

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.machines import pico_micropython
-from dtnd.board import uf2
 from dtnd.emulator.decode import pulses
 from dtnd.emulator.pico import Pico
-from dtnd.files import cache_folder
+from dtnd.files.disk import cache_folder
+from dtnd.hardware import uf2
 
 _HERE = Path(__file__).parent
 _ARGUMENTS_AT = 0x10000  # from the start of RAM, as in main.c

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dtnd.drawing.curves import Sketch
 from dtnd.drawing.gcode.words import Lexer, Words
 from dtnd.errors import DtndError
-from dtnd.input_limits import MAX_POINTS, too_much
+from dtnd.files.limits import MAX_POINTS, too_much
 
 # How a node is reached. A signal changes during a STAY, and a JUMP never draws.
 STAY, RAPID, FEED, JUMP = range(4)

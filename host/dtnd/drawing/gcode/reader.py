@@ -10,8 +10,8 @@ from dtnd.drawing.gcode.machine import RAPID, Machine
 from dtnd.drawing.gcode.pen import choose_reading
 from dtnd.drawing.model import Drawing, Layer, layer_of
 from dtnd.errors import DtndError
-from dtnd.input_limits import MAX_POINTS, too_much
-from dtnd.plain_text import open_text
+from dtnd.files.limits import MAX_POINTS, too_much
+from dtnd.files.plain_text import open_text
 
 # G-code names no colours, but the planner pauses only where they change.
 _PEN_COLOURS = ("#000000", "#d62728", "#1f77b4", "#2ca02c", "#ff7f0e", "#9467bd")

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from dtnd.drawing.svg.document import Document, Element
 from dtnd.errors import DtndError
-from dtnd.input_limits import MAX_SVG_STYLE_STEPS
+from dtnd.files.limits import MAX_SVG_STYLE_STEPS
 
 MAX_SHEET_CHARACTERS = 2_000_000  # embedded fonts aside
 

@@ -6,8 +6,8 @@ import zlib
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from dtnd import input_limits as limits
 from dtnd.errors import DtndError
+from dtnd.files import limits
 
 GZIP_MAGIC = b"\x1f\x8b"
 

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from matplotlib.figure import Figure
 
-from dtnd.files import replacing, write_bytes
-from dtnd.report.figures import save_figure
+from dtnd.files.disk import replacing, write_bytes
+from dtnd.files.figures import save_figure
 
 Verdict = Literal["holds", "does not hold", "cannot be checked"]
 UNCHECKABLE: Verdict = "cannot be checked"

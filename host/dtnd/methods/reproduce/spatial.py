@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from dtnd.files.figures import new_figure
 from dtnd.methods.checks import Array, Curve, InfeasibleError
 from dtnd.methods.reproduce.results import UNCHECKABLE, Claim, Reproduction, Table, verdict
 from dtnd.methods.spatial import Motion, Objective, PlanningProblem, Score, paper_helix
@@ -14,7 +15,6 @@ from dtnd.methods.spatial_genetic import plan_genetic
 from dtnd.methods.spatial_robot import CableRobot
 from dtnd.methods.spatial_spline import plan_spline
 from dtnd.methods.spatial_tracking import SpatialTracking, track_spatial
-from dtnd.report.figures import new_figure
 
 _RUNS = 3
 _COSTS: dict[Objective, str] = {

@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from dtnd.files.figures import new_figure
 from dtnd.methods.checks import Array
 from dtnd.methods.reproduce.tracking_runs import DTND, LIMITS, TICKS_S, Experiment
 from dtnd.methods.stability_map import decay_rates
 from dtnd.methods.tracking import Tracking
-from dtnd.report.figures import new_figure
 from dtnd.settings import Settings
 
 _POINTS = 500

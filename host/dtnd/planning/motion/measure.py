@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.board.config import PATH_MARGIN, machine_fields
-from dtnd.compiled import kernel
 from dtnd.errors import DtndError
 from dtnd.geometry import Geometry
+from dtnd.hardware.fixed_point import PATH_MARGIN, machine_fields
+from dtnd.native.loader import kernel
 from dtnd.pathfile import Q16, PathFile
 from dtnd.planning.motion.encode import Body
 from dtnd.planning.motion.limits import Floats, Ints, window_ticks

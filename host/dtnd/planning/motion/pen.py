@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.board.config import machine_fields
+from dtnd.hardware.fixed_point import machine_fields
 from dtnd.pathfile import PEN_TOUCHES_Q24
 from dtnd.planning.motion.limits import Ints
 from dtnd.settings import Settings

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd.planning.motion.limits import Floats
 from dtnd.planning.motion.polygon import AFTER, BEFORE, Polygon
 from dtnd.planning.motion.speeds import blend_ticks, corner_at

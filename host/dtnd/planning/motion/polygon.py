@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd.planning.motion.limits import Floats, Ints, Limits
 from dtnd.planning.motion.simplify import simplify
 from dtnd.planning.motion.track import Terrain, Track, wall_dot

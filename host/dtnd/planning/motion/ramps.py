@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd.planning.motion.curve import Curve
 from dtnd.planning.motion.limits import Floats
 from dtnd.planning.motion.polish import polish

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd.planning.motion.limits import Floats, Ints
 from dtnd.planning.motion.track import Terrain, Track, wall_dot
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd.planning.motion.limits import Floats
 from dtnd.planning.motion.polygon import AFTER, BEFORE, Polygon
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd.planning.motion.curve import Curve, norm, piece_at, wall_at
 from dtnd.planning.motion.knots import (
     best_split,

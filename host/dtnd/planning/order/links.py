@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd.planning.order.neighbours import nearest
 from dtnd.planning.strokes import Flags, Floats, Indices, norms
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.compiled import kernel
 from dtnd.drawing.model import Layer
+from dtnd.native.loader import kernel
 from dtnd.planning.order.cost import X_MM, Y_MM, Costs, move_site, travel_cost
 from dtnd.planning.order.merge import closed_strokes
 from dtnd.planning.order.neighbours import nearest

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtnd.compiled import kernel
 from dtnd.drawing.model import Layer
+from dtnd.native.loader import kernel
 from dtnd.planning.order.links import FREE, follow, link_nearest
 from dtnd.planning.strokes import (
     Flags,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd.planning.strokes import Floats, Indices
 
 _LEAF_POINTS = 12

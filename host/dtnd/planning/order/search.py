@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd.planning.order.cost import Costs, travel_cost
 from dtnd.planning.order.links import follow
 from dtnd.planning.strokes import Flags, Floats, Indices

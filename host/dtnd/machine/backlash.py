@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 
 
 @kernel

@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 import mpy_cross
 
 import dtnd_firmware
-from dtnd.board.catalog import load_board
 from dtnd.board.stored_settings import config_bytes
 from dtnd.errors import DtndError
-from dtnd.files import DATA_ROOT, cached_bytes
+from dtnd.files.disk import DATA_ROOT, cached_bytes
+from dtnd.hardware.catalog import load_board
 from dtnd.settings import Settings
 from dtnd_firmware import protocol
 

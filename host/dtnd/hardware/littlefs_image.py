@@ -2,8 +2,8 @@
 
 from littlefs import LittleFS, LittleFSError, UserContext
 
-from dtnd.board.admission import BLOCK_BYTES
 from dtnd.errors import DtndError
+from dtnd.hardware.flash_room import BLOCK_BYTES
 
 PICO_BLOCKS = 352
 _PAGE_BYTES = 256

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from dtnd.errors import DtndError
-from dtnd.files import DATA_ROOT
+from dtnd.files.disk import DATA_ROOT
 from dtnd.settings import Section, Settings
 
 BOARDS_FOLDER = DATA_ROOT / "boards"

@@ -11,9 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtnd.errors import DtndError
-from dtnd.input_limits import MAX_POINTS
-from dtnd.plain_text import open_text
-from dtnd.table_layout import NUMBER_CELL, Column, Layout, find_layout, split_rows, unit_symbol
+from dtnd.files.limits import MAX_POINTS
+from dtnd.files.plain_text import open_text
+from dtnd.files.table_layout import (
+    NUMBER_CELL,
+    Column,
+    Layout,
+    find_layout,
+    split_rows,
+    unit_symbol,
+)
 
 __all__ = ["MILLIMETRES", "SECONDS", "Column", "Table", "parse_table"]
 

@@ -20,7 +20,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
 
-from dtnd.files import cached_bytes
+from dtnd.files.disk import cached_bytes
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dtnd.board import admission, uf2
-from dtnd.board.bundle import firmware_files
-from dtnd.board.catalog import load_board
-from dtnd.board.littlefs_image import build_filesystem
+from dtnd.board import admission
 from dtnd.board.releases import load_image
 from dtnd.errors import DtndError
+from dtnd.hardware import flash_room, uf2
+from dtnd.hardware.catalog import load_board
+from dtnd.hardware.littlefs_image import build_filesystem
+from dtnd.install.bundle import firmware_files
 from dtnd.settings import Settings
 from dtnd_firmware import protocol
 
@@ -27,9 +28,9 @@ def pico_image(
         raise DtndError(f"The {board.title} takes no UF2 file. Use `dtnd flash`.")
     files = firmware_files(settings)
     if path is not None:
-        used = _FOLDER_BLOCKS + sum(admission.blocks_for(len(data)) for data in files.values())
+        used = _FOLDER_BLOCKS + sum(flash_room.blocks_for(len(data)) for data in files.values())
         admission.check_path(path.data, "The drawing", settings)
-        admission.check_room(len(path.data), "The drawing", layout.filesystem_blocks - used)
+        flash_room.check_room(len(path.data), "The drawing", layout.filesystem_blocks - used)
         files[protocol.PATH_FILE] = path.data
     program = uf2.decode(load_image(board, micropython))
     filesystem = build_filesystem(files, layout.filesystem_blocks)

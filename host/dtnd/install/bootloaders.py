@@ -11,8 +11,8 @@ from pathlib import Path
 from string import ascii_uppercase
 from tempfile import TemporaryDirectory
 
-from dtnd.board.catalog import BoardSpec
 from dtnd.errors import DtndError
+from dtnd.hardware.catalog import BoardSpec
 
 ESPTOOL = (sys.executable, "-m", "esptool")  # a program, never an import: it is under the GPL
 ESPTOOL_TIMEOUT_S = 600

@@ -7,9 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from dtnd.board import bootloaders, ports, uf2
-from dtnd.board.bundle import PACKAGE, firmware_files
-from dtnd.board.catalog import BoardSpec, load_board, with_board
+from dtnd.board import ports
 from dtnd.board.link import Link, NoFirmwareError, SilenceError
 from dtnd.board.releases import load_image
 from dtnd.board.remote import BoardFiles, board_files
@@ -23,6 +21,10 @@ from dtnd.board.transfer import (
     status_at_rest,
 )
 from dtnd.errors import DtndError
+from dtnd.hardware import uf2
+from dtnd.hardware.catalog import BoardSpec, load_board, with_board
+from dtnd.install import bootloaders
+from dtnd.install.bundle import PACKAGE, firmware_files
 from dtnd.settings import Settings
 from dtnd_firmware import outcomes, protocol
 

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from dtnd.errors import DtndError
-from dtnd.files import read_bytes, write_bytes
-from dtnd.plain_text import open_text
+from dtnd.files.disk import read_bytes, write_bytes
+from dtnd.files.plain_text import open_text
 from dtnd.settings import Settings
 
 DEFAULT_FILE = Path("plotter.toml")
@@ -48,7 +48,7 @@ def settings_from(tables: dict[str, Any], source: str = "settings") -> Settings:
 
 def render_settings(settings: Settings) -> str:
     """A whole file, with each value's meaning and range beside it."""
-    from dtnd import settings_text
+    from dtnd.settings_file import text as settings_text
 
     return settings_text.render(settings, VERSION)
 
@@ -60,7 +60,7 @@ def update_settings(
 
     The owner's comments and layout stay. Nothing is written unless the result is valid.
     """
-    from dtnd import settings_text
+    from dtnd.settings_file import text as settings_text
 
     if source is None:
         text = render_settings(settings_from(changes, str(target)))
@@ -179,7 +179,7 @@ def _nearest(name: str, known: Iterable[str]) -> str:
 
 
 def _explain(error: msgspec.ValidationError, sections: dict[str, dict[str, Any]]) -> str:
-    from dtnd import settings_text
+    from dtnd.settings_file import text as settings_text
 
     place = re.search(r"at `\$\.(\w+)\.(\w+)", str(error))
     if not place:

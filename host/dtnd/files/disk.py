@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dtnd.errors import DtndError
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 # A wheel carries boards/ and firmware/ inside the package; a checkout has them at its root.
 DATA_ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parents[1]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from dtnd.compiled import kernel
+from dtnd.native.loader import kernel
 from dtnd_firmware import viper
 
 _compiled: dict[Any, Any] = {}

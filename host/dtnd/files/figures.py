@@ -10,10 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.typing import ColorType
+from numpy.typing import NDArray
 
 from dtnd.errors import DtndError
-from dtnd.files import replacing
-from dtnd.planning.strokes import Floats
+from dtnd.files.disk import replacing
+
+Floats = NDArray[np.float64]
 
 DOTS_PER_INCH = 130
 _CHUNK_POINTS = 2000  # Agg is slow both on very many paths and on very long ones

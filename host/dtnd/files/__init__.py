@@ -1,0 +1,1 @@
+"""Reading and writing the owner's files: bytes, text, tables and figures."""

@@ -1,0 +1,1 @@
+"""Facts about the boards, none of which needs one to be connected."""

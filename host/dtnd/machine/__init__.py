@@ -1,0 +1,1 @@
+"""The physics of the plotter, and what its firmware's words mean."""

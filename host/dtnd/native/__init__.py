@@ -1,0 +1,1 @@
+"""Inner loops as machine code."""

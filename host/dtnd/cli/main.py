@@ -52,7 +52,9 @@ class _LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except (DtndError, OSError, MemoryError) as error:
-            message = _NO_MEMORY if isinstance(error, MemoryError) else str(error)
+            from dtnd.cli.cures import cure
+
+            message = _NO_MEMORY if isinstance(error, MemoryError) else cure(error)
             if wants_json:
                 click.echo(json.dumps({"error": message}))
             raise click.ClickException(message) from error

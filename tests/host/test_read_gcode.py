@@ -4,7 +4,9 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from dtnd.cli.cures import cure
 from dtnd.drawing.choices import PEN_CONVENTIONS
+from dtnd.drawing.errors import PenConventionError
 from dtnd.errors import DtndError
 from support.drawings import assert_strokes, box_mm, length_mm, read_text, strokes_of
 
@@ -203,8 +205,11 @@ def test_an_arc_of_travel_leaves_no_mark(read):
     ],
 )
 def test_an_ambiguous_file_is_refused_until_the_pen_is_named(read, text):
-    with pytest.raises(DtndError, match=r"ambiguous.*--pen"):
+    with pytest.raises(PenConventionError, match=r"a\.nc: .*ambiguous") as refusal:
         read(text)
+    for pen in refusal.value.choices:
+        assert f"--pen {pen} for" in cure(refusal.value)
+        assert strokes_of(read(text, pen=pen))
     assert strokes_of(read(text, pen="g0"))
 
 
@@ -215,7 +220,7 @@ def test_the_option_overrides_the_convention(read):
     assert length_mm(read(text, pen="g0")) == 7
     for pen in PEN_CONVENTIONS:
         if not pen.startswith(("servo", "g0")):
-            with pytest.raises(DtndError, match=f"--pen {pen}"):
+            with pytest.raises(DtndError, match=f"convention {pen}"):
                 read(text, pen=pen)
 
 

@@ -2,7 +2,6 @@
 
 import codecs
 import dataclasses
-import gc
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -11,9 +10,10 @@ import numpy as np
 
 from dtnd.drawing.choices import LAYER_MODES, PEN_CONVENTIONS
 from dtnd.drawing.curves import Flatness
+from dtnd.drawing.errors import PenConventionError
 from dtnd.drawing.model import Drawing, TimedPath
 from dtnd.errors import DtndError
-from dtnd.files.disk import read_bytes
+from dtnd.files.disk import NamedBytes, read_bytes
 from dtnd.files.limits import MAX_FILE_BYTES
 
 _SVG_SUFFIXES = (".svg", ".svgz")
@@ -33,7 +33,7 @@ _GCODE_MOVE = re.compile(rb"G0?[0-3][ \t]*[XYZF][-+ ]?[\d.]", re.IGNORECASE)
 
 
 def read_drawing(
-    source: Path,
+    source: Path | NamedBytes,
     *,
     flatness_mm: float = 0.005,
     scale_for: Callable[[float, float], float] | None = None,
@@ -52,21 +52,18 @@ def read_drawing(
         raise DtndError(f"{layers!r} is no layer mode. Choose from {', '.join(LAYER_MODES)}.")
     if not flatness_mm > 0:
         raise DtndError("flatness_mm must be above zero.")
-    source = Path(source)
     data = read_bytes(source, MAX_FILE_BYTES)
-    was_collecting = gc.isenabled()
-    gc.disable()  # the collector would pass over a large file's live objects again and again
+    name = Path(str(source))
     try:
         with np.errstate(all="ignore"):  # each reader refuses NaN and infinity, naming the line
             drawing = _read(
-                data, source.suffix.lower(), Flatness(flatness_mm, scale_for), pen, layers
+                data, name.suffix.lower(), Flatness(flatness_mm, scale_for), pen, layers
             )
+    except PenConventionError as error:
+        raise PenConventionError(f"{source}: {error.problem}", error.choices) from error
     except DtndError as error:
         raise DtndError(f"{source}: {error}") from error
-    finally:
-        if was_collecting:
-            gc.enable()
-    return dataclasses.replace(drawing, name=source.stem)
+    return dataclasses.replace(drawing, name=name.stem)
 
 
 def _read(

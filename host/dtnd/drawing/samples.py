@@ -17,7 +17,7 @@ _COLUMNS = (
     Column("id", ("line", "segment", "shape", "curve", "group"), is_text=True, is_required=False),
     Column("z", units=MILLIMETRES, is_required=False),
 )
-_NOTICED_MM = 1.0
+_VISIBLE_STEP_MM = 1.0
 _SPARSE_MM = 10.0
 _PEN_WORDS = dict.fromkeys(("1", "down", "true", "on", "yes"), True) | dict.fromkeys(
     ("0", "up", "false", "off", "no"), False
@@ -56,7 +56,7 @@ def _timed(
     is_repeated = (waits_s == 0) & (steps_mm == 0)  # as where a file changes the pen
     is_early = np.append(False, (waits_s < 1e-9) & ~is_repeated)
     _refuse(table, is_early, "t is no later than in the row before. Times must rise.")
-    if (steps_mm[pen_down[:-1] != pen_down[1:]] > _NOTICED_MM).any():
+    if (steps_mm[pen_down[:-1] != pen_down[1:]] > _VISIBLE_STEP_MM).any():
         notes.append("The pen's state holds from its row to the next.")
     if (longest_mm := steps_mm[pen_down[:-1]].max(initial=0)) > _SPARSE_MM:
         notes.append(
@@ -109,7 +109,7 @@ def _breaks(table: Table, points_mm: NDArray[np.float64], notes: list[str]) -> N
         )
     gaps = np.flatnonzero(np.diff(table.lines) > 1)
     if gaps.size and "t" not in table.numbers:
-        if _gaps_part_strokes(points_mm, gaps):
+        if _gaps_separate_strokes(points_mm, gaps):
             breaks[gaps] = True
             notes.append(f"Empty rows part the points into {gaps.size + 1} strokes.")
         else:
@@ -132,8 +132,8 @@ def _moves_with_pen_down(
     """Without times, `pen` may describe the move to its row or the move from it."""
     before, after = pen_down[:-1], pen_down[1:]
     is_still = (points_mm[:-1] == points_mm[1:]).all(axis=1)
-    is_marked = is_still[before & ~after].all() or is_still[~before & after].all()
-    if pen_down.all() or (is_marked and is_still[before != after].any()):
+    repeats_points = is_still[before & ~after].all() or is_still[~before & after].all()
+    if pen_down.all() or (repeats_points and is_still[before != after].any()):
         return before & after  # a repeated point shows where the pen changes
     if pen_down[0] and not pen_down[-1]:
         notes.append("A row with the pen up is read as the last point of its stroke.")
@@ -142,7 +142,7 @@ def _moves_with_pen_down(
     return after
 
 
-def _gaps_part_strokes(points_mm: NDArray[np.float64], gaps: NDArray[np.int64]) -> bool:
+def _gaps_separate_strokes(points_mm: NDArray[np.float64], gaps: NDArray[np.int64]) -> bool:
     """Empty rows are stray, unless they part loops or pairs of points, or span outsize jumps."""
     firsts, lasts = np.append(0, gaps + 1), np.append(gaps, len(points_mm) - 1)
     is_line = firsts < lasts

@@ -3,13 +3,25 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple
 
 from dtnd.errors import DtndError
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries boards/ and firmware/ inside the package; a checkout has them at its root.
 DATA_ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parents[1]
+
+
+class NamedBytes(NamedTuple):
+    """A file that is not on this disk, such as an upload. Its name's suffix gives its kind."""
+
+    name: str
+    data: bytes
+
+    def __str__(self) -> str:
+        return self.name
 
 
 def cache_folder() -> Path:
@@ -19,10 +31,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("DTND_CACHE") or user_cache_path("dtnd-plotter", appauthor=False))
 
 
-def read_bytes(source: Path, limit_bytes: int) -> bytes:
+def read_bytes(source: Path | NamedBytes, limit_bytes: int) -> bytes:
     """Read a user's file whole, refusing one that is larger than the limit."""
     try:
-        with source.open("rb") as file:
+        with BytesIO(source.data) if isinstance(source, NamedBytes) else open(source, "rb") as file:
             data = file.read(limit_bytes + 1)
     except OSError as error:
         raise DtndError(f"Cannot read {source}: {error.strerror}. Check the name.") from error

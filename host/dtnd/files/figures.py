@@ -1,7 +1,7 @@
 """What every picture shares: a figure that needs no display, and how it is saved."""
 
-import warnings
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Literal
 
@@ -9,11 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.typing import ColorType
 from numpy.typing import NDArray
 
 from dtnd.errors import DtndError
-from dtnd.files.disk import replacing
+from dtnd.files.disk import write_bytes
 
 Floats = NDArray[np.float64]
 
@@ -59,7 +60,9 @@ def literal(text: str, max_letters: int = 60) -> str:
     if len(text) > max_letters:
         text = text[: max_letters - 1] + "…"
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return printable.replace("$", r"\$")
+    font = get_font(findfont(FontProperties()))  # it would warn of each letter that it lacks
+    shown = "".join(letter if font.get_char_index(ord(letter)) else "□" for letter in printable)
+    return shown.replace("$", r"\$")
 
 
 def picture_format(target: Path) -> str:
@@ -75,10 +78,13 @@ def picture_format(target: Path) -> str:
     return kind
 
 
+def figure_bytes(figure: Figure, kind: str = "png") -> bytes:
+    """The picture as a "png", "svg" or "pdf" file."""
+    file = BytesIO()
+    figure.savefig(file, format=kind, dpi=DOTS_PER_INCH, metadata=_METADATA[kind])
+    return file.getvalue()
+
+
 def save_figure(figure: Figure, target: Path) -> None:
     """Write a PNG, an SVG or a PDF whole, or leave what was there."""
-    kind = picture_format(target)
-    with replacing(target) as scratch, warnings.catch_warnings():
-        # A letter that the font lacks shows as a box, which is warning enough.
-        warnings.filterwarnings("ignore", message=r"Glyph \d+|Matplotlib currently does not")
-        figure.savefig(scratch, format=kind, dpi=DOTS_PER_INCH, metadata=_METADATA[kind])
+    write_bytes(target, figure_bytes(figure, picture_format(target)))

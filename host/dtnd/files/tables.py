@@ -29,7 +29,7 @@ SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "min": 60.0}
 
 _MAX_TITLE_LINES = 100
 _BATCH_CELLS = 200_000
-_JOINT = "\0"  # between the cells of a column; no text file holds one
+_CELL_END = "\0"  # between the cells of a column; no text file holds one
 _COMMENT = re.compile(r"#(?!##|N/|[A-Z/0]+[!?])")  # but not a spreadsheet's #REF! or #N/A
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d*)?"
 _GROUPING_SPACE = re.compile(r"(?<=\d)[\u00a0\u202f'’](?=\d{3})")
@@ -56,7 +56,7 @@ def parse_table(data: bytes, columns: Sequence[Column]) -> Table:
     rows = _data_rows(islice(text, layout.lines_before, None), layout, row_lines)
     while batch := list(islice(rows, max(1, _BATCH_CELLS // len(layout.header)))):
         for name, (place, _) in layout.places.items():
-            batches[name].append(_JOINT.join([row[place] for row in batch]))
+            batches[name].append(_CELL_END.join([row[place] for row in batch]))
     if not row_lines:
         raise DtndError("there are no rows under the header. Fill them in.")
     lines = np.array(row_lines)
@@ -127,7 +127,7 @@ def _grouping_mark(batches: list[str], separator: str) -> str:
         if unusual := doubtful - {"," if separator == ";" else "."}:
             mark = unusual.pop()
             if len(seen) > 1 or any(
-                mark not in cell for batch in batches for cell in batch.split(_JOINT)
+                mark not in cell for batch in batches for cell in batch.split(_CELL_END)
             ):
                 return "?" + mark
     return ""
@@ -135,7 +135,7 @@ def _grouping_mark(batches: list[str], separator: str) -> str:
 
 def _texts(batches: list[str]) -> list[str]:
     shared: dict[str, str] = {}  # a million rows have few different words
-    cells = (cell.strip() for batch in batches for cell in batch.split(_JOINT))
+    cells = (cell.strip() for batch in batches for cell in batch.split(_CELL_END))
     return [shared.setdefault(cell, cell) for cell in cells]
 
 
@@ -148,7 +148,7 @@ def _numbers(
         plain = batch.replace(grouping, "") if len(grouping) == 1 else batch
         if "'" in plain or not plain.isascii():
             plain = _GROUPING_SPACE.sub("", plain).replace("−", "-")
-        cells = plain.replace(",", ".").replace("_", "?").split(_JOINT)
+        cells = plain.replace(",", ".").replace("_", "?").split(_CELL_END)
         first = len(values)
         try:
             values.fromlist([float(cell) * factor for cell in cells])
@@ -157,11 +157,11 @@ def _numbers(
         is_bad = ~np.isfinite(values[first:])
         cure = "is not a finite number. Correct it, or delete the row."
         if grouping[:1] == "?" and not is_bad.any():
-            is_bad = np.array([grouping[1] in cell for cell in batch.split(_JOINT)])
+            is_bad = np.array([grouping[1] in cell for cell in batch.split(_CELL_END)])
             cure = "could be a decimal or thousands. Add a decimal place, or remove the mark."
         if is_bad.any():
             row = int(is_bad.argmax())
-            cell = batch.split(_JOINT)[row].strip()[:40]
+            cell = batch.split(_CELL_END)[row].strip()[:40]
             raise DtndError(
                 f"line {lines[first + row]}: {repr(cell) if cell else 'the empty cell'} in the "
                 f"column {column.name} {cure}"

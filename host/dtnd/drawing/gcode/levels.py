@@ -16,36 +16,36 @@ _OFF_POWER = 0.02  # of the highest; some generators keep a laser glowing at S1
 
 @dataclass(frozen=True)
 class Levels:
-    """A signal's values in rising order. A stay lasts from one change of value to the next."""
+    """A signal's values in rising order. A span lasts from one change of value to the next."""
 
     values: Floats
-    stays: Indices  # for each value, the number of its stays...
+    spans: Indices  # for each value, the number of its spans...
     fed: Indices  # ...that hold a G1, G2 or G3,
     rapid: Indices  # ...that hold only G0 moves,
-    long: Indices  # ...that hold several moves,
+    multi_move: Indices  # ...that hold several moves,
     swaps: Indices  # ...and that directly follow another value
     first: float
     last: float
 
     @classmethod
-    def tally(cls, values: Floats, stay_of_node: Indices, kinds: NDArray[np.int8]) -> Self:
-        """`values` has one entry for each stay. Nodes before the first are in stay 0."""
+    def tally(cls, values: Floats, span_of_node: Indices, kinds: NDArray[np.int8]) -> Self:
+        """`values` has one entry for each span. Nodes before the first are in span 0."""
         is_set = values != UNKNOWN
         feeds, rapids = (
-            np.bincount(stay_of_node[kinds == kind], minlength=len(values) + 1)[1:][is_set]
+            np.bincount(span_of_node[kinds == kind], minlength=len(values) + 1)[1:][is_set]
             for kind in (FEED, RAPID)
         )
-        levels, level_of_stay = np.unique(values[is_set], return_inverse=True)
+        levels, level_of_span = np.unique(values[is_set], return_inverse=True)
 
         def count(which: Flags) -> Indices:
-            return np.bincount(level_of_stay[which], minlength=len(levels))
+            return np.bincount(level_of_span[which], minlength=len(levels))
 
         return cls(
             levels,
-            stays=count(feeds >= 0),
+            spans=count(feeds >= 0),
             fed=count(feeds > 0),
             rapid=count((rapids > 0) & (feeds == 0)),
-            long=count(feeds + rapids > 1),
+            multi_move=count(feeds + rapids > 1),
             swaps=count(np.append(False, is_set[:-1])[is_set]),
             first=values[is_set][0],
             last=values[is_set][-1],
@@ -62,16 +62,18 @@ class Levels:
             if values[drawn].min() > values[travel].max():
                 return "high"
         # Otherwise, travel is one move at a time, and a file starts and ends with the pen up.
-        low, high = np.sort(np.argsort(self.stays, kind="stable")[-2:])
+        low, high = np.sort(np.argsort(self.spans, kind="stable")[-2:])
         moving = np.maximum(self.fed + self.rapid, 1)
-        lead = self.long[low] / moving[low] - self.long[high] / moving[high]
-        by_moves = "low" if lead >= 0.5 else "high" if lead <= -0.5 else ""
+        low_share, high_share = (self.multi_move / moving)[[low, high]]
+        by_moves = (
+            "" if abs(low_share - high_share) < 0.5 else "low" if low_share > high_share else "high"
+        )
         by_end = "low" if self.last >= values[high] else "high"
         if by_moves == by_end:
             return by_end
         # Strokes of one move look like travel, so there the usual side is no more than a guess.
-        is_parked = not by_moves and self.first == self.last and self.stays[[low, high]].min() > 1
-        if is_parked and (family, by_end) in (("z", "high"), ("m3", "low"), ("switch", "low")):
+        returns = not by_moves and self.first == self.last and self.spans[[low, high]].min() > 1
+        if returns and (family, by_end) in (("z", "high"), ("m3", "low"), ("switch", "low")):
             return ""
         if family == "z" or name == "servo M300":
             return "low"
@@ -88,7 +90,7 @@ class Levels:
         if len(self.values) == 2 and family != "power":
             return np.array([side == "low", side != "low"])
         lift = self.values if side == "low" else -self.values
-        is_used = (self.fed > 0) | (self.stays > 1)
+        is_used = (self.fed > 0) | (self.spans > 1)
         deepest = lift[is_used].min() if is_used.any() else lift.min()
         # Everything at or above the lowest level of G0 travel is up.
         is_down = lift < lift[(self.rapid > self.fed) & (lift > deepest)].min(initial=np.inf)
@@ -98,14 +100,14 @@ class Levels:
             is_down &= lift <= 0
         elif (family, side) == ("z", "low") and self.first > max(deepest, 0):
             is_down &= lift < self.first  # the height at which the file sets out
-        # Travel by G1 shows as a top level that parts all the strokes, in stays of one move.
+        # Travel by G1 shows as a top level that parts all the strokes, in spans of one move.
         candidates = np.flatnonzero(is_down & is_used)
         if len(candidates) > 1:
             top = candidates[lift[candidates].argmax()]
-            strokes = self.stays[candidates].sum() - self.stays[top]
-            is_short = 2 * self.long[top] < self.stays[top]
-            is_the_lift = self.stays[top] > max(1, (self.fed + self.rapid)[~is_down].sum())
-            if is_the_lift and is_short and self.swaps[top] >= max(1, strokes - 1):
+            strokes = self.spans[candidates].sum() - self.spans[top]
+            is_single_moves = 2 * self.multi_move[top] < self.spans[top]
+            is_frequent = self.spans[top] > max(1, (self.fed + self.rapid)[~is_down].sum())
+            if is_frequent and is_single_moves and self.swaps[top] >= max(1, strokes - 1):
                 is_down &= lift < lift[top]
         if is_down.all() and family != "power":
             is_down = lift < lift.max()

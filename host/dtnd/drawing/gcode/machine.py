@@ -11,8 +11,8 @@ from dtnd.drawing.gcode.words import Lexer, Words
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_POINTS, too_much
 
-# How a node is reached. A signal changes during a STAY, and a JUMP never draws.
-STAY, RAPID, FEED, JUMP = range(4)
+# How a node is reached. A signal changes IN_PLACE, and a JUMP never draws.
+IN_PLACE, RAPID, FEED, JUMP = range(4)
 UNKNOWN = math.inf  # a signal that has not been set, and so lifts the pen
 
 _MOTIONS = frozenset((0, 1, 2, 3, 5))
@@ -58,7 +58,7 @@ class Machine:
         self._power: float | None = None
         self._extruded, self._extrudes_relatively = 0.0, False
         self._tool = ""
-        self._add_node(STAY)
+        self._add_node(IN_PLACE)
 
     def run(self, lines: Iterable[str]) -> None:
         for self._line, line in enumerate(lines, 1):
@@ -182,12 +182,12 @@ class Machine:
             # With a pitch and a duration, M300 is a beep.
             if "S" in values and not (code == 300 and ("P" in values or values["S"] >= 254)):
                 number = f" P{values['P']:g}" if values.get("P") else ""
-                self._signal(f"servo M{code:g}{number}", values["S"], stay=True)
+                self._signal(f"servo M{code:g}{number}", values["S"], adds_node=True)
             return False
         elif code in _SWITCHES or code == 42:
             is_on = _SWITCHES.get(int(code), 1) and values.get("S", 1) > 0
             family = {107: 106, 11: 10, 63: 62, 65: 64}.get(int(code), int(code))
-            self._signal(f"switch M{family}", float(is_on), stay=True)
+            self._signal(f"switch M{family}", float(is_on), adds_node=True)
             return False
         elif code in _PAUSES:
             self._ask_for_pen(self._lexer.message or f"after line {self._line}")
@@ -212,7 +212,7 @@ class Machine:
         if self._is_spindle_on and is_m3 != was_m3:
             if not self.signals[_DIRECTION]:
                 self.signals[_DIRECTION].fromlist([node, float(was_m3)])
-            self._signal(_DIRECTION, float(is_m3), stay=True)
+            self._signal(_DIRECTION, float(is_m3), adds_node=True)
         if not self._is_spindle_on or is_m3 != was_m3:
             self._direction = len(self.kinds), is_m3
 
@@ -222,9 +222,9 @@ class Machine:
         if power is not None:
             changed |= self._signal("power", UNKNOWN if is_on is False else power)
         if changed:
-            self._add_node(STAY)
+            self._add_node(IN_PLACE)
 
-    def _signal(self, name: str, value: float, stay: bool = False) -> bool:
+    def _signal(self, name: str, value: float, adds_node: bool = False) -> bool:
         """Record a value that holds from the next node on, and say whether it is a change."""
         changes = self.signals[name]
         if changes and changes[-1] == value:
@@ -232,8 +232,8 @@ class Machine:
         if not value > -math.inf:
             raise ValueError("a number is too large")
         changes.fromlist([len(self.kinds), value])
-        if stay:
-            self._add_node(STAY)
+        if adds_node:
+            self._add_node(IN_PLACE)
         return True
 
     def _add_node(self, kind: int) -> None:
@@ -268,7 +268,7 @@ class Machine:
         is_curve = motion and motion > 1 and not values.keys().isdisjoint("XYIJR")
         if not is_curve and x == self._x and y == self._y:
             if changed:
-                self._add_node(STAY)
+                self._add_node(IN_PLACE)
             if "X" in values or "Y" in values:
                 self.first_placed = min(self.first_placed, len(self.kinds))
             return
@@ -311,7 +311,7 @@ class Machine:
             raise ValueError("the arc has neither a centre (I, J) nor a radius (R)")
         radius = start - centre
         miss_mm = abs(abs(end - centre) - abs(radius))
-        if not miss_mm <= _arc_slack_mm(abs(radius)):
+        if not miss_mm <= _arc_tolerance_mm(abs(radius)):
             raise ValueError(
                 f"the arc ends {miss_mm:.3g} mm off its circle (if I and J are absolute, the file "
                 "needs G90.1 at its top)"
@@ -326,7 +326,7 @@ class Machine:
         self._note_node(FEED)
 
 
-def _arc_slack_mm(radius_mm: float) -> float:
+def _arc_tolerance_mm(radius_mm: float) -> float:
     """What rounding to one decimal, or a careless generator, can explain."""
     return max(0.2, 0.01 * radius_mm)
 
@@ -334,7 +334,7 @@ def _arc_slack_mm(radius_mm: float) -> float:
 def _centre(start: complex, end: complex, radius_mm: float, is_clockwise: bool) -> complex:
     """A negative radius asks for the longer way round."""
     half = (end - start) / 2
-    if not 0 < abs(half) <= abs(radius_mm) + _arc_slack_mm(abs(radius_mm)):
+    if not 0 < abs(half) <= abs(radius_mm) + _arc_tolerance_mm(abs(radius_mm)):
         raise ValueError(f"no single arc of radius {abs(radius_mm):g} mm joins these two points")
     rise = math.sqrt(max(0, radius_mm**2 - abs(half) ** 2))
     side = -1j if is_clockwise == (radius_mm > 0) else 1j

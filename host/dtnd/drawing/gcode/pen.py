@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtnd.drawing.curves import Floats
+from dtnd.drawing.errors import PenConventionError
 from dtnd.drawing.gcode.levels import Flags, Levels
 from dtnd.drawing.gcode.machine import FEED, JUMP, RAPID, UNKNOWN, Machine
-from dtnd.errors import DtndError
 
+_AMBIGUOUS = "its pen convention is ambiguous"
 _PRIORITY = ("extruder", "servo", "z", "m3", "power", "switch")
 _LIFTS = ("servo", "z")  # these hold a pen down through a G0, where a laser would switch off
 
@@ -23,7 +24,7 @@ class Reading(NamedTuple):
     draws: Flags  # the move to this node leaves a line
     dots: Flags  # the pen comes down here, and is lifted again
     lowerings: int
-    doubt: str = ""
+    undecided: Mapping[str, str] = {}  # both sides, if the file does not show which draws
 
 
 def choose_reading(machine: Machine, pen: str | None) -> Reading:
@@ -41,20 +42,17 @@ def choose_reading(machine: Machine, pen: str | None) -> Reading:
         and (reading := _read_signal(machine, name, kinds, side, bool(pen)))
     ]
     if pen and not readings:
-        raise DtndError(f"nothing in it works a pen as --pen {pen} says. Leave that option out.")
+        raise PenConventionError(f"nothing in it works a pen by the convention {pen}", {})
     # A signal that comes on once is a spindle or a focus height, if another one keeps changing.
     best = max(readings, key=_rank, default=plain)
-    if pen and not best.doubt:
+    if best.undecided:
+        raise PenConventionError(_AMBIGUOUS, best.undecided)
+    if pen:
         return best
-    if best.doubt:
-        raise _ambiguous(f"it could be {best.doubt}")
     for other in readings:
-        if other.lowerings > 1 and not other.doubt and (best.draws & ~other.draws).any():
+        if other.lowerings > 1 and not other.undecided and (best.draws & ~other.draws).any():
             if (other.draws & ~best.draws).any():
-                raise _ambiguous(
-                    f"it could be {best.description} (--pen {best.option}), or "
-                    f"{other.description} (--pen {other.option})"
-                )
+                raise _ambiguous("two signals disagree", best, other)
             best = other  # both must be down to leave a mark
     if best.lowerings <= 1:
         return _check_single_lowering(best, plain, kinds, machine.unknown_codes)
@@ -66,8 +64,9 @@ def _rank(reading: Reading) -> tuple[int, int]:
     return reading.lowerings, -int(reading.draws.sum()) if reading.lowerings == 1 else 0
 
 
-def _ambiguous(reason: str) -> DtndError:
-    return DtndError(f"its pen convention is ambiguous: {reason}. Say which with --pen.")
+def _ambiguous(reason: str, *readings: Reading) -> PenConventionError:
+    choices = {reading.option: reading.description for reading in readings}
+    return PenConventionError(f"{_AMBIGUOUS}: {reason}", choices)
 
 
 def _check_single_lowering(
@@ -78,21 +77,12 @@ def _check_single_lowering(
     between = slice(feeds[0], feeds[-1]) if feeds.size else slice(0)
     travels = kinds[between] == RAPID
     if (travels & best.draws[between]).any():
-        raise _ambiguous(
-            f"{best.description} (--pen {best.option}) would also draw its G0 moves, which may be "
-            "travel (--pen g0)"
-        )
+        raise _ambiguous("G0 moves have the pen down, and may be travel", best, plain)
     if travels.any() and np.count_nonzero(plain.draws & ~best.draws) > 4:
-        raise _ambiguous(
-            f"{best.description} (--pen {best.option}) would leave out G1 moves, which may be "
-            "lines (--pen g0)"
-        )
+        raise _ambiguous("G1 moves have the pen up, and may be lines", best, plain)
     suspects = [code for code, count in unknown_codes.items() if count >= 2]
     if suspects and feeds.size and not travels.any() and best is plain:
-        raise _ambiguous(
-            f"{' and '.join(suspects[:2])} may lift the pen in a way that is not known; export it "
-            "with Z or M3 and M5, or draw every G1 (--pen g0)"
-        )
+        raise _ambiguous(f"{' and '.join(suspects[:2])} may lift the pen in an unknown way", plain)
     return plain if travels.any() and (best.draws == plain.draws).all() else best
 
 
@@ -103,9 +93,9 @@ def _read_signal(
     nodes, values = changes[:, 0].astype(np.int64), changes[:, 1]
     if (values == UNKNOWN).all():
         return None
-    stay_of_node = np.searchsorted(nodes, np.arange(len(kinds)), side="right")
-    levels = Levels.tally(values, stay_of_node, kinds)
-    doubt = ""
+    span_of_node = np.searchsorted(nodes, np.arange(len(kinds)), side="right")
+    levels = Levels.tally(values, span_of_node, kinds)
+    undecided = {}
     if family == "extruder" or (len(levels.values) == 1 and family in ("m3", "switch")):
         is_down = levels.values == (side != "low")
     elif len(levels.values) == 1:
@@ -115,14 +105,11 @@ def _read_signal(
     else:
         side = side or levels.drawing_side(name)
         if not side:
-            doubt = " or ".join(
-                f"{_describe(name, levels.values, levels.drawing(family, either))} "
-                f"(--pen {_option(family, either)})"
-                for either in ("low", "high")
-            )
-            side = "low"
+            for side in ("high", "low"):
+                is_down = levels.drawing(family, side)
+                undecided[_option(family, side)] = _describe(name, levels.values, is_down)
         is_down = levels.drawing(family, side)
-    down = np.append(False, np.isin(values, levels.values[is_down]))[stay_of_node]
+    down = np.append(False, np.isin(values, levels.values[is_down]))[span_of_node]
     was_down = np.append(False, down[:-1])
     feeds = kinds == FEED
     draws = down & feeds
@@ -138,14 +125,14 @@ def _read_signal(
     # Nor is it a dot if the pen is tried before any move, is left down, or is moved while on.
     moves = np.cumsum((kinds == RAPID) | feeds | (kinds == JUMP))
     ends = lowered[: len(lifted)]
-    has_left = (np.cumsum((kinds == RAPID) | feeds) > 0)[ends]
-    is_still = (moves[ends] == moves[lifted - 1]) & (family != "extruder")
-    if (is_still & has_left).any():  # a stippled drawing may well begin at X0 Y0
-        has_left |= ends >= machine.first_placed
+    has_moved = (np.cumsum((kinds == RAPID) | feeds) > 0)[ends]
+    is_in_place = (moves[ends] == moves[lifted - 1]) & (family != "extruder")
+    if (is_in_place & has_moved).any():  # a stippled drawing may well begin at X0 Y0
+        has_moved |= ends >= machine.first_placed
     dots = np.zeros(len(kinds), dtype=bool)
-    dots[ends] = has_left & is_still
+    dots[ends] = has_moved & is_in_place
     description = _describe(name, levels.values, is_down)
-    return Reading(_option(family, side), description, draws, dots, len(lowered), doubt)
+    return Reading(_option(family, side), description, draws, dots, len(lowered), undecided)
 
 
 def _option(family: str, side: str) -> str:

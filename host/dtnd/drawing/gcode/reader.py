@@ -30,7 +30,7 @@ def read_gcode(data: bytes, flatness: Flatness, pen: str | None) -> Drawing:
     if not starts.any():
         raise DtndError(
             f"there is nothing to draw with the pen convention: {reading.description}. Check "
-            "that this is the right file, or choose another convention with --pen."
+            "that this is the right file, or choose another pen convention."
         )
     ink = np.concatenate((low[draws], high[draws], curves.nodes[starts].view(float).reshape(-1, 2)))
     points, rows = curves.flatten(flatness.at_true_size(*np.ptp(ink, axis=0).tolist()), draws)
@@ -43,11 +43,11 @@ def read_gcode(data: bytes, flatness: Flatness, pen: str | None) -> Drawing:
 
     notes = [f"Pen convention: {reading.description}.", *machine.notes]
     if rapids := np.count_nonzero(draws & (np.array(machine.kinds) == RAPID)):
-        notes.append(f"{rapids} G0 move(s) have the pen down and are drawn. --pen g0 skips them.")
+        notes.append(f"{rapids} G0 move(s) have the pen down and are drawn, unlike with pen g0.")
     if machine.unknown_codes:
         notes.append(f"Passed over: {', '.join(list(machine.unknown_codes)[:12])}.")
     if len(layers) > 1:
-        notes.append(f"The file stops {len(layers) - 1} time(s) for a pen; --one-pen does not.")
+        notes.append(f"The file stops {len(layers) - 1} time(s) for another pen.")
     return Drawing(layers, notes=tuple(notes))
 
 

@@ -22,7 +22,7 @@ _FREE_TEXT = re.compile(
     r"(?:N\d+\s*)?M0*(?:(0|1|6|600)|117|118|23|28|291|550|862\.\d)(?![\d.])(.*)"
 )
 # Grbl's and Makelangelo's own commands, and comments as scripts write them.
-_NOT_FOR_THE_PEN = re.compile(r"\$|D\d+(?!.*G\d)|#(?:\s|$|[A-Z#!])")
+_CONTROLLER_LINE = re.compile(r"\$|D\d+(?!.*G\d)|#(?:\s|$|[A-Z#!])")
 _INLINE_LASER = re.compile(r"(M0?[345])\s*I(?=\s*(?:S|$))")  # Marlin's flag, with no number
 _MACRO = re.compile(r"(?:N\d+\s+)?(_*[A-Z]{2}[A-Z_]*+)(.*)")
 _CONTROL_FLOW = re.compile(r"\b(?:SUB|ENDSUB|CALL|WHILE|REPEAT|IF|GOTO|DO)(?![A-Z_])")
@@ -61,16 +61,14 @@ class Lexer:
     def __init__(self) -> None:
         self._parameters: dict[str, float] = {}
         self.message = ""  # what the latest pause asked of the operator
-        self.passed_over: Counter[str] = (
-            Counter()
-        )  # the first few kinds of line that are not G-code
+        self.passed_over: Counter[str] = Counter()  # the first few lines that are not G-code
 
     def words(self, line: str) -> Words:
         line = line.upper()
         if _PLAIN_LINE.fullmatch(line):
             return _PLAIN_WORD.findall(line)
         line = _COMMENT.sub(" ", line).strip()
-        if not line or _NOT_FOR_THE_PEN.match(line):
+        if not line or _CONTROLLER_LINE.match(line):
             return []
         if len(line) > _MAX_LINE_CHARACTERS:
             raise ValueError(f"it is over the limit of {_MAX_LINE_CHARACTERS} characters")

@@ -4,9 +4,12 @@ import os
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 
+from dtnd.install.bundle import compiled_package
+from dtnd.native import loader
 from dtnd.native.loader import kernel
 
 PROGRAM = """
@@ -26,15 +29,75 @@ print(total(values, Geometry(0.0, 1.0, 0.5), 2), values[0, 1], "numba" in sys.mo
 """
 
 
-def test_code_is_compiled_once_and_again_when_a_constant_or_a_callee_changes(tmp_path):
+@pytest.fixture
+def run(tmp_path):
     def run(scale, callee=""):
         command = [sys.executable, "-c", PROGRAM.format(scale=scale, callee=callee)]
         return subprocess.check_output(command, env={**os.environ, "DTND_CACHE": str(tmp_path)})
 
+    return run
+
+
+def test_code_is_compiled_once_and_again_when_a_constant_or_a_callee_changes(run):
     assert run(2).split() == [b"6.5", b"-4.0", b"True"]
     assert run(2).split() == [b"6.5", b"-4.0", b"False"]
     assert run(3).split() == [b"9.5", b"-4.0", b"True"]
     assert run(3, "+ 1").split() == [b"10.5", b"-4.0", b"True"]
+
+
+def test_a_damaged_kernel_is_compiled_again(run, tmp_path):
+    run(2)
+    [cached] = tmp_path.rglob("*.o")
+    whole = cached.read_bytes()
+    for damaged in (b"", whole[:-100]):
+        cached.write_bytes(damaged)
+        assert run(2).split() == [b"6.5", b"-4.0", b"True"]
+    assert run(2).split() == [b"6.5", b"-4.0", b"False"]
+
+
+def test_damaged_firmware_is_never_bundled(tmp_path, monkeypatch):
+    monkeypatch.setenv("DTND_CACHE", str(tmp_path))
+    package = compiled_package("armv6m")
+    for number, cached in enumerate(tmp_path.rglob("*.mpy")):
+        data = cached.read_bytes()
+        cached.write_bytes([b"", data[:-1], data[:-1] + bytes([data[-1] ^ 1])][number % 3])
+    assert compiled_package("armv6m") == package
+    assert all(code.startswith(b"M") for code in package.values())
+
+
+def test_the_results_type_is_numbas_and_not_the_annotations():
+    @kernel
+    def half(number) -> "float":
+        return number / 2
+
+    @kernel
+    def is_odd(number):
+        return number % 2 == 1
+
+    @kernel
+    def nothing(number) -> "None":
+        return
+
+    @kernel
+    def pair(number):
+        return number, number
+
+    assert (half(3), is_odd(3), is_odd(2), nothing(3)) == (1.5, True, False, None)
+    with pytest.raises(TypeError, match="one number"):
+        pair(3)
+
+
+def test_another_numba_compiles_afresh(tmp_path, monkeypatch):
+    monkeypatch.setenv("DTND_CACHE", str(tmp_path))
+
+    def twice(number):
+        return 2 * number
+
+    assert numba.__version__.encode() in b"".join(loader._toolchain()[-1])
+    kernel(twice)(1)
+    monkeypatch.setattr(loader, "_toolchain", lambda: "another")
+    kernel(twice)(1)
+    assert len(list(tmp_path.rglob("*.o"))) == 2
 
 
 def test_an_array_with_gaps_is_refused():

@@ -6,9 +6,9 @@ import pytest
 from scipy.interpolate import CubicSpline
 
 from dtnd.errors import DtndError
-from dtnd.methods import arm_kernel
+from dtnd.methods.arm import kernel as arm_kernel
 from dtnd.methods.arm import ArmStoppedError, PlanarArm, figure_eight, track_arm
-from dtnd.methods.reproduce.arm import ARM, START_RAD, TIGHT_ARMS
+from dtnd.methods.arm.reproduce import ARM, START_RAD, TIGHT_ARMS
 
 TIP = ARM.points_m(START_RAD)[-1]
 EIGHT = figure_eight(TIP)

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from dtnd.cli.main import dtnd
 from dtnd.errors import DtndError
 from dtnd.files.figures import new_figure
-from dtnd.methods.reproduce.results import Reproduction
+from dtnd.methods.results import Reproduction
 
 
 def reproduced(paper, folder):

@@ -6,7 +6,7 @@ from dtnd.geometry import Area, Geometry
 from dtnd.machine.stability import is_stable
 from dtnd.methods.stability_map import decay_rates
 from dtnd.methods.tracking import track_plotter
-from dtnd.methods.tracking_baselines import track_exactly, track_id_dtrnn
+from dtnd.methods.tracking.baselines import track_exactly, track_id_dtrnn
 from dtnd.methods.tracking_limits import PlotterLimits
 
 KIT = Geometry(-253.5, 253.5, 440.0)

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.table import Options, Row
 from dtnd.methods.arm import figure_eight, track_arm
-from dtnd.methods.reproduce.arm import ARM, DURATION_S, START_RAD
+from dtnd.methods.arm.reproduce import ARM, DURATION_S, START_RAD
 from dtnd.methods.spatial import PlanningProblem, paper_helix
 from dtnd.methods.spatial_genetic import plan_genetic
 from dtnd.methods.spatial_robot import CableRobot

@@ -1,6 +1,7 @@
 """MicroPython images: the pinned downloads, and whether an image suits a board."""
 
 import struct
+from contextlib import suppress
 from pathlib import Path
 
 from dtnd.errors import DtndError
@@ -24,7 +25,8 @@ def fetch(board_name: str) -> Path:
     board = load_board(board_name)
     target = cache_folder() / "micropython" / board.release
     for cached in (target.with_stem(board_name), target):
-        if cached.is_file():
+        with suppress(DtndError):  # absent or damaged
+            load_image(board, cached)
             return cached
     url = RELEASES_URL + board.release
     data = _download(url)

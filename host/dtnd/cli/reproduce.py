@@ -30,15 +30,15 @@ def reproduce_command(paper: str, out: Path, seed: int, config: Path | None, as_
     """Redraw a paper's figures and tables, and check its claims."""
     settings = load_settings(config)
     if paper == "tracking":
-        from dtnd.methods.reproduce import tracking
+        from dtnd.methods.tracking import reproduce as tracking
 
         result = tracking.reproduce(settings)
     elif paper == "arm":
-        from dtnd.methods.reproduce import arm
+        from dtnd.methods.arm import reproduce as arm
 
         result = arm.reproduce()
     else:
-        from dtnd.methods.reproduce import spatial
+        from dtnd.methods.spatial import reproduce as spatial
 
         result = spatial.reproduce(seed)
     files = result.write(out)

@@ -73,12 +73,16 @@ def write_bytes(target: Path, data: bytes) -> None:
 
 
 def cached_bytes(name: str, build: Callable[[], bytes]) -> bytes:
-    """The file of this name in the cache folder, which is built if it is not there yet."""
+    """The contents cached under this name, which are built if they are absent or damaged."""
+    from hashlib import sha256
+
     cached = cache_folder() / name
     with suppress(OSError):
-        return cached.read_bytes()
+        stored = cached.read_bytes()
+        if sha256(stored[32:]).digest() == stored[:32]:
+            return stored[32:]
     data = build()
     with suppress(OSError, DtndError):  # a read-only cache only costs time
         cached.parent.mkdir(parents=True, exist_ok=True)
-        write_bytes(cached, data)
+        write_bytes(cached, sha256(data).digest() + data)
     return data

@@ -3,8 +3,8 @@
 Importing numba and opening its own cache takes longer than planning a small drawing. So numba
 compiles each kernel once, and later runs load the cached object code with llvmlite alone.
 
-A kernel takes arrays (C-contiguous), ints, floats and named tuples of those, and returns an int,
-a float or nothing. It may call other plain functions and `math`. It cannot allocate: pass it
+A kernel takes arrays (C-contiguous), ints, floats and named tuples of those, and returns a
+number or nothing. It may call other plain functions and `math`. It cannot allocate: pass it
 its scratch arrays. `DTND_INTERPRET=1` runs kernels as Python, with bounds checks and tracebacks.
 """
 
@@ -14,6 +14,7 @@ import hashlib
 import os
 import sys
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType
 from typing import Any, ParamSpec, TypeVar, cast
@@ -27,6 +28,15 @@ R = TypeVar("R")
 
 _ENTRY = "dtnd_kernel"
 _Word = ctypes.c_ssize_t
+# By numba's names. A null pointer reads as None.
+_RESULT_TYPES: dict[bytes, Any] = {
+    b"none": ctypes.c_void_p,
+    b"bool": ctypes.c_bool,
+    b"int32": ctypes.c_int32,
+    b"int64": ctypes.c_int64,
+    b"float32": ctypes.c_float,
+    b"float64": ctypes.c_double,
+}
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -34,8 +44,6 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     if os.environ.get("DTND_INTERPRET"):
         return function
     source = cast(FunctionType, function)
-    result_type = ctypes.c_double if source.__annotations__["return"] is float else ctypes.c_int64
-    returns_nothing = source.__annotations__["return"] is None
     entries: dict[tuple[object, ...], Any] = {}
 
     @functools.wraps(function)
@@ -46,11 +54,12 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
         signature = tuple(kinds)
         if signature not in entries:
             entries[signature] = _load(_object_code(source, arguments, signature))
+        entry, result_type = entries[signature]
         result, exception = result_type(), ctypes.c_void_p()
         # Numba's convention: a status comes back, and -2 is how it returns None.
-        if entries[signature](ctypes.byref(result), ctypes.byref(exception), *words) not in (0, -2):
+        if entry(ctypes.byref(result), ctypes.byref(exception), *words) not in (0, -2):
             raise RuntimeError(f"{source.__name__} raised; set DTND_INTERPRET=1 to see where")
-        return None if returns_nothing else result.value
+        return result.value
 
     call.python = function  # type: ignore[attr-defined]
     return cast(Callable[P, R], call)
@@ -100,18 +109,26 @@ def _fingerprint(function: FunctionType, seen: set[FunctionType]) -> Iterator[ob
             yield value
 
 
-def _object_code(function: FunctionType, arguments: tuple[Any, ...], signature: object) -> bytes:
+@functools.cache
+def _toolchain() -> tuple[object, ...]:
     import llvmlite
 
+    # Reading the file that holds numba's version is far quicker than importing either way to it.
+    numba_version = Path(find_spec("numba").origin).with_name("_version.py")  # type: ignore[union-attr,arg-type]
+    sources = numba_version.read_bytes(), Path(__file__).read_bytes()
+    return sys.version, llvmlite.__version__, _target_machine().triple, sources
+
+
+def _object_code(function: FunctionType, arguments: tuple[Any, ...], signature: object) -> bytes:
     fields = [getattr(argument, "_fields", ()) for argument in arguments]
-    toolchain = (sys.version, llvmlite.__version__, _target_machine().triple)
-    recipe = repr((toolchain, signature, fields, list(_fingerprint(function, set()))))
-    digest = hashlib.sha256(recipe.encode() + Path(__file__).read_bytes()).hexdigest()[:24]
+    recipe = repr((_toolchain(), signature, fields, list(_fingerprint(function, set()))))
+    digest = hashlib.sha256(recipe.encode()).hexdigest()[:24]
     name = f"kernels/{function.__name__}-{digest}.o"
     return cached_bytes(name, lambda: _compile(function, arguments))
 
 
 def _compile(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
+    """The name of the result's type on a line of its own, and then an object file."""
     if sys.stderr.isatty():
         print(f"Compiling {function.__name__} (first use only)", file=sys.stderr)
     import llvmlite.binding as llvm
@@ -130,12 +147,15 @@ def _compile(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
     dispatcher = _jitted(function)
     types = tuple(map(type_of, arguments))
     dispatcher.compile(types)
+    result = str(numba.types.unliteral(dispatcher.overloads[types].signature.return_type)).encode()
+    if result not in _RESULT_TYPES:
+        raise TypeError(f"{function.__name__} must return one number or nothing, not {result!r}")
     module = llvm.parse_assembly(dispatcher.inspect_llvm(types))
     module.get_function(dispatcher.overloads[types].fndesc.llvm_func_name).name = _ENTRY
     for needed in module.functions:
         if needed.is_declaration and needed.name.startswith(("numba_", "NRT_", "Py")):
             raise TypeError(f"{function.__name__} needs numba's runtime for {needed.name}")
-    return bytes(_target_machine().emit_object(module))
+    return result + b"\n" + bytes(_target_machine().emit_object(module))
 
 
 @functools.cache
@@ -161,13 +181,15 @@ def _target_machine() -> Any:
     return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
 
 
-def _load(code: bytes) -> Any:
+def _load(compiled: bytes) -> tuple[Any, Any]:
+    """The entry point, and the type of its result."""
     import llvmlite.binding as llvm
 
+    result, _, code = compiled.partition(b"\n")
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     entry = ctypes.CFUNCTYPE(ctypes.c_int32)(engine.get_function_address(_ENTRY))
     entry.argtypes = None  # type: ignore[assignment]
     entry.engine = engine  # type: ignore[attr-defined]  # the engine owns the code's memory
-    return entry
+    return entry, _RESULT_TYPES[result]

@@ -6,8 +6,7 @@ import pytest
 from scipy.interpolate import CubicSpline
 
 from dtnd.errors import DtndError
-from dtnd.methods.arm import kernel as arm_kernel
-from dtnd.methods.arm import ArmStoppedError, PlanarArm, figure_eight, track_arm
+from dtnd.methods.arm import ArmStoppedError, PlanarArm, control, figure_eight, track_arm
 from dtnd.methods.arm.reproduce import ARM, START_RAD, TIGHT_ARMS
 
 TIP = ARM.points_m(START_RAD)[-1]
@@ -21,8 +20,8 @@ def tips(arm, angles):
 
 def projected(a, b, c, bound):
     box, scratch = np.full(len(c), bound), np.zeros((3, len(c) + 2))
-    problem = arm_kernel.StepProblem(a, np.array(b), c, -box, box, *scratch)
-    iterations = arm_kernel.project(problem)
+    problem = control.StepProblem(a, np.array(b), c, -box, box, *scratch)
+    iterations = control.project(problem)
     return np.clip(problem.u[:-2], -bound, bound), iterations
 
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from dtnd.files.figures import new_figure
 from dtnd.methods.arm import ArmMotion, ArmStoppedError, PlanarArm, Scheme, figure_eight, track_arm
-from dtnd.methods.reproduce.results import UNCHECKABLE, Claim, Reproduction, Table, verdict
+from dtnd.methods.results import UNCHECKABLE, Claim, Reproduction, Table, verdict
 
 ARM = PlanarArm(
     link_lengths_m=(0.30, 0.29, 0.23, 0.225, 0.215, 0.10),

@@ -8,7 +8,7 @@ from dtnd.drawing.examples import rabbit_outline
 from dtnd.geometry import Area
 from dtnd.methods.checks import Array, tick_times
 from dtnd.methods.tracking import PAPER_GEOMETRY, Tracking, track_plotter
-from dtnd.methods.tracking_baselines import track_exactly, track_id_dtrnn
+from dtnd.methods.tracking.baselines import track_exactly, track_id_dtrnn
 from dtnd.methods.tracking_limits import PlotterLimits
 from dtnd.simulation.fixed_point import track_fixed_point
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from dtnd.files.figures import new_figure
 from dtnd.methods.checks import Array, Curve, InfeasibleError
-from dtnd.methods.reproduce.results import UNCHECKABLE, Claim, Reproduction, Table, verdict
+from dtnd.methods.results import UNCHECKABLE, Claim, Reproduction, Table, verdict
 from dtnd.methods.spatial import Motion, Objective, PlanningProblem, Score, paper_helix
 from dtnd.methods.spatial_genetic import plan_genetic
 from dtnd.methods.spatial_robot import CableRobot

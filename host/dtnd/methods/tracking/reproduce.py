@@ -3,12 +3,10 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from dtnd.methods.reproduce import tracking_figures as figures
-from dtnd.methods.reproduce import tracking_runs as runs
-from dtnd.methods.reproduce.results import UNCHECKABLE, Claim, Reproduction, Table, verdict
-from dtnd.methods.reproduce.tracking_runs import BEST, DTND, EXACT, FIXED, MATCHED, Experiment
+from dtnd.methods.results import UNCHECKABLE, Claim, Reproduction, Table, verdict
 from dtnd.methods.stability_map import decay_rates
-from dtnd.methods.tracking import PAPER_GEOMETRY, Tracking
+from dtnd.methods.tracking import PAPER_GEOMETRY, Tracking, figures, runs
+from dtnd.methods.tracking.runs import BEST, DTND, EXACT, FIXED, MATCHED, Experiment
 from dtnd.settings import Settings
 
 _TABLED_S = range(15, 91, 15)

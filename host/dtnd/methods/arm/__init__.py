@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtnd.errors import DtndError
-from dtnd.methods import arm_kernel
+from dtnd.methods.arm import control
 from dtnd.methods.checks import (
     Array,
     Curve,
@@ -24,11 +24,11 @@ from dtnd.methods.checks import (
 Scheme = Literal["paper", "improved"]
 
 _CAUSES = {
-    arm_kernel.EMPTY_BOX: "a joint's limits on angle, speed and acceleration contradict each "
+    control.EMPTY_BOX: "a joint's limits on angle, speed and acceleration contradict each "
     "other. Widen them, or use the improved scheme.",
-    arm_kernel.NO_SOLUTION: "no acceleration within the joints' limits was found that follows "
+    control.NO_SOLUTION: "no acceleration within the joints' limits was found that follows "
     "the path. Slow the path, widen the limits, or keep further from a straight pose.",
-    arm_kernel.SINGULAR: "the arm is fully stretched or folded. Keep its joints bent.",
+    control.SINGULAR: "the arm is fully stretched or folded. Keep its joints bent.",
 }
 
 
@@ -42,7 +42,7 @@ class PlanarArm:
     max_speeds_rad_s: ArrayLike = 0.5
     max_accelerations_rad_s2: ArrayLike = 2.0
 
-    def joints(self) -> arm_kernel.Joints:
+    def joints(self) -> control.Joints:
         """The same numbers, checked, with one entry for each joint."""
         lengths = checked("link_lengths_m", self.link_lengths_m, None)
         count = len(lengths)
@@ -56,7 +56,7 @@ class PlanarArm:
             link_lengths_m=lengths, max_speeds_rad_s=speeds, max_accelerations_rad_s2=braking
         )
         require_ordered("the joints' angles", lower, upper)
-        return arm_kernel.Joints(*np.array([lengths, lower, upper, speeds, braking]))
+        return control.Joints(*np.array([lengths, lower, upper, speeds, braking]))
 
     def points_m(self, angles_rad: ArrayLike) -> Array:
         """Where the base, each further joint and the tip are. Angles are from link to link."""
@@ -133,10 +133,10 @@ def track_arm(
     if scheme not in ("paper", "improved"):
         raise DtndError(f'scheme must be "paper" or "improved", but is {scheme!r}.')
     times_s = tick_times(duration_s, step_s)
-    if step_s > (longest_s := 0.5 / arm_kernel.FEEDBACK_GAIN):
+    if step_s > (longest_s := 0.5 / control.FEEDBACK_GAIN):
         raise DtndError(f"step_s is {step_s:g}, but the gains need {longest_s:g} s or less.")
     is_improved = scheme == "improved"
-    tip_path = arm_kernel.TipPath(
+    tip_path = control.TipPath(
         sampled(path, times_s, 0, 2),
         sampled(path, times_s, 1, 2),
         # An acceleration that is held through a step is best taken from its middle.
@@ -145,11 +145,11 @@ def track_arm(
     _require_reachable(joints.lengths, arm.points_m(start)[-1], tip_path.positions, times_s)
 
     widths = [(count,)] * 3 + [(2,), (2,), ()]
-    record = arm_kernel.Record(*(np.zeros((len(times_s), *width)) for width in widths))
+    record = control.Record(*(np.zeros((len(times_s), *width)) for width in widths))
     record.angles[0] = start
     shapes = [(2, count), (2,)] + [(count,)] * 3 + [(count + 2,)] * 3
-    problem = arm_kernel.StepProblem(*(np.zeros(shape) for shape in shapes))
-    last = arm_kernel.run(joints, tip_path, float(step_s), int(is_improved), problem, record)
+    problem = control.StepProblem(*(np.zeros(shape) for shape in shapes))
+    last = control.run(joints, tip_path, float(step_s), int(is_improved), problem, record)
     outcome, record.iterations[last] = int(record.iterations[last]), 0
     motion = ArmMotion(*(column[: last + 1] for column in (times_s, *record)))
     if outcome in _CAUSES:

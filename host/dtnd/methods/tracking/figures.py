@@ -6,9 +6,9 @@ from matplotlib.patches import Rectangle
 
 from dtnd.files.figures import new_figure
 from dtnd.methods.checks import Array
-from dtnd.methods.reproduce.tracking_runs import DTND, LIMITS, TICKS_S, Experiment
 from dtnd.methods.stability_map import decay_rates
 from dtnd.methods.tracking import Tracking
+from dtnd.methods.tracking.runs import DTND, LIMITS, TICKS_S, Experiment
 from dtnd.settings import Settings
 
 _POINTS = 500

@@ -1,1 +1,0 @@
-"""Each paper's experiments, run again: `<paper>.reproduce(...)` returns a `Reproduction`."""

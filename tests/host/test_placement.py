@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +5,7 @@ from hypothesis import strategies as st
 
 from dtnd.errors import DtndError
 from dtnd.geometry import Area
+from dtnd.planning.errors import OutsideAreaError
 from dtnd.planning.options import PlanOptions, parse_length, parse_place, parse_size
 from dtnd.planning.placement import extent_of, largest_scale, place
 
@@ -61,20 +60,17 @@ def test_the_option_that_a_refusal_names_makes_the_drawing_fit(seed):
     rng = np.random.default_rng(seed)
     points = TRIANGLE * rng.uniform(0.5, 16, 2) + rng.uniform(200, 900, 2)
     choices = {"as_is": True} if seed % 2 else {"at": (500, -300)}
-    with pytest.raises(DtndError) as refusal:
+    with pytest.raises(OutsideAreaError) as refusal:
         placed(points, **choices)
-    if size := re.search(r"--fit ([\w-]+), without --(as-is|at)", str(refusal.value)):
-        choices = {"fit": parse_size(size[1])}
-    else:
-        choices["at"] = parse_place(re.search(r"--at=(\S+)", str(refusal.value))[1])
+    error = refusal.value
+    choices = choices | {"at": error.at} if error.at else {"fit": error.fit}
     assert SAFE.holds(extent_of(placed(points, **choices)))
 
 
 def test_a_wide_drawing_is_refused_with_its_size_and_a_paper():
-    with pytest.raises(
-        DtndError, match=r"art is 612 mm wide, but the safe area is 380 mm.*--fit a3"
-    ):
+    with pytest.raises(OutsideAreaError, match="612 mm wide, but the safe area is 380") as refusal:
         placed([(0, 0), (612, 800)])
+    assert (refusal.value.paper, refusal.value.fit) == ("a3", (297, 420))
 
 
 @pytest.mark.parametrize(
@@ -107,7 +103,7 @@ def test_any_text_is_a_finite_size_or_a_plain_error(text):
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
-        ({"margin": 5}, "--fit"),
+        ({"margin": 5}, "`fit`"),
         ({"fit": (20, 20), "margin": 10}, "no room"),
         ({"fit": (-20, 20)}, "no room"),
         ({"fit": (20, 20), "as_is": True}, "only one"),

@@ -118,6 +118,7 @@ def test_a_file_too_large_for_the_board_gets_the_cure(monkeypatch):
         (["art.svg", "--fit", "a0"], "--fit a4-landscape"),
         (["art.svg", "--at", "300,0"], "--at=140,0"),
         (["art.svg", "--fit", "big"], "200x150mm"),
+        (["art.svg", "--margin", "5"], "inside --fit"),
         (["missing.svg"], "missing.svg"),
         ([], "one thing"),
         (["art.svg", "--text", "Hi"], "one thing"),

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from dtnd.drawing.model import Drawing, TimedPath
-from dtnd.errors import DtndError
+from dtnd.errors import CancelledError, DtndError
 from dtnd.planning.pens import route_with_pauses
-from dtnd.planning.plan import PlanOptions, plan, plan_parts
+from dtnd.planning.plan import PlanOptions, plan, plan_job, plan_parts
 from dtnd.planning.split import split
+from dtnd.progress import Progress
 
 
 def layer(strokes, colour="#000000", name=""):
@@ -118,7 +119,7 @@ def test_real_parts_fit_their_size_and_start_and_end_at_home():
 
 
 def test_a_size_that_nothing_fits_is_refused():
-    with pytest.raises(DtndError, match="--part-size"):
+    with pytest.raises(DtndError, match="part_size"):
         plan_parts(Drawing.from_strokes([[(0, 0), (9, 0), (9, 9)]]), max_bytes=50)
 
 
@@ -126,3 +127,18 @@ def test_timed_samples_are_not_split():
     timed = TimedPath.from_arrays([0, 1, 2], [(0, 0), (5, 0), (10, 0)])
     with pytest.raises(DtndError, match="timing"):
         plan_parts(timed, max_bytes=50)
+
+
+@pytest.mark.parametrize("last_stage", ["Reading", "Ordering", "Timing"])
+def test_planning_stops_at_the_stage_where_it_is_cancelled(last_stage):
+    stages = []
+
+    def on_step(stage, share):
+        stages.append(stage)
+        if stage == last_stage:
+            progress.cancel()
+
+    progress = Progress(on_step)
+    with pytest.raises(CancelledError):
+        plan_job(Drawing.from_strokes([[(0, 0), (9, 0)]]), progress=progress)
+    assert stages.index(last_stage) == len(stages) - 1

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,9 +17,11 @@ from dtnd.cli.board_options import (
     unused_config_option,
     voice,
 )
-from dtnd.cli.common import FILE, config_option, emit, json_option, note
-from dtnd.cli.plan import plan_aloud, plan_options, planning_options
+from dtnd.cli.common import config_option, emit, json_option, note
+from dtnd.cli.plan_options import planning_options
+from dtnd.cli.progress_bar import shown_progress
 from dtnd.errors import DtndError
+from dtnd.planning.options import PlanOptions
 from dtnd_firmware import protocol
 
 if TYPE_CHECKING:
@@ -31,7 +33,6 @@ _no_wait_option = click.option("--no-wait", is_flag=True, help="Return as soon a
 
 
 @click.command("draw")
-@click.argument("source", metavar="[FILE]", type=FILE, required=False)
 @click.option("--outline", is_flag=True, help="Only trace FILE's bounds, with the pen up.")
 @_no_wait_option
 @planning_options
@@ -40,14 +41,14 @@ _no_wait_option = click.option("--no-wait", is_flag=True, help="Return as soon a
 @config_option
 @json_option
 def draw_command(
-    source: Path | None,
+    sources: list[Path],
+    options: PlanOptions,
     outline: bool,
     no_wait: bool,
     port: str | None,
     force: bool,
     config: Path | None,
     as_json: bool,
-    **choices: Any,
 ) -> None:
     """Plan FILE if need be, upload it, start it and show its progress.
 
@@ -58,9 +59,9 @@ def draw_command(
     from dtnd.board.admission import MAX_PATH_BYTES, check_path
     from dtnd.files.disk import read_bytes
 
-    options, settings = plan_options(**choices), owner_settings(config)
+    source, settings = next(iter(sources), None), owner_settings(config)
     must_plan = source is not None and source.suffix.lower() != ".path"
-    if not must_plan and any(value and value != "auto" for value in choices.values()):
+    if not must_plan and options != PlanOptions():
         raise DtndError("A path file is planned already. Give those options with its drawing.")
     if outline and source is None:
         raise DtndError("--outline needs FILE: a drawing or a path file.")
@@ -75,7 +76,10 @@ def draw_command(
             settings = transfer.settle(link, settings, force)
         if source and settings and must_plan:
             link.release()
-            data = plan_aloud(source, settings, options)[0].data
+            from dtnd.planning.plan import plan_job
+
+            with shown_progress() as progress:
+                data = plan_job(source, settings, options, progress).parts[0].data
         if outline and settings:
             _trace_outline(link, data, str(source), settings, as_json)
             return

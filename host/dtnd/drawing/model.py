@@ -11,6 +11,10 @@ from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_COORDINATE_MM
 
 
+class LeftOut(str):
+    """A note that tells of something that will not be drawn. Other notes tell of assumptions."""
+
+
 @dataclass(frozen=True)
 class Layer:
     """Strokes for one pen. Stroke i is `points_mm[bounds[i]:bounds[i + 1]]`; one point is a dot."""

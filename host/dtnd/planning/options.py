@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from dtnd.errors import DtndError
+from dtnd.planning.errors import OptionError
 
 # Upright, from small to large.
 PAPERS_MM = {
@@ -22,6 +23,14 @@ PAPERS_MM = {
 MIN_PAUSE_EVERY_MM = 100.0
 _UNITS_MM = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 _LENGTH = r"\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+))\s*(mm|cm|m|in|)\s*"
+
+
+@dataclass(frozen=True)
+class Text:
+    """Words to draw in a single-stroke font."""
+
+    text: str
+    height_mm: float = 20.0  # of a capital
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,20 +52,17 @@ class PlanOptions:
     def __post_init__(self) -> None:
         lengths = (*(self.fit or ()), *(self.at or ()), self.margin, self.pause_every or 0)
         if not all(map(math.isfinite, (*lengths, self.rotate))):
-            raise DtndError("Sizes, places and angles must be finite numbers.")
+            raise OptionError("Sizes, places and angles must be finite numbers.")
         if self.margin < 0 or (self.margin and not self.fit):
-            raise DtndError("--margin is kept clear inside --fit. Give both, and no minus sign.")
+            raise OptionError("`margin` is kept clear inside `fit`. Give both, and no minus sign.")
         if self.fit and min(self.fit) <= 2 * self.margin:
-            raise DtndError("--fit leaves no room to draw. Give a larger size or less --margin.")
+            raise OptionError("`fit` leaves no room to draw. Give a larger size or less `margin`.")
         if self.fit and self.as_is:
-            raise DtndError("--as-is keeps the file's size and --fit changes it. Give only one.")
+            raise OptionError("`as_is` keeps the file's size and `fit` changes it. Give only one.")
         if self.pause_each_layer and self.one_pen:
-            raise DtndError("--one-pen leaves no layers for --pause-each-layer. Give only one.")
+            raise OptionError("`one_pen` leaves no layers for `pause_each_layer`. Give only one.")
         if self.pause_every is not None and self.pause_every < MIN_PAUSE_EVERY_MM:
-            raise DtndError(
-                f"--pause-every must be {MIN_PAUSE_EVERY_MM:g} mm or more. "
-                "Add the unit if you mean metres, as in 20m."
-            )
+            raise OptionError(f"`pause_every` must be {MIN_PAUSE_EVERY_MM:g} mm or more, like 20m.")
 
 
 def parse_length(text: str) -> float:

@@ -1,12 +1,12 @@
-"""Put a drawing on the wall, or say which option would make it fit."""
+"""Put a drawing on the wall, or say where or at what size it would fit."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from dtnd.errors import DtndError
 from dtnd.geometry import Area
+from dtnd.planning.errors import OutsideAreaError
 from dtnd.planning.options import PAPERS_MM, PlanOptions
 from dtnd.planning.strokes import Floats
 
@@ -47,7 +47,7 @@ def place(points_mm: Floats, name: str, options: PlanOptions, safe: Area) -> Flo
     points_mm = points_mm + (options.at or (0.0, 0.0))
     box = extent_of(points_mm)
     if not _holds(safe, box):
-        raise DtndError(_refusal(name, box, options, safe))
+        raise _refusal(name, box, options, safe)
     return points_mm
 
 
@@ -61,26 +61,14 @@ def _holds(safe: Area, box: Area) -> bool:
     return safe.holds(Area(*low, *high))
 
 
-def _refusal(name: str, box: Area, options: PlanOptions, safe: Area) -> str:
+def _refusal(name: str, box: Area, options: PlanOptions, safe: Area) -> OutsideAreaError:
+    at = None
     if box.width_mm <= safe.width_mm and box.height_mm <= safe.height_mm:
-        problem = f"{name} would reach {_describe(box)}, but the safe area is {_describe(safe)}."
         x_mm, y_mm = options.at or (0.0, 0.0)
         x_mm += _nudge(safe.left_mm - box.left_mm, safe.right_mm - box.right_mm)
-        y_mm += _nudge(safe.bottom_mm - box.bottom_mm, safe.top_mm - box.top_mm)
-        return f"{problem} Use --at={x_mm:.10g},{y_mm:.10g} to move it inside."
-    sizes = (
-        f"{box.width_mm:.5g} mm wide, but the safe area is {safe.width_mm:g} mm"
-        if box.width_mm > safe.width_mm
-        else f"{box.height_mm:.5g} mm tall, but the safe area is {safe.height_mm:g} mm"
-    )
-    clashes = " and ".join(["--as-is"] * options.as_is + ["--at"] * bool(options.at))
-    cure = f"{'Use' if options.fit else 'Add'} --fit {_largest_sheet(box, options, safe)}"
-    return f"{name} is {sizes}. {cure}{f', without {clashes}' if clashes else ''}."
-
-
-def _describe(area: Area) -> str:
-    left, bottom, right, top = (f"{round(edge_mm, 2) + 0.0:.10g}" for edge_mm in area)
-    return f"x {left} to {right} mm and y {bottom} to {top} mm from home"
+        at = x_mm, y_mm + _nudge(safe.bottom_mm - box.bottom_mm, safe.top_mm - box.top_mm)
+    clashes = tuple(option for option in ("as_is", "at") if getattr(options, option))
+    return OutsideAreaError(name, box, safe, at, *_largest_sheet(box, safe), clashes)
 
 
 def _nudge(least_mm: float, most_mm: float) -> float:
@@ -90,13 +78,12 @@ def _nudge(least_mm: float, most_mm: float) -> float:
     return min(max(0.0, least_mm), most_mm)
 
 
-def _largest_sheet(box: Area, options: PlanOptions, safe: Area) -> str:
-    """The `--fit` that draws largest around home: a paper's name, if any would do."""
+def _largest_sheet(box: Area, safe: Area) -> tuple[tuple[float, float], str | None]:
+    """The size that draws largest around home, and its name if any paper would do."""
     room_mm = 2 * min(-safe.left_mm, safe.right_mm), 2 * min(-safe.bottom_mm, safe.top_mm)
-    scales = {}
+    scales: dict[tuple[tuple[float, float], str | None], float] = {}
     for paper, size_mm in PAPERS_MM.items():
         for sheet, fit in ((paper, size_mm), (f"{paper}-landscape", size_mm[::-1])):
             if paper.startswith("a") and fit[0] <= room_mm[0] and fit[1] <= room_mm[1]:
-                fitted = replace(options, fit=fit, margin=0, as_is=False)
-                scales[sheet] = _scale(fitted, box.width_mm, box.height_mm)
-    return max(scales, key=scales.__getitem__, default="{:g}x{:g}mm".format(*room_mm))
+                scales[fit, sheet] = _scale(PlanOptions(fit=fit), box.width_mm, box.height_mm)
+    return max(scales, key=scales.__getitem__, default=(room_mm, None))

@@ -1,7 +1,6 @@
 """From a drawing to a path file: read, place, order, and hand over to the motion planner."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +9,12 @@ import numpy as np
 from dtnd.drawing.model import Drawing, Layer, TimedPath
 from dtnd.drawing.read import read_drawing
 from dtnd.errors import DtndError
+from dtnd.files.disk import NamedBytes
 from dtnd.pathfile import PathFile
+from dtnd.planning.errors import OptionError
 from dtnd.planning.motion import plan_route, plan_timed
 from dtnd.planning.motion.through import filled_in
-from dtnd.planning.options import PlanOptions
+from dtnd.planning.options import PlanOptions, Text
 from dtnd.planning.order.tour import order_layers
 from dtnd.planning.pens import route_with_pauses
 from dtnd.planning.placement import extent_of, largest_scale, paper_of, place
@@ -28,43 +29,68 @@ from dtnd.planning.strokes import (
     stroke_count,
     travels_mm,
 )
+from dtnd.planning.totals import Totals
+from dtnd.progress import Progress
 from dtnd.settings import Settings
 
-__all__ = ["PlanOptions", "arrange", "placed_layers", "plan", "plan_parts", "read"]
+__all__ = ["Plan", "PlanOptions", "plan", "plan_job", "plan_parts"]
 
-Source = Path | str | Drawing | TimedPath
-Progress = Callable[[float], object]  # is told the share of a file's strokes that is timed
-_DEFAULT_SETTINGS, _DEFAULT_OPTIONS = Settings(), PlanOptions()
+Source = Path | str | NamedBytes | Text | Drawing | TimedPath
+_SETTINGS, _OPTIONS = Settings(), PlanOptions()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Path files to draw in order, each from home to home, and what the owner should know."""
+
+    parts: tuple[PathFile, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def totals(self) -> Totals:
+        return Totals.of(self.parts)
 
 
 def plan(
-    source: Source,
-    settings: Settings = _DEFAULT_SETTINGS,
-    options: PlanOptions = _DEFAULT_OPTIONS,
-    progress: Progress | None = None,
+    source: Source, settings: Settings = _SETTINGS, options: PlanOptions = _OPTIONS
 ) -> PathFile:
-    """Plan a file, a drawing or timed samples. The result's `notes` hold its size and lengths."""
-    return plan_parts(source, settings, options, progress, max_bytes=None)[0]
+    """Plan one path file. Its `notes` hold its size and lengths."""
+    return plan_job(source, settings, options).parts[0]
 
 
 def plan_parts(
     source: Source,
-    settings: Settings = _DEFAULT_SETTINGS,
-    options: PlanOptions = _DEFAULT_OPTIONS,
-    progress: Progress | None = None,
+    settings: Settings = _SETTINGS,
+    options: PlanOptions = _OPTIONS,
     *,
     max_bytes: int | None,
 ) -> list[PathFile]:
-    """Plan as many path files as it takes to keep each within a size. All start and end at home."""
+    return list(plan_job(source, settings, options, max_bytes=max_bytes).parts)
+
+
+def plan_job(
+    source: Source,
+    settings: Settings = _SETTINGS,
+    options: PlanOptions = _OPTIONS,
+    progress: Progress | None = None,
+    *,
+    max_bytes: int | None = None,
+) -> Plan:
+    """Plan as many path files as it takes to keep each within `max_bytes`."""
+    progress = progress or Progress()
+    progress.step("Reading")
     drawing = read(source, settings, options)
+    for note in drawing.notes:
+        progress.note(note)
     if isinstance(drawing, TimedPath):
         path = _plan_timed(drawing, settings, options)
         if max_bytes and len(path.data) > max_bytes:
             raise DtndError(
-                f"{drawing.name} takes {len(path.data)} bytes, and --split would break its timing. "
+                f"{drawing.name} takes {len(path.data)} bytes, and parts would break its timing. "
                 "Cut its rows into several files."
             )
-        return [path]
+        return Plan((path,), drawing.notes)
+    progress.step("Ordering")
     layers = arrange(drawing, settings, options)
     legend = [{"name": layer.name, "colour": layer.colour} for layer in layers]
 
@@ -81,21 +107,25 @@ def plan_parts(
         def count(strokes: int) -> None:
             nonlocal done
             done += strokes
-            if progress:
-                progress(done / len(route.layer_of))
+            progress.step("Timing", done / len(route.layer_of))
 
         return plan_route(route, settings, notes, count)
 
     route = route_with_pauses(layers, options)
-    return split(route, max_bytes, plan_part) if max_bytes else [plan_part(route, 0)]
+    parts = split(route, max_bytes, plan_part) if max_bytes else [plan_part(route, 0)]
+    return Plan(tuple(parts), drawing.notes)
 
 
 def read(source: Source, settings: Settings, options: PlanOptions) -> Drawing | TimedPath:
     """Read a file, with its curves as fine as their size on the wall needs."""
     if isinstance(source, Drawing | TimedPath):
         return source
+    if isinstance(source, Text):
+        from dtnd.drawing.text import text_drawing
+
+        return text_drawing(source.text, source.height_mm)
     return read_drawing(
-        Path(source),
+        Path(source) if isinstance(source, str) else source,
         flatness_mm=settings.limits.tolerance_mm / 10,
         scale_for=partial(largest_scale, options) if options.fit else None,
         pen=options.pen,
@@ -124,7 +154,7 @@ def placed_layers(drawing: Drawing, settings: Settings, options: PlanOptions) ->
 
 def _plan_timed(timed: TimedPath, settings: Settings, options: PlanOptions) -> PathFile:
     if options.pause_every:
-        raise DtndError(f"{timed.name} keeps its own timing. Leave out --pause-every.")
+        raise OptionError(f"{timed.name} keeps its own timing. Leave out `pause_every`.")
     edges = np.flatnonzero(np.diff(timed.pen_down[: len(timed.times_s) - 1], prepend=0, append=0))
     if not len(edges):
         raise DtndError(f"{timed.name} never puts the pen down. Set its pen column to 1 to draw.")

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dtnd.errors import DtndError
 from dtnd.pathfile import PathFile
+from dtnd.planning.errors import OptionError
 from dtnd.planning.route import Route
 from dtnd.planning.strokes import Floats, drawn_mm
 
@@ -39,9 +39,7 @@ def split(
         tries += 1
         if size > max_bytes:
             if last <= first + 1:
-                raise DtndError(
-                    f"Even one line of this drawing takes {size} bytes. Raise --part-size."
-                )
+                raise OptionError(f"Even one line takes {size} bytes. Raise `part_size`.")
             weight_a_byte *= _AIM**tries
         elif is_rest or size >= _FULL_ENOUGH * max_bytes or tries >= _TRIES_TO_FILL:
             parts.append(part)

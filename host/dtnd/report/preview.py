@@ -14,12 +14,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from dtnd.errors import DtndError
+from dtnd.files.disk import write_bytes
 from dtnd.files.figures import (
     add_line,
+    figure_bytes,
     literal,
     new_figure,
     picture_format,
-    save_figure,
     with_breaks,
 )
 from dtnd.geometry import Area
@@ -61,7 +62,15 @@ def write_preview(
     paper_mm: tuple[float, float] | None = None,
 ) -> None:
     """Write a PNG, an SVG or a PDF. The sheet is `paper_mm`, else the one that it was fitted to."""
-    picture_format(target)
+    write_bytes(target, preview_bytes(path, settings, paper_mm, picture_format(target)))
+
+
+def preview_bytes(
+    path: PathFile,
+    settings: Settings | None = None,
+    paper_mm: tuple[float, float] | None = None,
+    kind: str = "png",
+) -> bytes:
     try:
         notes = msgspec.convert(path.notes, _Notes)
     except msgspec.ValidationError as error:
@@ -85,7 +94,7 @@ def write_preview(
         handles=key, loc="upper left", bbox_to_anchor=(0.04, 0.37), frameon=False, fontsize=9
     )
     _write_title(figure, path, notes, ink, len(lines.strokes))
-    save_figure(figure, target)
+    return figure_bytes(figure, kind)
 
 
 def _paper(notes: _Notes, ink: Area, size_mm: tuple[float, float] | None) -> tuple[Area, str]:

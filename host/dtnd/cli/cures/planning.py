@@ -1,0 +1,24 @@
+"""The planner's refusals, with their flags."""
+
+import re
+
+from dtnd.cli.cures import cure
+from dtnd.planning.errors import OptionError, OutsideAreaError
+
+
+def with_flags(text: str) -> str:
+    return re.sub(r"`([a-z_]+)`", lambda name: f"--{name[1].replace('_', '-')}", text)
+
+
+@cure.register
+def _option(error: OptionError) -> str:
+    return with_flags(str(error))
+
+
+@cure.register
+def _outside(error: OutsideAreaError) -> str:
+    if error.at:
+        return f"{error.problem} Use --at={error.at[0]:.10g},{error.at[1]:.10g} to move it inside."
+    size = error.paper or "{:g}x{:g}mm".format(*error.fit)
+    without = " and ".join(with_flags(f"`{name}`") for name in error.clashes)
+    return f"{error.problem} Use --fit {size}{without and ', without '}{without}."

@@ -1,15 +1,32 @@
 """Whether a path file suits a board's settings."""
 
 from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dtnd.board.config import board_config
 from dtnd.errors import DtndError
+from dtnd.files.disk import read_bytes
 from dtnd.machine.explain import explain
 from dtnd.settings import Settings
 from dtnd_firmware import path_header
 from dtnd_firmware.outcomes import JobError
 
+if TYPE_CHECKING:
+    from dtnd.pathfile import PathFile
+
 MAX_PATH_BYTES = 64_000_000
+
+
+def is_path_file(source: object) -> bool:
+    return isinstance(source, Path | str) and Path(source).suffix.lower() == ".path"
+
+
+def contents(path: "PathFile | Path") -> tuple[bytes, str]:
+    """The bytes, and a name for messages."""
+    if isinstance(path, Path):
+        return read_bytes(path, MAX_PATH_BYTES), str(path)
+    return path.data, str(path.notes.get("name", "The drawing"))
 
 
 def check_path(data: bytes, name: str, settings: Settings | None) -> None:

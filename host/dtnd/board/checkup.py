@@ -1,13 +1,17 @@
 """A walk through the wiring. The plotter has no sensor, so the owner says what happened."""
 
 import time
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Collection, Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from dtnd.board import control
 from dtnd.board.link import Link
+from dtnd.board.stored_settings import save_changes
+from dtnd.board.transfer import sync_settings
 from dtnd.errors import DtndError
 from dtnd.hardware.catalog import wiring
 from dtnd.settings import Settings
@@ -19,60 +23,83 @@ GENTLE_PERCENT = 50
 SPEED_PERCENTS = (50, 75, 100, 125, 150, 200, 250, 300)
 SPEED_MARGIN = 0.8  # the load is greater near the top of the wall than where the test runs
 CRUISE_MM = 40.0
+PARTS = ("button", "pen", "motors", "speed")
 SIDES = ("left", "right")
 
 
-class Owner(Protocol):
-    """Whoever watches the plotter."""
+@dataclass
+class Question:
+    """Set its `answer` before taking the next. A notice needs none."""
 
-    def tell(self, text: str) -> None: ...
-    def confirm(self, question: str) -> bool: ...
-    def choose(self, question: str, choices: Sequence[str]) -> str: ...
-    def pulse_us(self, question: str) -> int: ...
+    text: str
+    kind: Literal["notice", "confirm", "choose", "pulse_us"] = "notice"
+    choices: tuple[str, ...] = ()
+    answer: Any = None
+
+
+Dialogue = Generator[Question, None, Any]
+
+
+def _confirm(text: str) -> Dialogue:
+    yield (question := Question(text, "confirm"))
+    return question.answer
 
 
 class Checkup:
     """Each part adds to `changes`, as tables of `plotter.toml`, or to `faults`."""
 
-    def __init__(self, link: Link, settings: Settings, owner: Owner) -> None:
-        self._link, self._settings, self._owner = link, settings, owner
+    def __init__(self, link: Link, settings: Settings, parts: Collection[str]) -> None:
+        self._link, self._settings, self._parts = link, settings, parts or PARTS
         self._lets_out = [1, 1]  # the sign of the steps that let each output's cable out
         self.changes: dict[str, dict[str, Any]] = {}
         self.faults: list[str] = []
 
-    def start_at_home(self) -> None:
+    def questions(self) -> Dialogue:
+        """Run the check. Closing this early lifts the pen, and takes the motors back."""
+        if {"motors", "speed"} & set(self._parts):
+            yield from self._start_at_home()
+        for part in PARTS:
+            if part in self._parts:
+                yield from getattr(self, f"_{part}")()
+
+    def save(self, file: Path) -> Settings:
+        """Write the changes to the owner's settings file, and to the board."""
+        return sync_settings(self._link, save_changes(file, self._settings, self.changes))
+
+    def _start_at_home(self) -> Dialogue:
         status = self._link.status()
         if not status.homed or any(status.steps):
-            if not self._owner.confirm(
+            question = (
                 "The check starts at home, and the board is not there by its count. "
                 "Is the gondola near home, so that this place may serve?"
-            ):
-                raise DtndError("Bring the gondola home with `dtnd stop` or `dtnd jog` first.")
+            )
+            if not (yield from _confirm(question)):
+                raise DtndError("Bring the gondola home first.")
             control.set_home(self._link)
 
-    def button(self) -> None:
+    def _button(self) -> Dialogue:
         before = self._link.ask(protocol.LISTEN, BUTTON_S + 10).presses
-        self._owner.tell(f"Press the plotter's button within {BUTTON_S} s. Nothing will move.")
+        yield Question(f"Press the plotter's button within {BUTTON_S} s. Nothing will move.")
         deadline = time.monotonic() + BUTTON_S
         status = self._link.wait(lambda now: now.presses != before or time.monotonic() > deadline)
         # The press must have ended, even a long one, before presses count again.
         self._link.ask(protocol.LISTEN, 3)
         if status.presses != before:
-            self._owner.tell("The button works.")
+            yield Question("The button works.")
         else:
             pin = wiring(self._settings).button
             self.faults.append(f"No press was seen. The button must join GPIO {pin} to ground.")
 
-    def pen(self) -> None:
+    def _pen(self) -> Dialogue:
         pen = self._settings.pen
-        up_us = self._height("up_us", pen.up_us, "Is the pen clear of the wall?")
+        up_us = yield from self._height("up_us", pen.up_us, "Is the pen clear of the wall?")
         try:
-            self._height("down_us", pen.down_us, "Does the pen touch the wall, and the arm not?")
+            yield from self._height("down_us", pen.down_us, "Does the pen touch the wall, and the arm not?")
         finally:
             control.carry_out(self._link, protocol.PEN, up_us)
 
-    def motors(self) -> None:
-        seen = [self._twitch(output) for output in (0, 1)]
+    def _motors(self) -> Dialogue:
+        seen = (yield from self._twitch(0)), (yield from self._twitch(1))
         if None in seen:
             return
         if seen[0] == seen[1]:
@@ -87,13 +114,14 @@ class Checkup:
                 "motors", f"invert_{side}", inverted[output] ^ (self._lets_out[output] < 0)
             )
 
-    def speed(self) -> None:
+    def _speed(self) -> Dialogue:
         """Lift fast and sink gently: steps lost on the way up then cannot cancel out."""
-        owner, best_mm_s = self._owner, 0.0
-        if not owner.confirm(
+        best_mm_s = 0.0
+        question = (
             "The speed test lifts the gondola faster each time, until it loses steps. "
             "Mark exactly where it hangs. Ready?"
-        ):
+        )
+        if not (yield from _confirm(question)):
             return
         for percent in SPEED_PERCENTS:
             speed_mm_s = self._settings.limits.speed_mm_s * percent / 100
@@ -101,8 +129,8 @@ class Checkup:
                 break
             control.move(self._link, steps, percent)
             control.move(self._link, (0, 0), GENTLE_PERCENT)
-            if not owner.confirm(f"That was {speed_mm_s:g} mm/s. Is the gondola back on its mark?"):
-                owner.tell("Steps were lost. Afterwards, `dtnd jog` to the mark and `dtnd home`.")
+            if not (yield from _confirm(f"At {speed_mm_s:g} mm/s, is it back on its mark?")):
+                yield Question("Steps were lost. Afterwards, jog to the mark and set home.")
                 break
             best_mm_s = speed_mm_s
         if best_mm_s:
@@ -117,28 +145,29 @@ class Checkup:
         if getattr(getattr(self._settings, section), key) != value:
             self.changes.setdefault(section, {})[key] = value
 
-    def _height(self, key: str, pulse_us: int, question: str) -> int:
+    def _height(self, key: str, pulse_us: int, question: str) -> Dialogue:
         while True:
             control.carry_out(self._link, protocol.PEN, pulse_us)
-            if self._owner.confirm(f"The servo's pulse is {pulse_us} µs. {question}"):
+            if (yield from _confirm(f"The servo's pulse is {pulse_us} µs. {question}")):
                 self._change("pen", key, pulse_us)
                 return pulse_us
-            pulse_us = self._owner.pulse_us("Pulse to try instead, in µs")
+            yield (other := Question("Pulse to try instead, in µs", "pulse_us"))
+            pulse_us = other.answer
 
-    def _twitch(self, output: int) -> str | None:
+    def _twitch(self, output: int) -> Dialogue:
         """Turn one output's motor there and back, and return the side that it is on."""
-        owner, side = self._owner, SIDES[output]
+        side = SIDES[output]
         cables_mm = (0.0, TWITCH_MM) if output else (TWITCH_MM, 0.0)
-        owner.tell(f"Watch the motors. The {side} one should let out {TWITCH_MM:g} mm of cable.")
+        yield Question(f"Watch the motors. The {side} one should let out {TWITCH_MM:g} mm of cable.")
         control.move(self._link, control.cable_steps(self._settings, cables_mm), GENTLE_PERCENT)
         try:
-            if owner.confirm(f"Did the {side} cable get longer?"):
+            if (yield from _confirm(f"Did the {side} cable get longer?")):
                 return side
-            seen = owner.choose("Which motor turned?", (*SIDES, "neither"))
-            if seen == "neither":
+            yield (which := Question("Which motor turned?", "choose", (*SIDES, "neither")))
+            if (seen := which.answer) == "neither":
                 self.faults.append(self._dead_motor(output))
                 return None
-            if seen == side or not owner.confirm(f"Did the {seen} cable get longer?"):
+            if seen == side or not (yield from _confirm(f"Did the {seen} cable get longer?")):
                 self._lets_out[output] = -1
             return seen
         finally:

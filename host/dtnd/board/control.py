@@ -6,16 +6,17 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from dtnd.board.link import REFUSALS, Link
+from dtnd.board import errors
+from dtnd.board.link import Link, refusal
 from dtnd.board.status import Status
 from dtnd.errors import DtndError
 from dtnd.geometry import MAX_SIZE_MM, MIN_DROP_MM, Area
-from dtnd.settings import Settings
 from dtnd_firmware import protocol
 from dtnd_firmware.outcomes import JobError
 
 if TYPE_CHECKING:
     from dtnd.pathfile import PathFile
+    from dtnd.settings import Settings
 
 Point = tuple[float, float]
 Steps = tuple[int, int]
@@ -23,25 +24,49 @@ Steps = tuple[int, int]
 BOW_MM = 1.0  # a move is straight in cable lengths; how far it may bow on the wall
 
 
-def steps_at(settings: Settings, point: Point) -> Steps:
+def steps_at(settings: "Settings", point: Point) -> Steps:
     lengths, home = settings.geometry.lengths(*point), settings.geometry.lengths(0, 0)
     return cable_steps(settings, (lengths[0] - home[0], lengths[1] - home[1]))
 
 
-def cable_steps(settings: Settings, cables_mm: Point) -> Steps:
+def cable_steps(settings: "Settings", cables_mm: Point) -> Steps:
     return round(cables_mm[0] / settings.step_mm[0]), round(cables_mm[1] / settings.step_mm[1])
 
 
-def point_at(settings: Settings, steps: Steps) -> Point:
+def point_at(settings: "Settings", steps: Steps) -> Point:
     home, step_mm = settings.geometry.lengths(0, 0), settings.step_mm
     return settings.geometry.position(*(home[n] + steps[n] * step_mm[n] for n in (0, 1)))
 
 
-def is_safe(settings: Settings, point: Point) -> bool:
+def is_safe(settings: "Settings", point: Point) -> bool:
     # Rounding to steps must not put a point on the edge outside.
     slack = 2 * max(settings.step_mm)
     x, y = point
     return settings.safe_area.holds(Area(x + slack, y + slack, x - slack, y - slack))
+
+
+def status_at_rest(link: Link, force: bool = False) -> Status | None:
+    """Ask before interrupting. Only with `force` may the board be moving, or give no status."""
+    try:
+        status = link.status()
+    except DtndError:
+        if force:
+            return None
+        raise
+    if status.is_busy and not force:
+        raise errors.WouldInterruptError(f"{status.describe()} This would interrupt it.", status)
+    return status
+
+
+def refuse_to_drop(status: Status | None, force: bool, cause: str) -> None:
+    if status and status.has_job and not force:
+        problem = f"{cause} would drop the unfinished drawing, which is {status.progress:.0%} done."
+        raise errors.UnfinishedDrawingError(problem, status)
+
+
+def halt(link: Link) -> None:
+    with suppress(DtndError):  # it may just have arrived
+        link.ask(protocol.PAUSE)
 
 
 def carry_out(link: Link, command: str, *numbers: int) -> Status:
@@ -55,8 +80,7 @@ def move(link: Link, steps: Steps, percent: int = 100) -> Status:
     try:
         status = carry_out(link, protocol.MOVE, *steps, percent)
     except KeyboardInterrupt:
-        with suppress(DtndError):  # it may just have arrived
-            link.ask(protocol.PAUSE)
+        halt(link)
         raise
     if status.steps != steps:
         raise DtndError(f"The move was cut short. {status.describe()}")
@@ -65,7 +89,7 @@ def move(link: Link, steps: Steps, percent: int = 100) -> Status:
 
 def jog(
     link: Link,
-    settings: Settings,
+    settings: "Settings",
     wall_mm: Point = (0, 0),
     cables_mm: Point = (0, 0),
     percent: int = 100,
@@ -83,12 +107,7 @@ def jog(
         route = [(status.left_steps + left, status.right_steps + right)]
         end = point_at(settings, route[0])
     if status.homed and not anywhere and not is_safe(settings, end):
-        area = settings.safe_area
-        raise DtndError(
-            f"That would end at x {end[0]:.0f}, y {end[1]:.0f} mm from home, outside the safe area "
-            f"(x {area.left_mm:g} to {area.right_mm:g}, y {area.bottom_mm:g} to {area.top_mm:g}). "
-            "If home is not set yet, add --anywhere."
-        )
+        raise errors.UnsafeJogError(end, settings.safe_area)
     if any(wall_mm):
         geometry = settings.geometry
         if not all(
@@ -97,7 +116,7 @@ def jog(
         ):
             raise DtndError(
                 "By the board's count, that move starts or ends where the gondola cannot hang. "
-                "Move the cables instead, with --left and --right."
+                "Move the cables instead."
             )
         route = list(_straight(settings, start, end))
     for steps in route:
@@ -105,7 +124,7 @@ def jog(
     return status
 
 
-def ink_bounds(path: "PathFile", settings: Settings) -> Area:
+def ink_bounds(path: "PathFile", settings: "Settings") -> Area:
     """The rectangle round a path's lines or, for want of that note, round all its travel."""
     with suppress(JobError, ValueError, TypeError, KeyError, RecursionError):
         if settings.safe_area.holds(ink := Area(*path.notes["ink_mm"])):
@@ -113,11 +132,11 @@ def ink_bounds(path: "PathFile", settings: Settings) -> Area:
     return path.extent
 
 
-def outline(link: Link, settings: Settings, bounds: Area) -> Status:
+def outline(link: Link, settings: "Settings", bounds: Area) -> Status:
     """Go round a rectangle with the pen up, and come back."""
     status = link.status()
     if not status.homed:
-        raise DtndError(REFUSALS[protocol.NOT_HOMED])
+        raise refusal(protocol.NOT_HOMED, status)
     left, bottom, right, top = bounds
     corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
     edges = [steps for edge in pairwise(corners) for steps in _straight(settings, *edge)]
@@ -129,10 +148,8 @@ def outline(link: Link, settings: Settings, bounds: Area) -> Status:
 def set_home(link: Link, force: bool = False) -> Status:
     status = link.status()
     if status.state == protocol.PAUSED and any(status.steps) and not force:
-        raise DtndError(
-            "A drawing is paused away from home, and a new home would shift the rest of it. "
-            "If the gondola really is at home, add --force. `dtnd stop` drives it there."
-        )
+        problem = "A drawing is paused away from home, and a new home would shift the rest of it."
+        raise errors.WouldShiftError(problem, status)
     return carry_out(link, protocol.HOME)
 
 
@@ -151,17 +168,17 @@ def follow(link: Link, show: Callable[[Status], None]) -> Status:
 
     status = _unless_failed(link.wait(is_over))
     if status.state == protocol.INTERRUPTED:
-        raise DtndError(status.describe())
+        raise errors.JobFailedError(status.describe(), status)
     return status
 
 
 def _unless_failed(status: Status) -> Status:
     if status.has_failed:
-        raise DtndError(status.describe())
+        raise errors.JobFailedError(status.describe(), status)
     return status
 
 
-def _straight(settings: Settings, start: Point, end: Point) -> Iterator[Steps]:
+def _straight(settings: "Settings", start: Point, end: Point) -> Iterator[Steps]:
     """The ends of the few moves that keep within BOW_MM of a straight line."""
     first, last = steps_at(settings, start), steps_at(settings, end)
     x, y = point_at(settings, ((first[0] + last[0]) // 2, (first[1] + last[1]) // 2))

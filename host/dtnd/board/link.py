@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,9 +10,9 @@ from typing import Self
 
 from mpremote.transport_serial import SerialTransport
 
-from dtnd.board.ports import BusyPortError, NoBoardError, close_port, find_port, open_port
+from dtnd.board import errors
+from dtnd.board.ports import close_port, find_port, open_port
 from dtnd.board.status import Status
-from dtnd.errors import DtndError
 from dtnd.machine.explain import explain
 from dtnd_firmware import protocol
 
@@ -31,30 +32,25 @@ _PROMPT = b">>> "
 _REPLY = re.compile(re.escape(protocol.REPLY.encode()) + rb" ([ -~]*)\r?\n")
 _HEARD_BYTES = 2000
 
-REFUSALS = {
-    protocol.BUSY: "The plotter is moving. Wait for it, or run `dtnd pause` or `dtnd stop`.",
-    protocol.NOT_HOMED: (
-        "The board does not know where the gondola is. Bring it home (`dtnd home --rewind` and "
-        "`dtnd jog` help), then run `dtnd home`."
-    ),
-    protocol.NO_JOB: "No drawing is under way. Start one with `dtnd draw`.",
-    protocol.BAD_REQUEST: "The board did not accept the request. Update it with `dtnd flash`.",
+_REFUSALS: dict[str, tuple[type[errors.BoardError], str]] = {
+    protocol.BUSY: (errors.BusyError, "The plotter is moving."),
+    protocol.NOT_HOMED: (errors.PlaceUnknownError, "The board does not know where the gondola is."),
+    protocol.NO_JOB: (errors.NoJobError, "No drawing is under way."),
+    protocol.BAD_REQUEST: (errors.OtherVersionError, "The board did not accept the request."),
 }
 
 
-class NoFirmwareError(DtndError):
-    """MicroPython runs, but the firmware does not."""
-
-
-class SilenceError(DtndError):
-    """Whatever is at the port does not answer."""
+def refusal(result: str, status: Status) -> errors.BoardError:
+    kind, problem = _REFUSALS.get(result) or (errors.JobFailedError, explain(status.outcome))
+    return kind(problem, status)
 
 
 class Link:
     """A board at a port, or the only one plugged in. The port is held only once it is needed."""
 
     def __init__(self, port: str | None = None) -> None:
-        self.port = port or find_port()
+        self._port = port
+        self._lock = threading.RLock()
         self.heard = b""  # the latest output that was no reply
         self.runs_firmware = False  # as far as we know
         self._has_spoken = False
@@ -68,6 +64,11 @@ class Link:
         self.release()
 
     @property
+    def port(self) -> str:
+        self._port = self._port or find_port()
+        return self._port
+
+    @property
     def patience_s(self) -> float:
         """How long the board may stay silent."""
         if "://" in self.port or (self._transport and self._transport.is_pty):
@@ -76,22 +77,24 @@ class Link:
 
     def release(self) -> None:
         """Let other programs have the port until the next request."""
-        if self._transport:
-            transport, self._transport = self._transport, None
-            close_port(transport)
+        with self._lock:
+            if self._transport:
+                transport, self._transport = self._transport, None
+                close_port(transport)
 
     @contextmanager
     def connection(self, read_timeout_s: float) -> Iterator[SerialTransport]:
-        self._transport = self._transport or open_port(self.port)
-        try:
-            self._transport.serial.timeout = read_timeout_s
-            yield self._transport
-        except OSError as error:
-            self.release()
-            raise NoBoardError(
-                f"Lost the board at {self.port} ({error}). Check the cable. A drawing goes on "
-                "for as long as the board has power."
-            ) from error
+        with self._lock:
+            self._transport = self._transport or open_port(self.port)
+            try:
+                self._transport.serial.timeout = read_timeout_s
+                yield self._transport
+            except OSError as error:
+                self.release()
+                raise errors.NoBoardError(
+                    f"Lost the board at {self.port} ({error}). A drawing goes on for as long as "
+                    "the board has power."
+                ) from error
 
     def status(self) -> Status:
         return self._exchange(protocol.STATUS)
@@ -100,7 +103,7 @@ class Link:
         """Send a command, and raise if the board refuses it."""
         status = self._exchange(" ".join([command, *map(str, numbers)]))
         if status.result != protocol.OK:
-            raise DtndError(REFUSALS.get(status.result) or explain(status.outcome))
+            raise refusal(status.result, status)
         return status
 
     def wait(self, is_over: Callable[[Status], bool]) -> Status:
@@ -110,15 +113,15 @@ class Link:
             try:
                 if is_over(status := self.status()):
                     return status
-            except BusyPortError:
+            except errors.BusyPortError:
                 pass  # another terminal has the board for now
             self.release()
             time.sleep(min(SOONEST_POLL_S + (time.monotonic() - start) / 8, LATEST_POLL_S))
 
     def _exchange(self, command: str) -> Status:
-        self._sequence = (self._sequence + 1) % SEQUENCES
-        request = f"\r{protocol.REQUEST} {self._sequence} {command}\r".encode()
         with self.connection(read_timeout_s=0.05) as transport:
+            self._sequence = (self._sequence + 1) % SEQUENCES
+            request = f"\r{protocol.REQUEST} {self._sequence} {command}\r".encode()
             self.heard = b""
             if status := self._listen(transport, request, after=b""):
                 return status
@@ -128,9 +131,8 @@ class Link:
                 return status
         crash = re.findall(rb"\n(\w*(?:Error|Exception)[ -~]*)\r", self.heard)
         reason = f" ({crash[-1].decode()})" if crash else ""
-        raise NoFirmwareError(
-            f"The board at {self.port} runs MicroPython, but not the plotter firmware{reason}. "
-            "Run `dtnd flash`."
+        raise errors.NoFirmwareError(
+            f"The board at {self.port} runs MicroPython, but not the plotter firmware{reason}."
         )
 
     def _listen(self, transport: SerialTransport, request: bytes, after: bytes) -> Status | None:
@@ -152,10 +154,7 @@ class Link:
             if after in self.heard and self.heard.rpartition(after or b"\n")[2].endswith(_PROMPT):
                 self._has_spoken = True
                 return None
-        raise SilenceError(
-            f"The board at {self.port} does not answer. If it is not drawing, unplug it and plug "
-            "it in again. If it is new, run `dtnd flash`."
-        )
+        raise errors.SilenceError(f"The board at {self.port} does not answer.")
 
     def _parse(self, line: str) -> Status | None:
         """Noise, and late answers to earlier requests, give None."""
@@ -163,9 +162,9 @@ class Link:
         if words[1:2] != [str(self._sequence)] or not words[0].isdigit():
             return None
         if int(words[0]) != protocol.VERSION:
-            raise DtndError(
+            raise errors.OtherVersionError(
                 f"The board's firmware speaks version {words[0]} of the protocol, and this dtnd "
-                f"version {protocol.VERSION}. Once it is at rest, run `dtnd flash --force`."
+                f"version {protocol.VERSION}."
             )
         try:
             reply = dict(zip(protocol.REPLY_FIELDS, words, strict=True))

@@ -9,6 +9,7 @@ from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
 from serial.tools import list_ports
 
+from dtnd.board.errors import BusyPortError, ManyBoardsError, NoBoardError
 from dtnd.errors import DtndError
 
 BUSY_PATIENCE_S = 3.0  # another dtnd holds the port for a moment at each poll
@@ -18,14 +19,6 @@ WRITE_TIMEOUT_S = 10.0
 _USB_VENDORS = {0x2E8A, 0x303A, 0xF055, 0x10C4, 0x1A86, 0x0403}
 
 
-class NoBoardError(DtndError):
-    """Nothing is at the port."""
-
-
-class BusyPortError(DtndError):
-    """Another program has the port."""
-
-
 def board_ports() -> list[str]:
     return sorted(port.device for port in list_ports.comports() if port.vid in _USB_VENDORS)
 
@@ -33,16 +26,9 @@ def board_ports() -> list[str]:
 def find_port() -> str:
     ports = board_ports()
     if not ports:
-        raise NoBoardError(
-            "No board found. Plug it in with a USB cable that carries data, or name it with "
-            "--port. A new Pico needs its BOOTSEL button held while you plug it in, "
-            "and then `dtnd flash`."
-        )
+        raise NoBoardError("No board found.")
     if len(ports) > 1:
-        raise DtndError(
-            f"Found {len(ports)} boards: {', '.join(ports)}. Choose one with --port, "
-            "or unplug the others."
-        )
+        raise ManyBoardsError(ports)
     return ports[0]
 
 
@@ -60,7 +46,7 @@ def open_port(port: str) -> SerialTransport:
             if problem and not isinstance(problem, BusyPortError):
                 raise problem from None
             if time.monotonic() > deadline:
-                raise problem or _busy(port) from None
+                raise problem or BusyPortError(f"{port} is busy.") from None
             time.sleep(0.03)
         else:
             return transport
@@ -84,17 +70,11 @@ def _diagnose(port: str) -> DtndError | None:
     except OSError as error:
         # Windows gives only a text, and denies access to a port that is in use.
         if error.errno in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
-            return _busy(port)
+            return BusyPortError(f"{port} is busy.")
         if error.errno == errno.EACCES:
             return DtndError(
                 f"You have no permission to use {port}. Join the group that owns it "
                 "(dialout or uucp), then log in again."
             )
-        return NoBoardError(f"No board at {port} ({error}). Check the cable and --port.")
+        return NoBoardError(f"No board at {port} ({error}).")
     return None
-
-
-def _busy(port: str) -> BusyPortError:
-    return BusyPortError(
-        f"{port} is busy. Close the program that is using it, such as Thonny or mpremote."
-    )

@@ -3,9 +3,8 @@
 import ast
 import base64
 import binascii
-import io
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from struct import error as StructError
 from typing import Any
@@ -13,18 +12,15 @@ from typing import Any
 from mpremote.transport import TransportError, TransportExecError
 from mpremote.transport_serial import SerialTransport
 
-from dtnd.board.link import REBOOTED, RESTART, Link, SilenceError
+from dtnd.board.errors import SilenceError
+from dtnd.board.link import REBOOTED, RESTART, Link
 from dtnd.errors import DtndError
+from dtnd.progress import Progress
 
 # Base64 in long pieces needs under half the bytes of `mpremote cp`, and far fewer round trips.
 CHUNK_BYTES = 3072
 STAGED_SUFFIX = ".new"
-
-Progress = Callable[[int, int], None]  # bytes done, of so many
-
-
-def no_progress(done: int, total: int) -> None:
-    """For callers that show none."""
+_RAW_BANNER = b"raw REPL; CTRL-B to exit\r\n"
 
 
 class BoardFiles:
@@ -93,7 +89,7 @@ class BoardFiles:
         """littlefs replaces each target in one atomic step."""
         self.run(f"for a,b in {list(names.items())!r}:os.rename(a,b)")
 
-    def read(self, name: str, progress: Progress = no_progress) -> bytes | None:
+    def read(self, name: str, progress: Progress | None = None) -> bytes | None:
         if (size := self.size(name)) is None:
             return None
         data = bytearray()
@@ -103,13 +99,14 @@ class BoardFiles:
             text = self.run(f"sys.stdout.write(binascii.b2a_base64(f.read({CHUNK_BYTES})))")
             with suppress(binascii.Error):  # the checksum below reports it
                 data += base64.b64decode(text)
-            progress(len(data), size)
+            if progress:
+                progress.step("Fetching", len(data) / size)
         self._waiting.append("f.close()")
         if not self.holds(name, bytes(data)):
             raise DtndError(f"{name} was damaged on its way. Try again, or change the USB cable.")
         return bytes(data)
 
-    def write(self, files: Mapping[str, bytes], progress: Progress = no_progress) -> None:
+    def write(self, files: Mapping[str, bytes], progress: Progress | None = None) -> None:
         """Copy and verify every file beside its namesake, and only then replace them all."""
         done, total = 0, sum(map(len, files.values()))
         staged = {name + STAGED_SUFFIX: name for name in files}
@@ -120,7 +117,8 @@ class BoardFiles:
                 for start in range(0, len(data), CHUNK_BYTES):
                     chunk = data[start : start + CHUNK_BYTES]
                     self.run(f"f.write(binascii.a2b_base64({base64.b64encode(chunk)!r}))")
-                    progress(done := done + len(chunk), total)
+                    if progress:
+                        progress.step("Uploading", (done := done + len(chunk)) / total)
                 self._waiting.append("f.close()")
                 if not self.holds(scratch, data):
                     raise DtndError(
@@ -141,14 +139,15 @@ def board_files(link: Link) -> Iterator[BoardFiles]:
     with link.connection(read_timeout_s=link.patience_s) as transport:
         # The firmware tidies up after itself. Only another program needs a soft reset.
         soft_reset, link.runs_firmware = not link.runs_firmware, False
-        try:
-            with redirect_stdout(io.StringIO()):  # mpremote prints what it did not expect
-                transport.enter_raw_repl(soft_reset, timeout_overall=link.patience_s)
-        except TransportError as error:
-            raise SilenceError(
-                f"MicroPython does not answer at {link.port}. Unplug the board and plug it in "
-                "again. If it is new, run `dtnd flash`."
-            ) from error
+        # mpremote's own `enter_raw_repl` prints whatever it did not expect.
+        transport.serial.write(b"\r\x03")
+        transport.serial.reset_input_buffer()
+        steps = [(b"\r\x01", _RAW_BANNER), (b"\x04", REBOOTED), (b"", _RAW_BANNER)]
+        for keys, answer in steps if soft_reset else steps[:1]:
+            transport.serial.write(keys)
+            if answer not in transport.read_until(1, answer, timeout_overall=link.patience_s):
+                raise SilenceError(f"MicroPython does not answer at {link.port}.")
+        transport.in_raw_repl = True
         try:
             yield BoardFiles(transport, link.patience_s)
         except TransportExecError as error:

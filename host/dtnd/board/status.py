@@ -52,13 +52,13 @@ class Status(NamedTuple):
         return min(self.tick / self.ticks, 1.0) if self.ticks else 0.0
 
     @property
-    def left_s(self) -> float:
+    def remaining_s(self) -> float:
         return max(self.ticks - self.tick, 0) * self.tick_us / 1e6 if self.has_job else 0.0
 
     def describe(self) -> str:
         text = _ACTIVITIES.get(self.state, self.state.capitalize())
         if self.has_job and self.state != protocol.STOPPING:
-            text += f": {self.progress:.0%} done, {clock(self.left_s)} left"
+            text += f": {self.progress:.0%} done, {format_duration(self.remaining_s)} left"
         text += "."
         if self.homed and self.outcome == outcomes.POWER_CUT:  # and home was set since
             text += " A short press or `dtnd resume` continues it." * (
@@ -77,11 +77,11 @@ class Status(NamedTuple):
             **self._asdict(),
             "homed": bool(self.homed),
             "progress": self.progress,
-            "left_s": self.left_s,
+            "left_s": self.remaining_s,
             "message": self.describe(),
         }
 
 
-def clock(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"

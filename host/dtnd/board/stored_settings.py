@@ -1,14 +1,16 @@
 """The board's settings file. It also records what the owner chose, so any computer can go on."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from dtnd.board.config import board_config
+from dtnd.board.errors import NoSettingsError
 from dtnd.errors import DtndError
 from dtnd.settings import Settings
-from dtnd.settings_file import settings_from
+from dtnd.settings_file import load_settings, settings_from, update_settings
 
 _CHOICES = "settings"
 
@@ -36,7 +38,13 @@ def stored_settings(config: bytes) -> Settings:
             return Settings()
         return settings_from(stored[_CHOICES])
     except (ValueError, TypeError, KeyError, DtndError) as error:
-        raise DtndError(
-            "The board's settings cannot be read back. Run this command in the folder of your "
-            "plotter.toml, or name it with --config. `dtnd init` writes a new one."
-        ) from error
+        raise NoSettingsError("The board's settings cannot be read back.") from error
+
+
+def save_changes(file: Path, settings: Settings, changes: dict[str, dict[str, Any]]) -> Settings:
+    """Change the owner's file, keeping its comments, or start one from these settings."""
+    if not file.exists():
+        kept = choices_of(settings)
+        changes = {name: kept.get(name, {}) | changes.get(name, {}) for name in kept | changes}
+    update_settings(file if file.exists() else None, file, changes)
+    return load_settings(file)

@@ -3,14 +3,15 @@
 import json
 import re
 import struct
-from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 from dtnd.board import admission
 from dtnd.board.config import board_config
-from dtnd.board.link import Link, NoFirmwareError
-from dtnd.board.remote import STAGED_SUFFIX, BoardFiles, Progress, board_files, no_progress
+from dtnd.board.control import refuse_to_drop, status_at_rest
+from dtnd.board.errors import NoFirmwareError, WouldDropLogError
+from dtnd.board.link import Link
+from dtnd.board.remote import STAGED_SUFFIX, BoardFiles, board_files
 from dtnd.board.status import Status
 from dtnd.board.stored_settings import config_bytes, stored_settings
 from dtnd.errors import DtndError
@@ -22,49 +23,16 @@ from dtnd.hardware.flash_room import (
     blocks_for,
     check_room,
 )
+from dtnd.progress import Progress
 from dtnd.settings import Settings
 from dtnd_firmware.checkpoint import machine_crc
 from dtnd_firmware.protocol import CONFIG_FILE, LOG_FILE, PATH_FILE
-
-
-class Voice(NamedTuple):
-    """How a long operation tells its caller what it is doing."""
-
-    note: Callable[[str], None] = lambda text: None
-    progress: Progress = no_progress
-
-
-QUIET = Voice()
 
 
 class Upload(NamedTuple):
     bytes: int
     skipped: bool
     settings_changed: bool
-
-
-def status_at_rest(link: Link, force: bool = False) -> Status | None:
-    """Ask before interrupting. Only with `force` may the board be moving, or give no status."""
-    try:
-        status = link.status()
-    except DtndError:
-        if force:
-            return None
-        raise
-    if status.is_busy and not force:
-        raise DtndError(
-            f"{status.describe()} This command would interrupt it. Wait, run `dtnd pause` or "
-            "`dtnd stop` first, or add --force."
-        )
-    return status
-
-
-def refuse_to_drop(status: Status | None, force: bool, cause: str) -> None:
-    if status and status.has_job and not force:
-        raise DtndError(
-            f"{cause} would drop the board's unfinished drawing, which is {status.progress:.0%} "
-            "done. Continue it with `dtnd resume`, or give it up with `dtnd stop` or --force."
-        )
 
 
 def identify(machine: str) -> BoardSpec | None:
@@ -87,7 +55,7 @@ def changed_settings(
     board, machine = load_board(settings.board.name), files.identity()[0]
     if not re.search(board.machine_pattern, machine):
         found = identify(machine)
-        cure = f'Set name = "{found.name}" under [board].' if found else "Check --port."
+        cure = f'Set name = "{found.name}" under [board].' if found else "Check the port."
         raise DtndError(f"The settings are for the {board.title}, but this is a {machine}. {cure}")
     if status and status.has_job:
         new = board_config(settings)
@@ -98,7 +66,7 @@ def changed_settings(
     return {CONFIG_FILE: config}
 
 
-def settle(link: Link, settings: Settings | None, force: bool = False) -> Settings:
+def sync_settings(link: Link, settings: Settings | None, force: bool = False) -> Settings:
     """Give the board the owner's settings. Without any, return those that it has."""
     status = status_at_rest(link, force)
     with board_files(link) as files:
@@ -114,7 +82,7 @@ def upload(
     name: str,
     settings: Settings | None = None,
     force: bool = False,
-    voice: Voice = QUIET,
+    progress: Progress | None = None,
 ) -> Upload:
     """Make a path file the board's drawing. Without `settings`, the board keeps its own."""
     admission.check_path(data, name, settings)
@@ -126,24 +94,24 @@ def upload(
         skipped = files.holds(PATH_FILE, data)
         if not skipped:
             refuse_to_drop(status, force, name)
-            _make_room(files, len(data), name, force, voice)
+            _make_room(files, len(data), name, force, progress or Progress())
             changes[PATH_FILE] = data
-        files.write(changes, voice.progress)
+        files.write(changes, progress)
     return Upload(len(data), skipped, CONFIG_FILE in changes)
 
 
-def pull(link: Link, force: bool = False, voice: Voice = QUIET) -> bytes:
+def pull(link: Link, force: bool = False, progress: Progress | None = None) -> bytes:
     """The last job's log."""
     with suppress(NoFirmwareError):  # a firmware that cannot start may still have left a log
         status_at_rest(link, force)
     with board_files(link) as files:
-        log = files.read(LOG_FILE, voice.progress)
+        log = files.read(LOG_FILE, progress)
     if log is None:
         raise DtndError(f"The board has no {LOG_FILE} yet. Draw something first.")
     return log
 
 
-def _make_room(files: BoardFiles, size_bytes: int, name: str, force: bool, voice: Voice) -> None:
+def _make_room(files: BoardFiles, size_bytes: int, name: str, force: bool, progress: Progress) -> None:
     files.remove(PATH_FILE + STAGED_SUFFIX)
     free = files.free_bytes() // BLOCK_BYTES
     old_path, old_log = map(blocks_for, files.sizes(PATH_FILE, LOG_FILE))
@@ -151,14 +119,11 @@ def _make_room(files: BoardFiles, size_bytes: int, name: str, force: bool, voice
     needed = blocks_for(size_bytes) + SPARE_BLOCKS
     if needed > free + old_path:
         if not force:
-            raise DtndError(
-                f"{name} fits only in place of the last job's log. Keep that with `dtnd pull` if "
-                "you want it, then repeat this with --force."
-            )
-        voice.note("Removing the last job's log to make room.")
+            raise WouldDropLogError(f"{name} fits only in place of the last job's log.")
+        progress.note("Removing the last job's log to make room.")
         files.remove(LOG_FILE)
     if needed > free and old_path:
-        voice.note("The old and the new drawing do not both fit, so the old one is removed first.")
+        progress.note("The old and the new drawing do not both fit, so the old one is removed first.")
         files.remove(PATH_FILE)
     if free + old_path + old_log < needed + blocks_for(FULL_LOG_BYTES):
-        voice.note("The flash will be nearly full, so this drawing's log will be coarser.")
+        progress.note("The flash will be nearly full, so this drawing's log will be coarser.")

@@ -1,18 +1,15 @@
 """What the commands that talk to a board share."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from dtnd.cli.common import FILE, emit, load_settings, note
+from dtnd.cli.common import FILE, emit, load_settings
 
 if TYPE_CHECKING:
-    from dtnd.board.link import Link
+    from dtnd.board.plotter import Plotter
     from dtnd.board.status import Status
-    from dtnd.board.transfer import Voice
     from dtnd.settings import Settings
 
 port_option = click.option(
@@ -29,10 +26,10 @@ force_option = click.option(
 unused_config_option = click.option("--config", type=FILE, hidden=True, expose_value=False)
 
 
-def connect(port: str | None) -> "Link":
-    from dtnd.board.link import Link
+def connect(port: str | None, settings: "Settings | None" = None) -> "Plotter":
+    from dtnd.board.plotter import Plotter
 
-    return Link(port)
+    return Plotter(port, settings)
 
 
 def settings_source(config: Path | None) -> Path | None:
@@ -49,22 +46,3 @@ def owner_settings(config: Path | None) -> "Settings | None":
 
 def emit_status(as_json: bool, status: "Status") -> None:
     emit(as_json, status.facts(), status.describe())
-
-
-@contextmanager
-def voice() -> Iterator["Voice"]:
-    """Notes, and on a terminal a bar for each long transfer."""
-    from dtnd.board.transfer import Voice
-
-    with ExitStack() as stack:
-        bars: list[Any] = []
-
-        def progress(done: int, total: int) -> None:
-            if not bars:
-                from tqdm import tqdm
-
-                bar = tqdm(total=total, unit="B", unit_scale=True, leave=False, disable=None)
-                bars.append(stack.enter_context(bar))
-            bars[0].update(done - bars[0].n)
-
-        yield Voice(note, progress)

@@ -1,8 +1,10 @@
 """`dtnd init`, `flash`, `image` and `check`."""
 
+import json
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,17 +14,14 @@ from dtnd.cli.board_options import (
     owner_settings,
     port_option,
     settings_source,
-    voice,
 )
 from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings, note
+from dtnd.cli.progress_bar import shown_progress
 from dtnd.errors import DtndError
 from dtnd.files.disk import DATA_ROOT, write_bytes
 
 if TYPE_CHECKING:
-    from dtnd.board.link import Link
-    from dtnd.settings import Settings
-
-_PARTS = ("button", "pen", "motors", "speed")
+    from dtnd.board.checkup import Question
 
 _board_option = click.option(
     "--board",
@@ -84,10 +83,11 @@ def flash_command(
     Plug a new Pico in with its BOOTSEL button held. The board keeps its drawing and its log, and
     also its settings if you have no plotter.toml. A MicroPython that is recent enough stays.
     """
+    from dtnd.board.stored_settings import save_changes
     from dtnd.install.flashing import flash
 
-    settings = owner_settings(config)
-    with voice() as speak:
+    settings, file = owner_settings(config), settings_source(config)
+    with shown_progress() as progress:
         done = flash(
             board,
             settings,
@@ -95,11 +95,12 @@ def flash_command(
             drive=drive,
             micropython=micropython,
             force=force,
-            voice=speak,
+            progress=progress,
         )
     name = done.settings.board.name
-    if settings and settings.board.name != name:
-        note(f"Recorded the board's name in {_save(config, settings, {'board': {'name': name}})}.")
+    if file and settings and settings.board.name != name:
+        save_changes(file, settings, {"board": {"name": name}})
+        note(f"Recorded the board's name in {file}.")
     facts = {
         "board": name,
         "port": done.port,
@@ -152,7 +153,7 @@ def image_command(
 @click.command("check")
 @click.option(
     "--only",
-    type=click.Choice(_PARTS, case_sensitive=False),
+    type=click.Choice(("button", "pen", "motors", "speed"), case_sensitive=False),
     multiple=True,
     help="Check just this part. May be repeated.",
 )
@@ -163,67 +164,32 @@ def check_command(
     only: Sequence[str], port: str | None, config: Path | None, as_json: bool
 ) -> None:
     """Walk through the wiring: the button, the pen's heights, the motors and the top speed."""
-    from dtnd.board import transfer
-    from dtnd.board.checkup import Checkup
-
-    settings, owner = owner_settings(config), _Terminal()
-    with connect(port) as link:
-        if link.status().has_job:
-            raise DtndError("A drawing is unfinished. Run `dtnd resume` or `dtnd stop` first.")
-        settings = transfer.settle(link, settings)
-        checkup = Checkup(link, settings, owner)
-        if not only or {"motors", "speed"} & set(only):
-            checkup.start_at_home()
-        for part in _PARTS:
-            if part in (only or _PARTS):
-                getattr(checkup, part)()
-        saved = bool(checkup.changes) and _offer(link, config, settings, checkup.changes)
+    file, saved = config or Path("plotter.toml"), False
+    with connect(port, owner_settings(config)) as plotter:
+        checkup = plotter.check(only)
+        with closing(checkup.questions()) as questions:
+            for question in questions:
+                question.answer = _ask(question)
+        if checkup.changes:
+            note("The check found these settings:")
+            for section, table in checkup.changes.items():
+                for key, value in table.items():
+                    note(f"  {section}.{key} = {json.dumps(value)}")
+            if saved := click.confirm(f"Write them to {file} and to the board?", None, err=True):
+                checkup.save(file)
     if checkup.faults:
         raise DtndError(" ".join(checkup.faults))
     text = "Saved. Plan your drawings again." if saved else "The settings are unchanged."
     emit(as_json, {"changes": checkup.changes, "saved": saved}, f"No fault was found. {text}")
 
 
-class _Terminal:
-    """The owner at the keyboard. Questions go to standard error, to keep `--json` clean."""
-
-    tell = staticmethod(note)
-
-    def confirm(self, question: str) -> bool:
-        return click.confirm(question, default=None, err=True)
-
-    def choose(self, question: str, choices: Sequence[str]) -> str:
-        kind = click.Choice(choices, case_sensitive=False)
-        return str(click.prompt(question, type=kind, err=True))
-
-    def pulse_us(self, question: str) -> int:
-        return int(click.prompt(question, type=click.IntRange(500, 2500), err=True))
-
-
-def _offer(
-    link: "Link", config: Path | None, settings: "Settings", changes: dict[str, dict[str, Any]]
-) -> bool:
-    import json
-
-    from dtnd.board.transfer import settle
-
-    note("The check found these settings:")
-    for section, table in changes.items():
-        for key, value in table.items():
-            note(f"  {section}.{key} = {json.dumps(value)}")
-    if not _Terminal().confirm(f"Write them to {config or 'plotter.toml'} and to the board?"):
-        return False
-    settle(link, load_settings(_save(config, settings, changes)))
-    return True
-
-
-def _save(config: Path | None, settings: "Settings", changes: dict[str, dict[str, Any]]) -> Path:
-    """Change the owner's file, keeping its comments, or start one from these settings."""
-    from dtnd.board.stored_settings import choices_of
-    from dtnd.settings_file import DEFAULT_FILE, update_settings
-
-    if not (source := settings_source(config)):
-        kept = choices_of(settings)
-        changes = {name: kept.get(name, {}) | changes.get(name, {}) for name in kept | changes}
-    update_settings(source, source or DEFAULT_FILE, changes)
-    return source or DEFAULT_FILE
+def _ask(question: "Question") -> object:
+    """Questions go to standard error, to keep `--json` clean."""
+    if question.kind == "notice":
+        note(question.text)
+        return None
+    if question.kind == "confirm":
+        return click.confirm(question.text, default=None, err=True)
+    choices = click.Choice(question.choices, case_sensitive=False)
+    kind = choices if question.choices else click.IntRange(500, 2500)
+    return click.prompt(question.text, type=kind, err=True)

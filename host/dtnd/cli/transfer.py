@@ -10,9 +10,9 @@ from dtnd.cli.board_options import (
     owner_settings,
     port_option,
     unused_config_option,
-    voice,
 )
 from dtnd.cli.common import FILE, config_option, emit, json_option
+from dtnd.cli.progress_bar import shown_progress
 
 
 @click.command("upload")
@@ -28,14 +28,8 @@ def upload_command(
 
     The board also gets your plotter.toml. If there is none, it keeps the settings that it has.
     """
-    from dtnd.board.admission import MAX_PATH_BYTES, check_path
-    from dtnd.board.transfer import upload
-    from dtnd.files.disk import read_bytes
-
-    settings, data = owner_settings(config), read_bytes(source, MAX_PATH_BYTES)
-    check_path(data, str(source), settings)  # a bad file is a more useful message than "no board"
-    with connect(port) as link, voice() as speak:
-        done = upload(link, data, str(source), settings, force, speak)
+    with connect(port, owner_settings(config)) as plotter, shown_progress() as progress:
+        done = plotter.upload(source, force, progress)
     text = f"The board has {source} already." if done.skipped else f"Uploaded {source}."
     text += " Its settings are updated." * done.settings_changed
     emit(as_json, done._asdict(), f"{text} With the gondola at home, a short press draws it.")
@@ -49,9 +43,8 @@ def upload_command(
 @json_option
 def pull_command(output: Path, port: str | None, force: bool, as_json: bool) -> None:
     """Fetch the last job's log, for `dtnd plot`."""
-    from dtnd.board.transfer import pull
     from dtnd.files.disk import replacing
 
-    with replacing(output) as scratch, connect(port) as link, voice() as speak:
-        size = scratch.write_bytes(pull(link, force, speak))
+    with replacing(output) as scratch, connect(port) as plotter, shown_progress() as progress:
+        size = scratch.write_bytes(plotter.pull(force, progress))
     emit(as_json, {"file": str(output), "bytes": size}, f"Wrote {output} ({size:,} bytes).")

@@ -8,23 +8,20 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from dtnd.board import ports
-from dtnd.board.link import Link, NoFirmwareError, SilenceError
+from dtnd.board.control import status_at_rest
+from dtnd.board.errors import NoFirmwareError, SilenceError
+from dtnd.board.link import Link
 from dtnd.board.releases import load_image
 from dtnd.board.remote import BoardFiles, board_files
 from dtnd.board.status import Status
 from dtnd.board.stored_settings import stored_settings
-from dtnd.board.transfer import (
-    QUIET,
-    Voice,
-    changed_settings,
-    identify,
-    status_at_rest,
-)
+from dtnd.board.transfer import changed_settings, identify
 from dtnd.errors import DtndError
 from dtnd.hardware import uf2
 from dtnd.hardware.catalog import BoardSpec, load_board, with_board
 from dtnd.install import bootloaders
 from dtnd.install.bundle import PACKAGE, firmware_files
+from dtnd.progress import Progress
 from dtnd.settings import Settings
 from dtnd_firmware import outcomes, protocol
 
@@ -65,9 +62,10 @@ def flash(
     drive: Path | None = None,
     micropython: Path | None = None,
     force: bool = False,
-    voice: Voice = QUIET,
+    progress: Progress | None = None,
 ) -> Flashed:
     """Install what is missing or out of date. Without `settings`, the board keeps its own."""
+    progress = progress or Progress()
     if settings:
         settings = with_board(settings, board_name)
         board_name = settings.board.name
@@ -76,13 +74,13 @@ def flash(
         drive = bootloaders.find_drive()
     if drive:
         board = _named(board)
-        link = _write_uf2(drive, board, load_image(board, micropython), port, voice)
+        link = _write_uf2(drive, board, load_image(board, micropython), port, progress)
         with link:
-            return _install(link, board, settings, None, force, voice, wrote_micropython=True)
+            return _install(link, board, settings, None, force, progress, wrote_micropython=True)
     if board and micropython:
         load_image(board, micropython)  # refuse a wrong file before touching the board
     with Link(port) as link:
-        status, running = _survey(link, force)
+        status, running = _probe(link, force)
         board = _named(board or (identify(running.machine) if running else None))
         if running and not re.search(board.machine_pattern, running.machine):
             found = identify(running.machine)
@@ -91,16 +89,16 @@ def flash(
                 f"The board at {link.port} is a {running.machine}, not a {board.title}. {cure}"
             )
         if running and running.is_usable and not _is_other_build(running, board, micropython):
-            return _install(link, board, settings, status, force, voice, wrote_micropython=False)
+            return _install(link, board, settings, status, force, progress, wrote_micropython=False)
         image = load_image(board, micropython)
         if board.uf2:
             drive = _enter_bootsel(link, running)
     if drive:
-        link = _write_uf2(drive, board, image, port, voice)
+        link = _write_uf2(drive, board, image, port, progress)
     else:
-        link = _write_esp(link.port, board, image, running is None, voice)
+        link = _write_esp(link.port, board, image, running is None, progress)
     with link:
-        return _install(link, board, settings, status, force, voice, wrote_micropython=True)
+        return _install(link, board, settings, status, force, progress, wrote_micropython=True)
 
 
 def _named(board: BoardSpec | None) -> BoardSpec:
@@ -109,7 +107,7 @@ def _named(board: BoardSpec | None) -> BoardSpec:
     return board
 
 
-def _survey(link: Link, force: bool) -> tuple[Status | None, Running | None]:
+def _probe(link: Link, force: bool) -> tuple[Status | None, Running | None]:
     status = None
     with suppress(NoFirmwareError, SilenceError):
         status = status_at_rest(link, force)
@@ -140,19 +138,19 @@ def _enter_bootsel(link: Link, running: Running | None) -> Path:
     )
 
 
-def _write_uf2(drive: Path, board: BoardSpec, image: bytes, port: str | None, voice: Voice) -> Link:
+def _write_uf2(drive: Path, board: BoardSpec, image: bytes, port: str | None, progress: Progress) -> Link:
     others = [] if port else ports.board_ports()
-    voice.note(f"Copying MicroPython to {drive}.")
+    progress.note(f"Copying MicroPython to {drive}.")
     bootloaders.copy_uf2(drive, board, image)
     return _reconnect(port, others)
 
 
-def _write_esp(port: str, board: BoardSpec, image: bytes, is_new: bool, voice: Voice) -> Link:
+def _write_esp(port: str, board: BoardSpec, image: bytes, is_new: bool, progress: Progress) -> Link:
     listed = ports.board_ports()
     # A chip with its own USB may come back under another name.
     fixed_port = None if port in listed else port
     others = [other for other in listed if other != port]
-    voice.note("Writing MicroPython with esptool. This takes about a minute.")
+    progress.note("Writing MicroPython with esptool. This takes about a minute.")
     bootloaders.run_esptool(port, board, image)
     with _reconnect(fixed_port, others) as link, suppress(DtndError):
         link.status()
@@ -162,7 +160,7 @@ def _write_esp(port: str, board: BoardSpec, image: bytes, is_new: bool, voice: V
                 "This MicroPython cannot read the board's files. Go back to the one that it had, "
                 f"or give them up with `esptool --port {link.port} erase-flash`."
             )
-        voice.note("The flash holds another program's data. Erasing it, and writing again.")
+        progress.note("The flash holds another program's data. Erasing it, and writing again.")
         bootloaders.run_esptool(link.port, board, image, erase=True)
         return _reconnect(fixed_port, others)
     return link
@@ -201,7 +199,7 @@ def _install(
     settings: Settings | None,
     status: Status | None,
     force: bool,
-    voice: Voice,
+    progress: Progress,
     wrote_micropython: bool,
 ) -> Flashed:
     with board_files(link) as files:
@@ -219,9 +217,9 @@ def _install(
         del wanted[protocol.CONFIG_FILE]
         changes = changed_settings(files, settings, status, force)
         changes |= {name: data for name, data in wanted.items() if not files.holds(name, data)}
-        _keep_other_programs(files, changes, voice)
+        _keep_other_programs(files, changes, progress)
         files.make_folder(PACKAGE)
-        files.write(changes, voice.progress)
+        files.write(changes, progress)
         # A module left by an older version, or a .py that would shadow its .mpy.
         for name in (f"{PACKAGE}/{name}" for name in files.names(PACKAGE)):
             if name not in wanted:
@@ -232,11 +230,11 @@ def _install(
     return Flashed(settings, link.port, wrote_micropython, list(changes))
 
 
-def _keep_other_programs(files: BoardFiles, changes: dict[str, bytes], voice: Voice) -> None:
+def _keep_other_programs(files: BoardFiles, changes: dict[str, bytes], progress: Progress) -> None:
     for name in ("boot.py", "main.py"):
         if name in changes and (old := files.read(name)) and PACKAGE.encode() not in old:
             taken, backup = files.names(), f"{name}.old"
             while backup in taken:
                 backup += ".old"
             files.rename({name: backup})
-            voice.note(f"The board's own {name} is kept as {backup}.")
+            progress.note(f"The board's own {name} is kept as {backup}.")

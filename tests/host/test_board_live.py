@@ -55,7 +55,7 @@ def test_jog_leaves_the_safe_area_only_when_told_or_lost(board, words):
     "words", [[], ["-x", "nan"], ["--left", "5m"], ["-y", "500"], ["-x", "1", "--left", "1"]]
 )
 def test_a_senseless_jog_moves_nothing(board, words):
-    assert run("jog", *words, "--anywhere").exit_code == 1
+    assert run("jog", *words, "--anywhere").exit_code != 0
     assert not moves(board)
 
 
@@ -116,9 +116,9 @@ def test_home_does_not_shift_a_paused_drawing_unasked(board):
     board.status |= {"state": "paused", "left_steps": 50, "ticks": 10}
     assert "would shift" in run("home").stderr
     board.status |= {"state": "interrupted", "homed": 0}
-    assert "dtnd jog" in run("home", "--rewind").stdout
+    assert "No such option" in run("home", "--rewind").stderr
     assert run("home").exit_code == 0
-    assert board.commands() == ["move 0 0 100", "home"]
+    assert board.commands() == ["home"]
 
 
 def test_check_saves_what_the_owner_saw(board):

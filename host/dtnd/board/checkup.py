@@ -94,7 +94,9 @@ class Checkup:
         pen = self._settings.pen
         up_us = yield from self._height("up_us", pen.up_us, "Is the pen clear of the wall?")
         try:
-            yield from self._height("down_us", pen.down_us, "Does the pen touch the wall, and the arm not?")
+            yield from self._height(
+                "down_us", pen.down_us, "Does the pen touch the wall, and the arm not?"
+            )
         finally:
             control.carry_out(self._link, protocol.PEN, up_us)
 
@@ -158,7 +160,9 @@ class Checkup:
         """Turn one output's motor there and back, and return the side that it is on."""
         side = SIDES[output]
         cables_mm = (0.0, TWITCH_MM) if output else (TWITCH_MM, 0.0)
-        yield Question(f"Watch the motors. The {side} one should let out {TWITCH_MM:g} mm of cable.")
+        yield Question(
+            f"Watch the motors. The {side} one should let out {TWITCH_MM:g} mm of cable."
+        )
         control.move(self._link, control.cable_steps(self._settings, cables_mm), GENTLE_PERCENT)
         try:
             if (yield from _confirm(f"Did the {side} cable get longer?")):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from dtnd.board.transfer import Upload
     from dtnd.geometry import Area
     from dtnd.pathfile import PathFile
-    from dtnd.planning.plan import PlanOptions, Source
+    from dtnd.planning.plan import Plan, PlanOptions, Source
     from dtnd.settings import Settings
 
 
@@ -51,20 +51,20 @@ class Plotter:
         source: "Source | PathFile",
         options: "PlanOptions | None" = None,
         progress: Progress | None = None,
-    ) -> "PathFile":
+    ) -> "Plan":
         """Read a path file, or plan anything else for this plotter."""
         from dtnd.board.admission import is_path_file
         from dtnd.pathfile import PathFile, read_path
-        from dtnd.planning.plan import PlanOptions, plan
+        from dtnd.planning.plan import Plan, PlanOptions, plan_job
 
         options = options or PlanOptions()
         if isinstance(source, PathFile) or is_path_file(source):
             if options != PlanOptions():
                 raise DtndError("A path file is planned already. Give options with its drawing.")
-            return source if isinstance(source, PathFile) else read_path(Path(str(source)))
+            return Plan((source if isinstance(source, PathFile) else read_path(Path(str(source))),))
         settings = self.owner_settings or self.sync_settings()
         self.link.release()
-        return plan(source, settings, options)
+        return plan_job(source, settings, options, progress)
 
     def upload(
         self, path: "PathFile | Path", force: bool = False, progress: Progress | None = None
@@ -118,7 +118,7 @@ class Plotter:
         progress: Progress | None = None,
     ) -> Status:
         """Prepare, start and watch a drawing. Cancelling pauses it."""
-        self.start(self.prepare(source, options, progress), force, progress)
+        self.start(self.prepare(source, options, progress).parts[0], force, progress)
         try:
             return self.watch(progress)
         except CancelledError:

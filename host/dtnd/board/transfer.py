@@ -111,7 +111,9 @@ def pull(link: Link, force: bool = False, progress: Progress | None = None) -> b
     return log
 
 
-def _make_room(files: BoardFiles, size_bytes: int, name: str, force: bool, progress: Progress) -> None:
+def _make_room(
+    files: BoardFiles, size_bytes: int, name: str, force: bool, progress: Progress
+) -> None:
     files.remove(PATH_FILE + STAGED_SUFFIX)
     free = files.free_bytes() // BLOCK_BYTES
     old_path, old_log = map(blocks_for, files.sizes(PATH_FILE, LOG_FILE))
@@ -123,7 +125,9 @@ def _make_room(files: BoardFiles, size_bytes: int, name: str, force: bool, progr
         progress.note("Removing the last job's log to make room.")
         files.remove(LOG_FILE)
     if needed > free and old_path:
-        progress.note("The old and the new drawing do not both fit, so the old one is removed first.")
+        progress.note(
+            "The old and the new drawing do not both fit, so the old one is removed first."
+        )
         files.remove(PATH_FILE)
     if free + old_path + old_log < needed + blocks_for(FULL_LOG_BYTES):
         progress.note("The flash will be nearly full, so this drawing's log will be coarser.")

@@ -1,16 +1,19 @@
 """What the commands that talk to a board share."""
 
+from collections.abc import Callable, Mapping
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from dtnd.cli.common import FILE, emit, load_settings
+from dtnd.board.status import Status
+from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings
 
 if TYPE_CHECKING:
-    from dtnd.board.plotter import Plotter
-    from dtnd.board.status import Status
     from dtnd.settings import Settings
+
+Result = Status | tuple[Mapping[str, object], str]  # or the facts for --json, and the words
 
 port_option = click.option(
     "--port",
@@ -22,14 +25,30 @@ port_option = click.option(
 force_option = click.option(
     "--force", is_flag=True, help="Go on even if that interrupts or drops a drawing."
 )
-# Every command takes --config, but a broken settings file must never stand in the way of `stop`.
-unused_config_option = click.option("--config", type=FILE, hidden=True, expose_value=False)
 
 
-def connect(port: str | None, settings: "Settings | None" = None) -> "Plotter":
-    from dtnd.board.plotter import Plotter
+def board_command(
+    name: str, sends_settings: bool = False
+) -> Callable[[Callable[..., Result]], click.Command]:
+    """Make a command of a function that takes a `Plotter` and its own options."""
+    # Every command takes --config, but a broken settings file must never hinder `stop`.
+    config = config_option if sends_settings else click.option("--config", type=FILE, hidden=True)
 
-    return Plotter(port, settings)
+    def decorate(function: Callable[..., Result]) -> click.Command:
+        @wraps(function)
+        def run(port: str | None, config: Path | None, as_json: bool, **options: Any) -> None:
+            from dtnd.board.plotter import Plotter
+
+            with Plotter(port, owner_settings(config) if sends_settings else None) as plotter:
+                result = function(plotter=plotter, **options)
+            emit(
+                as_json,
+                *(result.facts(), result.describe()) if isinstance(result, Status) else result,
+            )
+
+        return click.command(name)(port_option(config(json_option(run))))
+
+    return decorate
 
 
 def settings_source(config: Path | None) -> Path | None:
@@ -42,7 +61,3 @@ def owner_settings(config: Path | None) -> "Settings | None":
     """None if there is no settings file: the board's own settings then hold, not the defaults."""
     source = settings_source(config)
     return load_settings(source) if source else None
-
-
-def emit_status(as_json: bool, status: "Status") -> None:
-    emit(as_json, status.facts(), status.describe())

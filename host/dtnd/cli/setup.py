@@ -8,13 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dtnd.cli.board_options import (
-    connect,
-    force_option,
-    owner_settings,
-    port_option,
-    settings_source,
-)
+from dtnd.cli.board_options import force_option, owner_settings, port_option, settings_source
 from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings, note
 from dtnd.cli.progress_bar import shown_progress
 from dtnd.errors import DtndError
@@ -164,8 +158,10 @@ def check_command(
     only: Sequence[str], port: str | None, config: Path | None, as_json: bool
 ) -> None:
     """Walk through the wiring: the button, the pen's heights, the motors and the top speed."""
+    from dtnd.board.plotter import Plotter
+
     file, saved = config or Path("plotter.toml"), False
-    with connect(port, owner_settings(config)) as plotter:
+    with Plotter(port, owner_settings(config)) as plotter:
         checkup = plotter.check(only)
         with closing(checkup.questions()) as questions:
             for question in questions:

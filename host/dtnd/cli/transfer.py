@@ -1,50 +1,39 @@
 """`dtnd upload` and `dtnd pull`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from dtnd.cli.board_options import (
-    connect,
-    force_option,
-    owner_settings,
-    port_option,
-    unused_config_option,
-)
-from dtnd.cli.common import FILE, config_option, emit, json_option
+from dtnd.cli.board_options import Result, board_command, force_option
+from dtnd.cli.common import FILE
 from dtnd.cli.progress_bar import shown_progress
+from dtnd.files.disk import replacing
+
+if TYPE_CHECKING:
+    from dtnd.board.plotter import Plotter
 
 
-@click.command("upload")
+@board_command("upload", sends_settings=True)
 @click.argument("source", type=FILE, metavar="X.path")
-@port_option
 @force_option
-@config_option
-@json_option
-def upload_command(
-    source: Path, port: str | None, force: bool, config: Path | None, as_json: bool
-) -> None:
+def upload_command(plotter: "Plotter", source: Path, force: bool) -> Result:
     """Put a path file on the board, for its button to draw.
 
     The board also gets your plotter.toml. If there is none, it keeps the settings that it has.
     """
-    with connect(port, owner_settings(config)) as plotter, shown_progress() as progress:
+    with shown_progress() as progress:
         done = plotter.upload(source, force, progress)
     text = f"The board has {source} already." if done.skipped else f"Uploaded {source}."
     text += " Its settings are updated." * done.settings_changed
-    emit(as_json, done._asdict(), f"{text} With the gondola at home, a short press draws it.")
+    return done._asdict(), f"{text} With the gondola at home, a short press draws it."
 
 
-@click.command("pull")
+@board_command("pull")
 @click.option("-o", "--output", type=FILE, default="draw.log", show_default=True, metavar="X.log")
-@port_option
 @click.option("--force", is_flag=True, help="Pause a drawing that is under way.")
-@unused_config_option
-@json_option
-def pull_command(output: Path, port: str | None, force: bool, as_json: bool) -> None:
+def pull_command(plotter: "Plotter", output: Path, force: bool) -> Result:
     """Fetch the last job's log, for `dtnd plot`."""
-    from dtnd.files.disk import replacing
-
-    with replacing(output) as scratch, connect(port) as plotter, shown_progress() as progress:
+    with replacing(output) as scratch, shown_progress() as progress:
         size = scratch.write_bytes(plotter.pull(force, progress))
-    emit(as_json, {"file": str(output), "bytes": size}, f"Wrote {output} ({size:,} bytes).")
+    return {"file": str(output), "bytes": size}, f"Wrote {output} ({size:,} bytes)."

@@ -138,7 +138,9 @@ def _enter_bootsel(link: Link, running: Running | None) -> Path:
     )
 
 
-def _write_uf2(drive: Path, board: BoardSpec, image: bytes, port: str | None, progress: Progress) -> Link:
+def _write_uf2(
+    drive: Path, board: BoardSpec, image: bytes, port: str | None, progress: Progress
+) -> Link:
     others = [] if port else ports.board_ports()
     progress.note(f"Copying MicroPython to {drive}.")
     bootloaders.copy_uf2(drive, board, image)

@@ -50,13 +50,13 @@ _OPTIONS = (
 )
 
 
-def planning_options(command: Callable[..., None]) -> Callable[..., None]:
+def planning_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Give a command these options. It gets them as a list of `sources`, and `options`."""
 
     @wraps(command)
     def gathered(
         file: Path | None, text: str | None, text_height: float | None, example: str, **rest: Any
-    ) -> None:
+    ) -> Any:
         sources: list[object] = [file] if file else []
         if text is not None:
             sources.append(Text(text) if text_height is None else Text(text, text_height))
@@ -68,7 +68,7 @@ def planning_options(command: Callable[..., None]) -> Callable[..., None]:
             sources.append(getattr(examples, example)())
         values = {field.name: rest.pop(field.name) for field in fields(PlanOptions)}
         options = PlanOptions(**{name: one for name, one in values.items() if one is not None})
-        command(sources=sources, options=options, **rest)
+        return command(sources=sources, options=options, **rest)
 
     for option in reversed(_OPTIONS):
         gathered = option(gathered)

@@ -2,15 +2,13 @@
 
 import json
 
-from dtnd_firmware import outcomes, panel, protocol, self_test
+from dtnd_firmware import outcomes, panel, protocol, self_test, states
 from dtnd_firmware.link import Link
 from dtnd_firmware.panel import elapsed_ms
 from dtnd_firmware.plotter import Plotter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from dtnd_firmware.ports import Board
 
 _MOST_STEPS = 1 << 23
@@ -33,14 +31,11 @@ class App:
         self._board = board
         self._link = Link(board, self._obey, self._status)
         self._led = panel.Led(board)
-        self._action: Callable[[], None] | None = None  # what to do next
-        self._busy = False
-        self._press_began_idle = True
-        self._press_is_only_counted = False
+        self._command, self._numbers = protocol.STATUS, [0]  # what began the present motion
         self._presses = 0
         self._tended_ms = self._listen_from_ms = self._listen_ms = 0
         self._fault = outcomes.BAD_SETTINGS
-        self.state = protocol.READY
+        self.state = self._state_at_press = protocol.READY
         self.plotter = self._set_up()
         self._button = panel.Button(board)
         self._show_rest(failed=False)
@@ -53,7 +48,7 @@ class App:
                 return None
             output = self._board.attach(config)
             self._link.between_bytes = output.poll
-            plotter = Plotter(self._board, config, output, self._tend)
+            plotter = Plotter(self._board, config, output, self._tend, self._halt_outcome)
             self._fault = outcomes.SELF_TEST
             return plotter if self_test.passes() else None
         except Exception as error:  # whatever is wrong, stay up to say so
@@ -66,37 +61,57 @@ class App:
             self.serve()
 
     def serve(self) -> None:
-        """Carry out the action that is waiting, or else wait a moment for one."""
-        action, self._action = self._action, None
-        if not (action and self.plotter):
+        """Carry out the motion that the state calls for, or else wait a moment for one."""
+        if self.state in states.AT_REST or not self.plotter:
             self._board.sleep_ms(self._board.poll_ms)
             self._tend()
             return
-        failed, self.plotter.halt = False, ""
         try:
-            action()
+            self._carry_out(self.plotter)
         except Exception as error:
-            failed, self._action = True, None
             self.plotter.recover(error)
-        if not self._action:
-            self._show_rest(failed)
+            self._show_rest(failed=True)
+            return
+        if self.state == states.BRAKING:
+            self._show(protocol.STOPPING)
+        else:
+            self._show_rest(failed=False)
+
+    def _carry_out(self, plotter: Plotter) -> None:
+        if self.state == protocol.STOPPING:
+            plotter.stop()
+        elif self.state == protocol.STARTING:
+            plotter.draw(self._command == protocol.RESUME, lambda: self._show(protocol.DRAWING))
+        elif self.state in states.HALTING:
+            pass  # before it began
+        elif self._command == protocol.MOVE:
+            plotter.move(*self._numbers)
+        elif self._command == protocol.PEN:
+            plotter.set_servo(*self._numbers)
+        else:
+            plotter.declare_home()
+
+    def _halt_outcome(self) -> str:
+        if self.state not in states.HALTING:
+            return ""
+        return outcomes.CTRL_C if self._link.interrupted else outcomes.PAUSED
 
     def on_button(self, event: int) -> None:
-        plotter = self.plotter
+        plotter, at_rest = self.plotter, self.state in states.AT_REST
         if event == panel.PRESSED:
             self._presses += 1
-            self._press_began_idle = not self._busy
-            self._press_is_only_counted = self._listen_ms > 0 and not self._busy
-        if not plotter or self._press_is_only_counted:
-            return
-        if event == panel.PRESSED and self._busy:
-            self._obey(protocol.PAUSE, [])
-        elif event == panel.LONG or (event == panel.SHORT and self._press_began_idle):
+            self._state_at_press = "" if self._listen_ms and at_rest else self.state
+            if not at_rest:
+                self._obey(protocol.PAUSE, [])
+        elif plotter and self._state_at_press:
             # With no computer, a press is the only way to say that the gondola is back home.
-            if self._press_began_idle and not (self._busy or plotter.checkpoint.homed):
-                plotter.checkpoint.declare_home()
-            resume = protocol.RESUME if plotter.checkpoint.bookmark else protocol.DRAW
-            self._obey(protocol.STOP if event == panel.LONG else resume, [])
+            if self.state == self._state_at_press == protocol.INTERRUPTED:
+                plotter.declare_home()
+                self._show_rest(failed=False)
+            if event == panel.LONG:
+                self._obey(protocol.STOP, [])
+            elif self._state_at_press in states.AT_REST:
+                self._obey(protocol.RESUME if plotter.checkpoint.bookmark else protocol.DRAW, [])
 
     def _tend(self) -> None:
         now_ms = self._board.now_ms()
@@ -108,73 +123,34 @@ class App:
         if event := self._button.poll(now_ms):
             self.on_button(event)
         self._link.poll(now_ms)
-        if self._link.interrupted and self.plotter and self.plotter.halt != outcomes.CTRL_C:
-            self._halt(self.plotter, outcomes.CTRL_C, protocol.PAUSING)
+        if self._link.interrupted:
+            self._obey(protocol.PAUSE, [])
         self._led.poll(now_ms)
 
     def _obey(self, command: str, numbers: "list[int]") -> str:
-        bounds, plotter = _ARGUMENTS.get(command), self.plotter
+        bounds = _ARGUMENTS.get(command)
         if bounds is None or len(numbers) != len(bounds):
             return protocol.BAD_REQUEST
         if not all(low <= number <= high for number, (low, high) in zip(numbers, bounds)):
             return protocol.BAD_REQUEST
         if command == protocol.STATUS:
             return protocol.OK
-        if not plotter:
+        if not self.plotter:
             return protocol.UNUSABLE
         if command == protocol.LISTEN:
             self._listen_from_ms, self._listen_ms = self._board.now_ms(), 1000 * numbers[0]
-        elif command == protocol.PAUSE:
-            if not self._busy:
-                return protocol.OK if self.state == protocol.PAUSED else protocol.NO_JOB
-            self._halt(plotter, outcomes.PAUSED, protocol.PAUSING)
-        elif command == protocol.STOP:
-            if self._busy and self.state != protocol.STOPPING:
-                self._halt(plotter, outcomes.PAUSED, protocol.STOPPING)
-            self._begin(plotter.stop, protocol.STOPPING)
-        elif self._busy:
-            return protocol.BUSY
-        else:
-            return self._obey_at_rest(plotter, command, numbers)
-        return protocol.OK
-
-    def _obey_at_rest(self, plotter: Plotter, command: str, numbers: "list[int]") -> str:
-        if command == protocol.MOVE:
-            self._begin(lambda: plotter.move(*numbers), protocol.MOVING)
-        elif command == protocol.PEN:
-            self._begin(lambda: plotter.set_servo(*numbers), protocol.MOVING)
-        elif command == protocol.HOME:
-            self._begin(plotter.declare_home, protocol.MOVING)
-        elif command == protocol.RESUME and not plotter.checkpoint.bookmark:
-            return protocol.NO_JOB
-        elif not plotter.checkpoint.homed:
-            return protocol.NOT_HOMED
-        else:
-            self._begin(
-                lambda: plotter.draw(command == protocol.RESUME, self._show_drawing),
-                protocol.STARTING,
-            )
-        return protocol.OK
-
-    def _begin(self, action: "Callable[[], None]", state: str) -> None:
-        self._action, self._busy = action, True
-        self._show(state)
-
-    def _halt(self, plotter: Plotter, outcome: str, state: str) -> None:
-        plotter.halt = outcome
-        # An action that has not begun gives way to one that does nothing.
-        self._action = (lambda: None) if self._action else None
-        self._show(state)
+            return protocol.OK
+        result, state = states.after(self.state, command)
+        if state != self.state:
+            self._command, self._numbers = command, numbers
+            self._show(state)
+        return result
 
     def _show(self, state: str, error_blinks: int = 0) -> None:
         self.state = state
         self._led.show(state, error_blinks)
 
-    def _show_drawing(self) -> None:
-        self._show(protocol.DRAWING)
-
     def _show_rest(self, failed: bool) -> None:
-        self._busy = False
         if not self.plotter:
             self._show(protocol.READY, outcomes.BLINKS[self._fault])
             return
@@ -188,5 +164,6 @@ class App:
         plotter = self.plotter
         if not plotter:
             return (self.state, self._fault, 0, 0, 0, 0, 0, 0, 0, self._presses, 0)
-        head = (self.state, plotter.checkpoint.outcome, int(plotter.checkpoint.homed))
+        state = protocol.STOPPING if self.state == states.BRAKING else self.state
+        head = (state, plotter.checkpoint.outcome, int(plotter.checkpoint.homed))
         return head + plotter.progress() + (self._presses, plotter.underruns())

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 
     from dtnd_firmware.ports import Output
 
-_LEAD_US = const(700_000)  # outlasts a print that blocks, yet a pause is soon obeyed
+_LEAD_US = const(700_000)  # longer than a print can block, but short enough for a prompt pause
 _FLASH_LEAD_US = const(1_300_000)  # outlasts three worst-case erases
 _LEAST_FLASH_LEAD_US = const(1_000_000)  # two erases: enough where the rings hold no more
 _START_LEAD_US = const(300_000)
 # DMA reads some words ahead. With less than this queued, it may have seen the end already.
 _DRY_US = const(130_000)
-_SIZING_TICK_US = const(1000)  # a shorter tick gets no more ticks a block, which bounds its memory
+_SIZING_TICK_US = const(1000)  # blocks are sized for ticks at least this long, to bound memory
 _MOVE_TICK_US = const(5000)
 _SETTLE_US = const(60_000)  # for a servo pulse to arrive, or a rotor to come to rest
 
@@ -40,8 +40,8 @@ class Drive:
         self.pen_us: int = config["pen_ticks"] * config["tick_us"]
         self._servo_us = self._usual_servo_us = (config["pen_up_us"], config["pen_down_us"])
         self.queued_us = 0
-        self._playing = False
-        self._rest_ticks = 0  # in the block, of moves that have not been queued yet
+        self.is_energised = self._playing = False
+        self._pending_ticks = 0  # in the block, but not queued yet
 
     def make_room(self, before_flash_write: bool = False) -> bool:
         """Wait until a block is wanted. False if the queue ran dry, so that the motors stopped."""
@@ -65,6 +65,7 @@ class Drive:
         """Queue the block's first `count` ticks, each lasting `tick_us`."""
         queue_block(self.queue.channels, self.block, count, tick_us, self._servo_us)
         self.queued_us += count * tick_us
+        self.is_energised = True
 
     def can_write_flash(self) -> bool:
         """Whether the pins would play on through a flash write that began now."""
@@ -88,6 +89,7 @@ class Drive:
         self.move_pen(0, 0, _SETTLE_US)
         self.drain()
         self.output.release()
+        self.is_energised = False
 
     def abort(self) -> None:
         """Stop the motors now, wherever they are, and lift the pen."""
@@ -124,24 +126,25 @@ class Drive:
         """Go to these step counts with the pen up, straight in cable space. Brakes if halted."""
         config, start, halves = self._config, self.queue.steps(), self._half_steps_q28()
         spans = (to[0] - start[0], to[1] - start[1])
-        # Progress is in microseconds at top speed.
-        total = max(abs(spans[side]) * 1_000_000 // config["steps_per_s"][side] for side in (0, 1))
-        top = _MOVE_TICK_US * self.queue.allow_speed(percent) // 100
-        gain = max(1, _MOVE_TICK_US * _MOVE_TICK_US // config["ramp_us"])
-        done = speed = 0
-        while done < total:
-            stoppable = int(sqrt(gain * (2.0 * (total - done) + gain / 4)) - gain / 2) + 1
-            speed = min(speed + (-gain if halted() else gain), top, stoppable, total - done)
+        # Distance is measured in the microseconds that it would take at top speed.
+        total_us = max(abs(spans[n]) * 1_000_000 // config["steps_per_s"][n] for n in (0, 1))
+        top_speed = _MOVE_TICK_US * self.queue.allow_speed(percent) // 100
+        acceleration = max(1, _MOVE_TICK_US * _MOVE_TICK_US // config["ramp_us"])
+        done_us = speed = 0
+        while done_us < total_us:
+            to_go_us = total_us - done_us
+            braking_speed = sqrt(acceleration * (2.0 * to_go_us + acceleration / 4))
+            speed += -acceleration if halted() else acceleration
+            speed = min(speed, top_speed, int(braking_speed - acceleration / 2) + 1, to_go_us)
             if speed <= 0:
                 break
-            done += speed
+            done_us += speed
             left, right = (
-                divmod(span * 2 * half * done // total + half, 2 * half)
+                divmod(span * 2 * half * done_us // total_us + half, 2 * half)
                 for span, half in zip(spans, halves)
             )
-            if not self._add_tick(
-                (start[0] + left[0], start[1] + right[0]), (left[1], right[1]), 0
-            ):
+            steps = (start[0] + left[0], start[1] + right[0])
+            if not self._add_tick(steps, (left[1], right[1]), 0):
                 speed = 0
         self._push_ticks()
         self.queue.allow_speed(100)
@@ -153,18 +156,18 @@ class Drive:
     def _add_tick(
         self, steps: "tuple[int, int]", phases_q28: "tuple[int, int]", pen_q24: int
     ) -> bool:
-        block, i = self.block, self._rest_ticks
+        block, i = self.block, self._pending_ticks
         block.left_steps[i], block.right_steps[i] = steps
         block.left_phases_q28[i], block.right_phases_q28[i] = phases_q28
         block.pens_q24[i] = pen_q24
-        self._rest_ticks = i = i + 1
+        self._pending_ticks = i = i + 1
         self.output.poll()
         if i == block.capacity or (i + 1) * _MOVE_TICK_US > self.output.block_us:
             return self._push_ticks()
         return True
 
     def _push_ticks(self) -> bool:
-        count, self._rest_ticks = self._rest_ticks, 0
+        count, self._pending_ticks = self._pending_ticks, 0
         unbroken = True
         if count:
             unbroken = self.make_room()
@@ -178,5 +181,5 @@ class Drive:
     def _stop(self) -> None:
         self.output.stop()
         self._playing = False
-        self.queued_us = self._rest_ticks = 0
+        self.queued_us = self._pending_ticks = 0
         self.queue.rewind()

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from dtnd_firmware.log import Log
 
 _CHECKPOINT_US = const(20_000_000)
-_PATIENCE_US = const(3_000_000)  # for the chance to write a checkpoint without stopping
+_CHECKPOINT_WAIT_US = const(3_000_000)  # for a chance to write it without stopping
 _PEN_HALF_DOWN_Q24 = const(1 << 23)
-_FULL_PACE = const(1 << 16)  # the pace is the square of the path's playing speed
-_RAMP_CEILING = const(66_847)  # 1.02: braking takes what the path's own acceleration leaves
+_FULL_SPEED2_Q16 = const(1 << 16)  # the square of the speed at which the path is played
+_RAMP_CEILING_Q16 = const(66_847)  # 1.02: braking uses the acceleration that the path does not
 _RAMP_BLOCK_US = const(2000)
 _SLOWEST_BLOCK_US = const(64_000)  # every ring keeps room for this much idling
 
@@ -52,7 +52,7 @@ class Job:
         if bookmark := checkpoint.bookmark:
             self._sampler.state[: sampler.SAVED_SLOTS] = array("i", bookmark.sampler)
             self._tracker.state[: tracker.SAVED_SLOTS] = array("i", bookmark.tracker)
-        self._pace = 0 if self._sampler.tick() else _FULL_PACE
+        self._speed2_q16 = 0 if self._sampler.tick() else _FULL_SPEED2_Q16
         self._due_tick: int = self._sampler.tick() + _CHECKPOINT_US // self._tick_us
         self._unsaved: Bookmark | None = None
         self._writes: Iterator[None] | None = None
@@ -99,7 +99,7 @@ class Job:
         self._writes = self._unsaved = None
 
     def _follow(self, halted: "Callable[[], bool]") -> int:
-        """The drawing loop. At full pace, between checkpoints, it allocates nothing."""
+        """The drawing loop. At full speed, between checkpoints, it allocates nothing."""
         drive, block, output = self._drive, self._drive.block, self._drive.output
         source, windows = self._sampler, self._log.windows
         braking = False
@@ -107,14 +107,14 @@ class Job:
             if not drive.make_room(self._unsaved is not None and output.rides_flash_writes):
                 self.underruns += 1
                 self._log.note(outcomes.UNDERRUN, source.tick())
-                self._pace = 0
+                self._speed2_q16 = 0
             braking = braking or halted() or self._must_stop_to_save()
             wanted, tick_us = block.capacity, self._tick_us
-            if braking or self._pace < _FULL_PACE:
+            if braking or self._speed2_q16 < _FULL_SPEED2_Q16:
                 wanted, tick_us = self._ramp(braking)
             count = source.fill(block.xs_q16, block.ys_q16, block.pens_q24, wanted)
             status = source.status()
-            stopped = braking and self._pace == 0
+            stopped = braking and self._speed2_q16 == 0
             if count:
                 output.poll()
                 self._tracker.track(block, count)
@@ -133,13 +133,13 @@ class Job:
                 self._save_in_motion()
 
     def _ramp(self, braking: bool) -> "tuple[int, int]":
-        """Change the pace over one short block. Returns its ticks, and how long each lasts."""
+        """Change the speed over one short block. Returns its ticks, and how long each lasts."""
         block_us = max(self._drive.output.block_us, _SLOWEST_BLOCK_US)
         ticks = min(self._drive.block.capacity, max(1, _RAMP_BLOCK_US // self._tick_us))
-        before = self._pace
-        change = (_RAMP_CEILING - before) * 2 * ticks * self._tick_us // self._ramp_us + 1
-        self._pace = max(0, before - change) if braking else min(_FULL_PACE, before + change)
-        speed = (sqrt(before) + sqrt(self._pace)) / 512 or 0.001  # halted before it got going
+        before = self._speed2_q16
+        change = (_RAMP_CEILING_Q16 - before) * 2 * ticks * self._tick_us // self._ramp_us + 1
+        self._speed2_q16 = max(0, min(_FULL_SPEED2_Q16, before + (-change if braking else change)))
+        speed = (sqrt(before) + sqrt(self._speed2_q16)) / 512 or 0.001  # halted before it got going
         return ticks, min(int(self._tick_us / speed), max(self._tick_us, block_us // ticks))
 
     def _must_stop_to_save(self) -> bool:
@@ -148,8 +148,8 @@ class Job:
         if late_ticks < 0 or self._writes or self._sampler.pen_q24() >= _PEN_HALF_DOWN_Q24:
             return False
         output = self._drive.output
-        patience_us: int = _PATIENCE_US + 2 * output.block_us if output.rides_flash_writes else 0
-        return late_ticks >= patience_us // self._tick_us
+        wait_us: int = _CHECKPOINT_WAIT_US + 2 * output.block_us if output.rides_flash_writes else 0
+        return late_ticks >= wait_us // self._tick_us
 
     def _save_at_rest(self) -> None:
         self._drive.drain()

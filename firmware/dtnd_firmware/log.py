@@ -84,11 +84,11 @@ def _summarise(state: ptr32, windows: ptr32, count: int, is_last: int,
     rounding_peak = state[_ROUNDING_KEY]
     residual_peak = state[_RESIDUAL_Q17]
     counts = state[_COUNTS]
-    left_half = state[_LEFT_HALF_STEP_Q28]
-    right_half = state[_RIGHT_HALF_STEP_Q28]
+    left_half_q28 = state[_LEFT_HALF_STEP_Q28]
+    right_half_q28 = state[_RIGHT_HALF_STEP_Q28]
     shift = state[_ROUNDING_SHIFT]
     mask = state[_BUFFER_MASK]
-    due = state[_DUE_TICK] - state[_TICK]
+    due_ticks = state[_DUE_TICK] - state[_TICK]
     small = 1 << 14
     large = LARGE_ERROR
     one_q22 = 1 << 22
@@ -106,11 +106,11 @@ def _summarise(state: ptr32, windows: ptr32, count: int, is_last: int,
             error_peak = key
 
         # The pen's rounding error is J·r, and its square is rᵀ·H·r.
-        x = left_phases_q28[i] - left_half >> shift
-        y = right_phases_q28[i] - right_half >> shift
-        cosine = cosines_q11[i]
-        sine2_q11 = one_q22 - cosine * cosine >> 11
-        key = ((x * x + y * y << 10) - cosine * x * y) // (sine2_q11 if sine2_q11 > 0 else 1)
+        x = left_phases_q28[i] - left_half_q28 >> shift
+        y = right_phases_q28[i] - right_half_q28 >> shift
+        cosine_q11 = cosines_q11[i]
+        sine2_q11 = one_q22 - cosine_q11 * cosine_q11 >> 11
+        key = ((x * x + y * y << 10) - cosine_q11 * x * y) // (sine2_q11 if sine2_q11 > 0 else 1)
         if key > rounding_peak:
             rounding_peak = key
 
@@ -123,7 +123,7 @@ def _summarise(state: ptr32, windows: ptr32, count: int, is_last: int,
             counts -= counts >> 14 & 0x10001
 
         i += 1
-        if i < due and (i < count or is_last == 0):
+        if i < due_ticks and (i < count or is_last == 0):
             continue
         # A full buffer makes the window longer and loses no peak. Its last place is for the end.
         if state[_CLOSED] - state[_WRITTEN] >= mask and (i < count or is_last == 0):
@@ -140,9 +140,9 @@ def _summarise(state: ptr32, windows: ptr32, count: int, is_last: int,
         windows[at + 8] = counts
         state[_CLOSED] += 1
         error_peak = rounding_peak = residual_peak = counts = 0
-        due = i + state[_WINDOW_TICKS]
+        due_ticks = i + state[_WINDOW_TICKS]
 
-    state[_DUE_TICK] = state[_TICK] + due
+    state[_DUE_TICK] = state[_TICK] + due_ticks
     state[_TICK] += count
     state[_ERROR_KEY] = error_peak
     state[_ROUNDING_KEY] = rounding_peak
@@ -170,32 +170,16 @@ class Windows:
         state = self._state
         for slot in range(_COUNTS + 1):
             state[slot] = 0
-        state[_TICK], state[_DUE_TICK], state[_WINDOW_TICKS] = (
-            tick,
-            tick + window_ticks,
-            window_ticks,
-        )
+        state[_TICK], state[_WINDOW_TICKS] = tick, window_ticks
+        state[_DUE_TICK] = tick + window_ticks
 
     def add(self, block: Block, count: int, is_last: bool) -> None:
         """Take in a tracked block. The last before a pause or the end closes its window."""
-        _summarise(
-            self._state,
-            self.buffer,
-            count,
-            int(is_last),
-            block.xs_q16,
-            block.ys_q16,
-            block.pens_q24,
-            block.left_steps,
-            block.right_steps,
-            block.left_phases_q28,
-            block.right_phases_q28,
-            block.errors_x_q16,
-            block.errors_y_q16,
-            block.residuals_q17,
-            block.cosines_q11,
-            block.flags,
-        )
+        _summarise(self._state, self.buffer, count, int(is_last),
+                   block.xs_q16, block.ys_q16, block.pens_q24, block.left_steps, block.right_steps,
+                   block.left_phases_q28, block.right_phases_q28,
+                   block.errors_x_q16, block.errors_y_q16,
+                   block.residuals_q17, block.cosines_q11, block.flags)  # fmt: skip
 
     def waiting(self) -> int:
         return self._state[_CLOSED] - self._state[_WRITTEN]
@@ -209,7 +193,7 @@ class Windows:
 
 
 class Log:
-    """The log file. A flash that fails costs the log, never the drawing."""
+    """The log file. If the flash fails, the log is lost but the drawing goes on."""
 
     def __init__(self, board: "Board", config: "dict[str, Any]") -> None:
         self._board = board

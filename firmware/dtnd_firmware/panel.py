@@ -1,6 +1,6 @@
 """The button and the LED."""
 
-from dtnd_firmware import protocol
+from dtnd_firmware import protocol, states
 from dtnd_firmware.viper import const
 
 TYPE_CHECKING = False
@@ -18,14 +18,15 @@ _SLOT_MS = const(100)
 
 # One character for each tenth of a second.
 _WORKING = b"#####....."
-_WINDING_DOWN = b"#."
+_BRAKING = b"#."
 _PATTERNS = {
     protocol.READY: b"#",
     protocol.STARTING: _WORKING,
     protocol.DRAWING: _WORKING,
     protocol.MOVING: _WORKING,
-    protocol.PAUSING: _WINDING_DOWN,
-    protocol.STOPPING: _WINDING_DOWN,
+    protocol.PAUSING: _BRAKING,
+    states.BRAKING: _BRAKING,
+    protocol.STOPPING: _BRAKING,
     protocol.PAUSED: b"#...................",
     protocol.INTERRUPTED: b"##########..#.#.#...",
 }
@@ -40,7 +41,7 @@ class Button:
 
     def __init__(self, board: "Board") -> None:
         self._board = board
-        self._raw = self._down = self._spent = board.is_button_down()
+        self._raw = self._down = self._reported = board.is_button_down()
         self._changed_ms = self._pressed_ms = board.now_ms()
 
     def poll(self, now_ms: int) -> int:
@@ -50,12 +51,12 @@ class Button:
         elif raw != self._down and elapsed_ms(now_ms, self._changed_ms) >= DEBOUNCE_MS:
             self._down = raw
             if raw:
-                self._pressed_ms, self._spent = self._changed_ms, False
+                self._pressed_ms, self._reported = self._changed_ms, False
                 return PRESSED
-            return NOTHING if self._spent else SHORT
-        elif raw and self._down and not self._spent:
-            self._spent = elapsed_ms(now_ms, self._pressed_ms) >= LONG_PRESS_MS
-            return LONG if self._spent else NOTHING
+            return NOTHING if self._reported else SHORT
+        elif raw and self._down and not self._reported:
+            self._reported = elapsed_ms(now_ms, self._pressed_ms) >= LONG_PRESS_MS
+            return LONG if self._reported else NOTHING
         return NOTHING
 
 

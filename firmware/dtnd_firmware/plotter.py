@@ -1,4 +1,4 @@
-"""What the plotter can do: draw, move and park. Each leaves the checkpoint and the log true."""
+"""What the plotter can do: draw, move and park. Each updates the checkpoint and the log."""
 
 from dtnd_firmware import outcomes, protocol
 from dtnd_firmware.checkpoint import Checkpoint
@@ -20,23 +20,23 @@ if TYPE_CHECKING:
 class Plotter:
     """Its actions block until the motors are at rest, calling `tend` all the while.
 
-    Setting `halt` to an outcome makes the present action brake and end with that outcome.
+    Once `halt` returns an outcome, the present action brakes and ends with that outcome.
     """
 
     def __init__(
-        self, board: "Board", config: "dict[str, Any]", output: "Output", tend: "Callable[[], None]"
-    ) -> None:
+        self, board: "Board", config: "dict[str, Any]", output: "Output",
+        tend: "Callable[[], None]", halt: "Callable[[], str]" = lambda: "",
+    ) -> None:  # fmt: skip
         self._board = board
         self._config = config
-        self._tend = tend
+        self._tend, self._halt = tend, halt
         self._drive = Drive(config, output, tend)
         self._log = Log(board, config)
         self._job: Job | None = None
-        self._moving = False
         self._servo_us: int = config["pen_up_us"]
         self._underruns = 0
         self.checkpoint = Checkpoint(board, config)
-        self.halt = ""
+        self._drive.queue.place(self.checkpoint.steps, self.checkpoint.coil_offsets)
         self.observer: Callable[[Block, int], None] | None = None
         try:
             with self._open_path() as file:
@@ -46,13 +46,12 @@ class Plotter:
 
     def progress(self) -> "tuple[int, ...]":
         """Left and right steps, tick, ticks, tick_us and layer."""
-        steps = self._drive.queue.steps() if self._moving else self.checkpoint.steps
         tick = ticks = layer = 0
         if self._job:
             tick, ticks, layer = self._job.progress()
         elif bookmark := self.checkpoint.bookmark:
             tick, ticks, layer = bookmark.tick, bookmark.ticks, bookmark.layer
-        return steps + (tick, ticks, self._config["tick_us"], layer)
+        return self._drive.queue.steps() + (tick, ticks, self._config["tick_us"], layer)
 
     def underruns(self) -> int:
         return self._job.underruns if self._job else self._underruns
@@ -64,7 +63,7 @@ class Plotter:
             header = read_header(file)
             check_crc(file, header, self._tend)
             check_fit(header, self._config)
-            if self.halt:
+            if self._halt():
                 return
             self._forget_other_job(header)
             bookmark = checkpoint.bookmark if resume else None
@@ -79,16 +78,16 @@ class Plotter:
             job.observer = self.observer
             checkpoint.bookmark = job.bookmark()
             on_checked()
-            self._set_off()
+            self._begin_motion()
             outcome = job.run(self._is_halted)
             self._drive.rest()
         job.finish_writes()
         bookmark = job.bookmark()
         checkpoint.bookmark = None if outcome == outcomes.FINISHED else bookmark
         # Until it is home, a job that is being stopped is only paused.
-        if outcome == outcomes.PAUSED and self.halt == outcomes.CTRL_C:
+        if outcome == outcomes.PAUSED and self._halt() == outcomes.CTRL_C:
             outcome = outcomes.CTRL_C
-        self._arrive(outcome)
+        self._end_motion(outcome)
         self._log.note(outcome, bookmark.tick)
         self._log.write_now()
 
@@ -107,17 +106,17 @@ class Plotter:
             checkpoint.save()
 
     def move(self, left_steps: int, right_steps: int, percent: int) -> None:
-        self._set_off()
+        self._begin_motion()
         self._drive.travel((left_steps, right_steps), self._is_halted, percent)
         self._drive.rest()
-        self._arrive(self.checkpoint.outcome)
+        self._end_motion(self.checkpoint.outcome)
 
     def declare_home(self) -> None:
         self.checkpoint.declare_home()
+        self._drive.queue.place(self.checkpoint.steps, self.checkpoint.coil_offsets)
         self.checkpoint.save()
 
     def set_servo(self, pulse_us: int) -> None:
-        self._drive.queue.place(self.checkpoint.steps, self.checkpoint.coil_offsets)
         self._drive.set_servo(self._servo_us, pulse_us)
         self._servo_us = pulse_us
 
@@ -132,10 +131,10 @@ class Plotter:
         else:
             checkpoint.outcome, detail = outcomes.CRASHED, repr(error)
         tick = job.progress()[0] if job else 0
-        if self._moving:
+        if self._drive.is_energised:
             self._drive.abort()
             checkpoint.homed = False  # part of the queue was never played
-        self._job, self._moving = None, False
+        self._job = None
         try:
             if job:
                 job.finish_writes()
@@ -146,7 +145,7 @@ class Plotter:
             pass  # `status` still tells
 
     def _is_halted(self) -> bool:
-        return self.halt != ""
+        return bool(self._halt())
 
     def _open_path(self) -> "BinaryIO":
         try:
@@ -161,18 +160,15 @@ class Plotter:
             if checkpoint.homed:
                 checkpoint.outcome = outcomes.STOPPED
 
-    def _set_off(self) -> None:
-        """Make a power cut from here on known, energise the resting phase and lift the pen."""
-        checkpoint, drive = self.checkpoint, self._drive
-        checkpoint.save(moving=True)
-        drive.queue.place(checkpoint.steps, checkpoint.coil_offsets)
-        self._moving = True
+    def _begin_motion(self) -> None:
+        """Record that a power cut now loses the place, energise the coils and lift the pen."""
+        self.checkpoint.save(moving=True)
         self._servo_us = self._config["pen_up_us"]
-        drive.move_pen(0, 0, drive.pen_us)
+        self._drive.move_pen(0, 0, self._drive.pen_us)
 
-    def _arrive(self, outcome: str) -> None:
+    def _end_motion(self, outcome: str) -> None:
         self._underruns = self.underruns()
-        self._job, self._moving = None, False
+        self._job = None
         self.checkpoint.steps = self._drive.queue.steps()
         self.checkpoint.outcome = outcome
         self.checkpoint.save()

@@ -34,7 +34,7 @@ _LONGEST_RUN = const(64)  # ticks between two checks of the extent
 
 # Why `_expand` returned, besides PAUSE and END.
 FULL = const(0)
-_HUNGRY = const(1)
+_NEEDS_DATA = const(1)
 _DAMAGED = const(2)
 
 # What a checkpoint keeps.
@@ -42,10 +42,10 @@ _X_Q16 = const(0)
 _Y_Q16 = const(1)
 _CARRY_X_Q30 = const(2)
 _CARRY_Y_Q30 = const(3)
-_STRIDE_X_Q30 = const(4)  # the next tick's displacement
-_STRIDE_Y_Q30 = const(5)
-_BEND_X_Q30 = const(6)  # its change in a tick
-_BEND_Y_Q30 = const(7)
+_RATE_X_Q30 = const(4)  # the next tick's displacement
+_RATE_Y_Q30 = const(5)
+_ACCEL_X_Q30 = const(6)  # its change in a tick
+_ACCEL_Y_Q30 = const(7)
 _END_VELOCITY_X = const(8)
 _END_VELOCITY_Y = const(9)
 _PIECE_TICKS = const(10)
@@ -76,75 +76,75 @@ def _expand(state: ptr32, words: ptr16, xs_q16: ptr32, ys_q16: ptr32, pens_q24: 
     """Fill the block from index `filled` towards `wanted`, and return how far that got."""
     i = filled
     status = FULL
-    # Read on to the next piece, so that a pause or the end is told along with the last tick.
+    # Read on to the next piece, so that a pause or the end is reported with the last tick.
     while status == FULL and (i < wanted or state[_PIECE_TICKS] == 0):
-        run = state[_PIECE_TICKS]
-        wait = state[_PEN_WAIT_TICKS]
-        if wait == 0:
+        run_ticks = state[_PIECE_TICKS]
+        wait_ticks = state[_PEN_WAIT_TICKS]
+        if wait_ticks == 0:
             state[_PEN_RATE_Q24] = state[_NEXT_PEN_RATE_Q24]
-        if run > 0:
-            if run > wanted - i:
-                run = wanted - i
-            if run > _LONGEST_RUN:
-                run = _LONGEST_RUN
-            if wait > 0:
-                if run > wait:
-                    run = wait
-                state[_PEN_WAIT_TICKS] = wait - run
-            state[_PIECE_TICKS] -= run
-            state[_TICK] += run
-            x = state[_X_Q16]
-            y = state[_Y_Q16]
-            carry_x = state[_CARRY_X_Q30]
-            carry_y = state[_CARRY_Y_Q30]
-            stride_x = state[_STRIDE_X_Q30]
-            stride_y = state[_STRIDE_Y_Q30]
-            bend_x = state[_BEND_X_Q30]
-            bend_y = state[_BEND_Y_Q30]
-            pen = state[_PEN_Q24]
-            pen_rate = state[_PEN_RATE_Q24]
-            end = i + run
+        if run_ticks > 0:
+            if run_ticks > wanted - i:
+                run_ticks = wanted - i
+            if run_ticks > _LONGEST_RUN:
+                run_ticks = _LONGEST_RUN
+            if wait_ticks > 0:
+                if run_ticks > wait_ticks:
+                    run_ticks = wait_ticks
+                state[_PEN_WAIT_TICKS] = wait_ticks - run_ticks
+            state[_PIECE_TICKS] -= run_ticks
+            state[_TICK] += run_ticks
+            x_q16 = state[_X_Q16]
+            y_q16 = state[_Y_Q16]
+            carry_x_q30 = state[_CARRY_X_Q30]
+            carry_y_q30 = state[_CARRY_Y_Q30]
+            rate_x_q30 = state[_RATE_X_Q30]
+            rate_y_q30 = state[_RATE_Y_Q30]
+            accel_x_q30 = state[_ACCEL_X_Q30]
+            accel_y_q30 = state[_ACCEL_Y_Q30]
+            pen_q24 = state[_PEN_Q24]
+            pen_rate_q24 = state[_PEN_RATE_Q24]
+            end = i + run_ticks
             while i < end:
-                carry_x += stride_x
-                x += carry_x >> 14
-                carry_x -= carry_x >> 14 << 14
-                stride_x += bend_x
-                xs_q16[i] = x
-                carry_y += stride_y
-                y += carry_y >> 14
-                carry_y -= carry_y >> 14 << 14
-                stride_y += bend_y
-                ys_q16[i] = y
-                pen += pen_rate
-                if pen >> 24:
-                    pen = PEN_FULLY_DOWN_Q24 if pen > 0 else 0
-                pens_q24[i] = pen
+                carry_x_q30 += rate_x_q30
+                x_q16 += carry_x_q30 >> 14
+                carry_x_q30 -= carry_x_q30 >> 14 << 14
+                rate_x_q30 += accel_x_q30
+                xs_q16[i] = x_q16
+                carry_y_q30 += rate_y_q30
+                y_q16 += carry_y_q30 >> 14
+                carry_y_q30 -= carry_y_q30 >> 14 << 14
+                rate_y_q30 += accel_y_q30
+                ys_q16[i] = y_q16
+                pen_q24 += pen_rate_q24
+                if pen_q24 >> 24:
+                    pen_q24 = PEN_FULLY_DOWN_Q24 if pen_q24 > 0 else 0
+                pens_q24[i] = pen_q24
                 i += 1
-            state[_X_Q16] = x
-            state[_Y_Q16] = y
-            state[_CARRY_X_Q30] = carry_x
-            state[_CARRY_Y_Q30] = carry_y
-            state[_STRIDE_X_Q30] = stride_x
-            state[_STRIDE_Y_Q30] = stride_y
-            state[_PEN_Q24] = pen
-            # A header that understates the extent must not let the pen out.
-            if x < state[_LEFT_Q16] or x > state[_RIGHT_Q16]:
+            state[_X_Q16] = x_q16
+            state[_Y_Q16] = y_q16
+            state[_CARRY_X_Q30] = carry_x_q30
+            state[_CARRY_Y_Q30] = carry_y_q30
+            state[_RATE_X_Q30] = rate_x_q30
+            state[_RATE_Y_Q30] = rate_y_q30
+            state[_PEN_Q24] = pen_q24
+            # A header that understates the extent must not take the pen outside it.
+            if x_q16 < state[_LEFT_Q16] or x_q16 > state[_RIGHT_Q16]:
                 status = _DAMAGED
-            if y < state[_BOTTOM_Q16] or y > state[_TOP_Q16]:
+            if y_q16 < state[_BOTTOM_Q16] or y_q16 > state[_TOP_Q16]:
                 status = _DAMAGED
             continue
 
         at = state[_WORD] - state[_FIRST_WORD]
         available = state[_END_WORD] - state[_WORD]
         if available < 1:
-            status = _HUNGRY
+            status = _NEEDS_DATA
             continue
         word = words[at] & 0xFFFF  # the mask keeps numba's arithmetic signed
         kind = word >> 12
         value = word & 0xFFF
         size = 2 if word >= SHORT_MOVE else 3 if kind == MOVE else 1
         if available < size:
-            status = _HUNGRY
+            status = _NEEDS_DATA
             continue
         state[_WORD] += size
         velocity_x = state[_END_VELOCITY_X]
@@ -169,8 +169,8 @@ def _expand(state: ptr32, words: ptr16, xs_q16: ptr32, ys_q16: ptr32, pens_q24: 
             state[_LAYER] = value
             continue
         elif kind != COAST:
-            pen_rate = state[_PEN_SPEED_Q24]
-            state[_NEXT_PEN_RATE_Q24] = pen_rate if kind == PEN_DOWN else 0 - pen_rate
+            pen_rate_q24 = state[_PEN_SPEED_Q24]
+            state[_NEXT_PEN_RATE_Q24] = pen_rate_q24 if kind == PEN_DOWN else 0 - pen_rate_q24
             state[_PEN_WAIT_TICKS] = value
             continue
         end_x = velocity_x + change_x
@@ -179,12 +179,12 @@ def _expand(state: ptr32, words: ptr16, xs_q16: ptr32, ys_q16: ptr32, pens_q24: 
             status = _DAMAGED
             continue
         shift = state[_VELOCITY_SHIFT]
-        half_bend_x = ((change_x << shift) + value) // (value << 1)
-        half_bend_y = ((change_y << shift) + value) // (value << 1)
-        state[_STRIDE_X_Q30] = (velocity_x << shift) + half_bend_x
-        state[_STRIDE_Y_Q30] = (velocity_y << shift) + half_bend_y
-        state[_BEND_X_Q30] = half_bend_x << 1
-        state[_BEND_Y_Q30] = half_bend_y << 1
+        half_accel_x_q30 = ((change_x << shift) + value) // (value << 1)
+        half_accel_y_q30 = ((change_y << shift) + value) // (value << 1)
+        state[_RATE_X_Q30] = (velocity_x << shift) + half_accel_x_q30
+        state[_RATE_Y_Q30] = (velocity_y << shift) + half_accel_y_q30
+        state[_ACCEL_X_Q30] = half_accel_x_q30 << 1
+        state[_ACCEL_Y_Q30] = half_accel_y_q30 << 1
         state[_END_VELOCITY_X] = end_x
         state[_END_VELOCITY_Y] = end_y
         state[_PIECE_TICKS] = value
@@ -211,7 +211,7 @@ class Sampler:
         """Write up to `wanted` samples and return how many. `status` says what comes next."""
         state = self.state
         filled = _expand(state, self._words, xs_q16, ys_q16, pens_q24, 0, wanted)
-        while state[_STATUS] == _HUNGRY:
+        while state[_STATUS] == _NEEDS_DATA:
             self._file.seek(self._body_start + 2 * state[_WORD])
             end = state[_WORD] + self._file.readinto(self._words) // 2  # type: ignore[attr-defined]
             if end <= state[_END_WORD]:

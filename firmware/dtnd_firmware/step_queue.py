@@ -41,7 +41,7 @@ _SLOTS = const(28)
 @micropython.viper
 def _queue_steps(state: ptr32, ring: ptr16, steps: ptr32, phases_q28: ptr32,
                  count: int, tick_us: int) -> int:  # fmt: skip
-    """Queue each step at the moment when the cable, moving evenly through its tick, is due it."""
+    """Queue each step for when the cable, moving evenly in its tick, crosses its edge."""
     head = state[_HEAD]
     mask = state[_MASK]
     shift = state[_UNIT_SHIFT]
@@ -49,7 +49,7 @@ def _queue_steps(state: ptr32, ring: ptr16, steps: ptr32, phases_q28: ptr32,
     last_us = state[_LAST_WORD_US]
     earliest_us = state[_EARLIEST_US]
     position = state[_STEPS]
-    step = state[_STEP_Q28]
+    step_q28 = state[_STEP_Q28]
     gap_us = state[_GAP_US]
     idle_mask = state[_IDLE_MASK]
     pattern = state[_IDLE_PATTERN]
@@ -61,22 +61,22 @@ def _queue_steps(state: ptr32, ring: ptr16, steps: ptr32, phases_q28: ptr32,
     while i < count:
         target = steps[i]
         if target != position:
-            distance = phases_q28[i - 1] if i else state[_PHASE_Q28]
-            travel_q16 = (target - position) * step + phases_q28[i] - distance >> 12
+            to_edge_q28 = phases_q28[i - 1] if i else state[_PHASE_Q28]  # the one below, so far
+            travel_q16 = (target - position) * step_q28 + phases_q28[i] - to_edge_q28 >> 12
             if target > position:
                 direction = 1
                 table = _PATTERNS
-                distance = step - distance
+                to_edge_q28 = step_q28 - to_edge_q28
             else:
                 direction = -1
                 table = _PATTERNS + 8
                 travel_q16 = 0 - travel_q16
             start_us = i * tick_us
             while position != target:
-                if distance >> 12 >= travel_q16:
+                if to_edge_q28 >> 12 >= travel_q16:
                     due_us = start_us + tick_us
-                elif distance > 0:
-                    due_us = start_us + (distance // travel_q16 * tick_us >> 12)
+                elif to_edge_q28 > 0:
+                    due_us = start_us + (to_edge_q28 // travel_q16 * tick_us >> 12)
                 else:
                     due_us = start_us
                 if due_us < earliest_us:
@@ -92,7 +92,7 @@ def _queue_steps(state: ptr32, ring: ptr16, steps: ptr32, phases_q28: ptr32,
                 head = head + 1 & mask
                 last_us += wait << shift
                 earliest_us = last_us + gap_us
-                distance += step
+                to_edge_q28 += step_q28
         i += 1
 
     end_us = count * tick_us

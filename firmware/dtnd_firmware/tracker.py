@@ -49,8 +49,8 @@ _SLOTS = const(29)
 _ONE_Q11 = const(2048)
 _SINGULAR_Q11 = const(32)  # an eigenvalue of C·Cᵀ below 1/64, which is |det C| < 0.176
 _NEAR_Q16 = const(1 << 14)  # C serves until the pen has moved a quarter of a millimetre
-_REACH_Q16 = const(1 << 16)  # a farther target is approached 1 mm at a time
-_WINDUP_Q16 = const(1 << 17)  # residuals stay below 2 mm
+_REACH_BITS = const(16)  # in Q16: a farther target is approached 1 mm at a time
+_WINDUP_BITS = const(17)  # in Q16: residuals stay below 2 mm
 _UNSTARTED_Q26 = const(1 << 29)  # beyond that, so the first tick needs no test of its own
 _MIN_DROP_Q16 = const(4 << 16)  # where Newton's step is taken if the cables pull level
 _DEADBAND_Q28 = const(5 << 12)  # a motor reverses 0.08 µm late, so that noise cannot rattle it
@@ -58,202 +58,204 @@ _LIMITED = const(1)
 _SINGULAR = const(1 << 16)
 
 
-# Written for viper, which keeps only the first two arguments in registers: the index, and `high`
-# for whatever is at hand. It builds a large literal afresh at every use, and comparisons are dear:
-# `(a + r | b + r) >> n` asks at once whether a or b lies outside ±r, where 2r is 2 ** n, and
-# `(a | b) >> 31` whether either is negative.
+# Three things here are for viper's sake. It keeps only the first two arguments in registers: they
+# are the index and `side_q9`, each side in turn of the triangles that step 9 solves. It rebuilds a
+# large constant at every use, so those are in variables. And it compares slowly, so shifts test
+# ranges: `((a >> n) + 1 | (b >> n) + 1) >> 1` is true if a or b lies outside ±2 ** n, and
+# `(a | b) >> 31` if either is negative.
 @micropython.viper
-def _track(i: int, high: int, state: ptr32, count: int, xs_q16: ptr32, ys_q16: ptr32,
+def _track(i: int, side_q9: int, state: ptr32, count: int, xs_q16: ptr32, ys_q16: ptr32,
            left_steps_out: ptr32, right_steps_out: ptr32,
            left_phases_q28: ptr32, right_phases_q28: ptr32,
            errors_x_q16: ptr32, errors_y_q16: ptr32,
            residuals_q17: ptr32, cosines_q11: ptr32, flags_out: ptr32) -> int:  # fmt: skip
-    across = state[_ACROSS_Q16]
-    drop = state[_DROP_Q16]
-    left = state[_LEFT_Q16]
-    right = state[_RIGHT_Q16]
-    left_rate = state[_LEFT_RATE_Q16]
-    right_rate = state[_RIGHT_RATE_Q16]
-    sum_common = state[_SUM_COMMON_Q16]
-    sum_differ = state[_SUM_DIFFER_Q16]
+    across_q16 = state[_ACROSS_Q16]
+    drop_q16 = state[_DROP_Q16]
+    left_q16 = state[_LEFT_Q16]
+    right_q16 = state[_RIGHT_Q16]
+    left_rate_q16 = state[_LEFT_RATE_Q16]
+    right_rate_q16 = state[_RIGHT_RATE_Q16]
+    sum_common_q16 = state[_SUM_COMMON_Q16]
+    sum_differ_q16 = state[_SUM_DIFFER_Q16]
     next_common_q26 = state[_NEXT_COMMON_Q26]
     next_differ_q26 = state[_NEXT_DIFFER_Q26]
     left_steps = state[_LEFT_STEPS]
     right_steps = state[_RIGHT_STEPS]
-    left_phase = state[_LEFT_PHASE_Q28]
-    right_phase = state[_RIGHT_PHASE_Q28]
-    left_edge = state[_LEFT_EDGE_Q28]
-    right_edge = state[_RIGHT_EDGE_Q28]
-    anchor_x = state[_ANCHOR_X_Q16]
-    anchor_y = state[_ANCHOR_Y_Q16]
+    left_phase_q28 = state[_LEFT_PHASE_Q28]
+    right_phase_q28 = state[_RIGHT_PHASE_Q28]
+    left_edge_q28 = state[_LEFT_EDGE_Q28]
+    right_edge_q28 = state[_RIGHT_EDGE_Q28]
+    anchor_x_q16 = state[_ANCHOR_X_Q16]
+    anchor_y_q16 = state[_ANCHOR_Y_Q16]
     span_q9 = state[_SPAN_Q9]
     delta = state[_DELTA]
     lam = state[_LAMBDA]
     gain_shift = state[_GAIN_SHIFT]
-    limit = state[_RATE_LIMIT_Q16]
-    left_step = state[_LEFT_STEP_Q28]
-    right_step = state[_RIGHT_STEP_Q28]
+    limit_q16 = state[_RATE_LIMIT_Q16]
+    left_step_q28 = state[_LEFT_STEP_Q28]
+    right_step_q28 = state[_RIGHT_STEP_Q28]
     span_q3 = span_q9 >> 6
-    reach = _REACH_Q16
-    windup = _WINDUP_Q16
-    min_drop = _MIN_DROP_Q16
-    deadband = _DEADBAND_Q28
-    left_width = left_step + deadband - 1
-    right_width = right_step + deadband - 1
+    min_drop_q9 = _MIN_DROP_Q16 >> 7
+    deadband_q28 = _DEADBAND_Q28
+    left_width_q28 = left_step_q28 + deadband_q28 - 1
+    right_width_q28 = right_step_q28 + deadband_q28 - 1
 
     while i < count:
         # Step 1: the rows of C, from lengths in quarter millimetres.
-        near_across = state[_POSE_ACROSS_Q16] - _NEAR_Q16
-        near_drop = state[_POSE_DROP_Q16] - _NEAR_Q16
-        pose_drop = state[_POSE_DROP_Q16]
-        if pose_drop < min_drop:
-            pose_drop = min_drop
-        high = state[_POSE_LEFT_Q16] >> 14
-        left_across_q14 = state[_POSE_ACROSS_Q16] // high
-        left_drop_q14 = pose_drop // high
-        high = state[_POSE_RIGHT_Q16] >> 14
-        right_across_q14 = (state[_POSE_ACROSS_Q16] - (span_q9 << 7)) // high
-        right_drop_q14 = pose_drop // high
-        cosine = left_across_q14 * right_across_q14 + left_drop_q14 * right_drop_q14 >> 17
+        near_across_q16 = state[_POSE_ACROSS_Q16] - _NEAR_Q16
+        near_drop_q16 = state[_POSE_DROP_Q16] - _NEAR_Q16
+        pose_drop_q16 = state[_POSE_DROP_Q16]
+        if pose_drop_q16 < min_drop_q9 << 7:
+            pose_drop_q16 = _MIN_DROP_Q16
+        left_q2 = state[_POSE_LEFT_Q16] >> 14
+        left_across_q14 = state[_POSE_ACROSS_Q16] // left_q2
+        left_drop_q14 = pose_drop_q16 // left_q2
+        right_q2 = state[_POSE_RIGHT_Q16] >> 14
+        right_across_q14 = (state[_POSE_ACROSS_Q16] - (span_q9 << 7)) // right_q2
+        right_drop_q14 = pose_drop_q16 // right_q2
+        cosine_q11 = left_across_q14 * right_across_q14 + left_drop_q14 * right_drop_q14 >> 17
 
         # Steps 2 and 4: H inverts C·Cᵀ, whose eigenvalues are 1 ± cosine. The pseudoinverse
         # leaves out the one that vanishes.
         pose_flags = 0
-        if _ONE_Q11 + cosine >= _SINGULAR_Q11:
-            inverse_common_q8 = (1 << 19) // (_ONE_Q11 + cosine)
+        if _ONE_Q11 + cosine_q11 >= _SINGULAR_Q11:
+            inverse_common_q8 = (1 << 19) // (_ONE_Q11 + cosine_q11)
             eigen_common_q11 = (1 << 19) // inverse_common_q8
         else:
-            inverse_common_q8 = eigen_common_q11 = sum_common = 0
+            inverse_common_q8 = eigen_common_q11 = sum_common_q16 = 0
             pose_flags = _SINGULAR
-        if _ONE_Q11 - cosine >= _SINGULAR_Q11:
-            inverse_differ_q8 = (1 << 19) // (_ONE_Q11 - cosine)
+        if _ONE_Q11 - cosine_q11 >= _SINGULAR_Q11:
+            inverse_differ_q8 = (1 << 19) // (_ONE_Q11 - cosine_q11)
             eigen_differ_q11 = (1 << 19) // inverse_differ_q8
         else:
-            inverse_differ_q8 = eigen_differ_q11 = sum_differ = 0
+            inverse_differ_q8 = eigen_differ_q11 = sum_differ_q16 = 0
             pose_flags = _SINGULAR
 
         while count - i:
             # Step 3: the displacement to the next sample, and the cables' share of it.
             flags = pose_flags
-            target_across = xs_q16[i] - anchor_x
-            target_drop = anchor_y - ys_q16[i]
-            high = target_across - across
-            go_drop = target_drop - drop
-            while (high + reach | go_drop + reach) >> 17:
-                high >>= 1
-                go_drop >>= 1
+            target_across_q16 = xs_q16[i] - anchor_x_q16
+            target_drop_q16 = anchor_y_q16 - ys_q16[i]
+            go_across_q16 = target_across_q16 - across_q16
+            go_drop_q16 = target_drop_q16 - drop_q16
+            while ((go_across_q16 >> _REACH_BITS) + 1 | (go_drop_q16 >> _REACH_BITS) + 1) >> 1:
+                go_across_q16 >>= 1
+                go_drop_q16 >>= 1
                 flags |= _LIMITED
-            left_wanted = left_across_q14 * high + left_drop_q14 * go_drop >> 14
-            right_wanted = right_across_q14 * high + right_drop_q14 * go_drop >> 14
+            left_wanted_q16 = left_across_q14 * go_across_q16 + left_drop_q14 * go_drop_q16 >> 14
+            right_wanted_q16 = right_across_q14 * go_across_q16 + right_drop_q14 * go_drop_q16 >> 14
 
             # Step 5: the residual H·(y - C·v), and its sum.
-            high = left_rate - left_wanted
-            right_rate -= right_wanted
-            common = (high + right_rate) * inverse_common_q8 >> 8
-            differ = (high - right_rate) * inverse_differ_q8 >> 8
-            sum_common += common
-            sum_differ += differ
-            high = (common ^ common >> 31) + (differ ^ differ >> 31)
-            residuals_q17[i] = high
+            left_excess_q16 = left_rate_q16 - left_wanted_q16
+            right_excess_q16 = right_rate_q16 - right_wanted_q16
+            common_q16 = (left_excess_q16 + right_excess_q16) * inverse_common_q8 >> 8
+            differ_q16 = (left_excess_q16 - right_excess_q16) * inverse_differ_q8 >> 8
+            sum_common_q16 += common_q16
+            sum_differ_q16 += differ_q16
+            residual_q17 = (common_q16 >> 31 ^ common_q16) + (differ_q16 >> 31 ^ differ_q16)
+            residuals_q17[i] = residual_q17
 
             # Step 6, through the paper's equation 21.
             if (
-                high
-                | sum_common + windup
-                | sum_differ + windup
-                | (next_common_q26 >> 10) + windup
-                | (next_differ_q26 >> 10) + windup
-            ) >> 18:
-                if next_common_q26 == _UNSTARTED_Q26 and high < windup:
-                    next_common_q26 = common << 10
-                    next_differ_q26 = differ << 10
+                residual_q17 >> _WINDUP_BITS
+                | (sum_common_q16 >> _WINDUP_BITS) + 1
+                | (sum_differ_q16 >> _WINDUP_BITS) + 1
+                | (next_common_q26 >> _WINDUP_BITS + 10) + 1
+                | (next_differ_q26 >> _WINDUP_BITS + 10) + 1
+            ) >> 1:
+                if next_common_q26 == _UNSTARTED_Q26 and residual_q17 >> _WINDUP_BITS == 0:
+                    next_common_q26 = common_q16 << 10
+                    next_differ_q26 = differ_q16 << 10
                 else:
-                    common = differ = sum_common = sum_differ = 0
+                    common_q16 = differ_q16 = sum_common_q16 = sum_differ_q16 = 0
                     next_common_q26 = next_differ_q26 = 0
                     flags |= _LIMITED
-            next_common_q26 -= delta * common + lam * sum_common >> gain_shift
-            next_differ_q26 -= delta * differ + lam * sum_differ >> gain_shift
-            high = (next_common_q26 >> 11) * eigen_common_q11
-            differ = (next_differ_q26 >> 11) * eigen_differ_q11
-            left_rate = (high + differ >> 11) + left_wanted
-            right_rate = (high - differ >> 11) + right_wanted
+            next_common_q26 -= delta * common_q16 + lam * sum_common_q16 >> gain_shift
+            next_differ_q26 -= delta * differ_q16 + lam * sum_differ_q16 >> gain_shift
+            common_rate_q27 = (next_common_q26 >> 11) * eigen_common_q11
+            differ_rate_q27 = (next_differ_q26 >> 11) * eigen_differ_q11
+            left_rate_q16 = (common_rate_q27 + differ_rate_q27 >> 11) + left_wanted_q16
+            right_rate_q16 = (common_rate_q27 - differ_rate_q27 >> 11) + right_wanted_q16
 
             # The clamp scales both cables, to keep the direction, and forgets the integral.
-            high = limit
-            if (high - left_rate | high + left_rate | high - right_rate | high + right_rate) >> 31:
-                high = 0 - left_rate if left_rate < 0 else left_rate
-                other = 0 - right_rate if right_rate < 0 else right_rate
-                scale_q16 = (limit << 16) // (high if high > other else other)
-                left_rate = left_rate * scale_q16 >> 16
-                right_rate = right_rate * scale_q16 >> 16
+            if (0 - left_rate_q16 + limit_q16 | limit_q16 + left_rate_q16
+                | 0 - right_rate_q16 + limit_q16 | limit_q16 + right_rate_q16) >> 31:  # fmt: skip
+                faster_q16 = 0 - left_rate_q16 if left_rate_q16 < 0 else left_rate_q16
+                if right_rate_q16 > faster_q16 or 0 - right_rate_q16 > faster_q16:
+                    faster_q16 = 0 - right_rate_q16 if right_rate_q16 < 0 else right_rate_q16
+                scale_q16 = (limit_q16 << 16) // faster_q16
+                left_rate_q16 = left_rate_q16 * scale_q16 >> 16
+                right_rate_q16 = right_rate_q16 * scale_q16 >> 16
                 flags |= _LIMITED
             if flags & _LIMITED:
-                sum_common = sum_differ = next_common_q26 = next_differ_q26 = 0
+                sum_common_q16 = sum_differ_q16 = next_common_q26 = next_differ_q26 = 0
 
             # Steps 7 and 8: integrate, and round cumulatively.
-            left += left_rate
-            left_phase += left_rate << 12
-            high = left_phase - left_edge
-            if (left_width - high | high) >> 31:
-                left_edge = (high >> 31 & deadband) - deadband
-                high = left_phase // left_step
-                left_steps += high
-                left_phase -= high * left_step
-            right += right_rate
-            right_phase += right_rate << 12
-            high = right_phase - right_edge
-            if (right_width - high | high) >> 31:
-                right_edge = (high >> 31 & deadband) - deadband
-                high = right_phase // right_step
-                right_steps += high
-                right_phase -= high * right_step
+            left_q16 += left_rate_q16
+            left_phase_q28 = (left_rate_q16 << 12) + left_phase_q28
+            past_edge_q28 = left_phase_q28 - left_edge_q28
+            if (left_width_q28 - past_edge_q28 | past_edge_q28) >> 31:
+                left_edge_q28 = (past_edge_q28 >> 31 & deadband_q28) - deadband_q28
+                new_steps = left_phase_q28 // left_step_q28
+                left_steps += new_steps
+                left_phase_q28 -= new_steps * left_step_q28
+            right_q16 += right_rate_q16
+            right_phase_q28 = (right_rate_q16 << 12) + right_phase_q28
+            past_edge_q28 = right_phase_q28 - right_edge_q28
+            if (right_width_q28 - past_edge_q28 | past_edge_q28) >> 31:
+                right_edge_q28 = (past_edge_q28 >> 31 & deadband_q28) - deadband_q28
+                new_steps = right_phase_q28 // right_step_q28
+                right_steps += new_steps
+                right_phase_q28 -= new_steps * right_step_q28
 
             # Step 9: forward kinematics, from squares in Q18. Exact across, one Newton step down.
-            high = left >> 7
-            left2_mod32 = ((left & 127) * high >> 6) + high * high
-            high = right >> 7
-            excess_mod32 = left2_mod32 - ((right & 127) * high >> 6) - high * high
-            high = across >> 7
-            excess_q18 = (span_q9 - high - high) * span_q9 + excess_mod32
-            across = excess_q18 // span_q3 + (high << 7)
-            high = across >> 7
-            excess_mod32 = left2_mod32 - ((across & 127) * high >> 6) - high * high
-            high = (min_drop if drop - min_drop >> 31 else drop) >> 7
-            excess_q18 = excess_mod32 - high * high
-            drop = excess_q18 // (high >> 6) + (high << 7)
+            side_q9 = left_q16 >> 7
+            left2_mod32 = ((left_q16 & 127) * side_q9 >> 6) + side_q9 * side_q9
+            side_q9 = right_q16 >> 7
+            right2_mod32 = ((right_q16 & 127) * side_q9 >> 6) + side_q9 * side_q9
+            side_q9 = across_q16 >> 7
+            excess_q18 = (span_q9 - side_q9 - side_q9) * span_q9 + left2_mod32 - right2_mod32
+            across_q16 = excess_q18 // span_q3 + (side_q9 << 7)
+            side_q9 = across_q16 >> 7
+            across2_mod32 = ((across_q16 & 127) * side_q9 >> 6) + side_q9 * side_q9
+            side_q9 = drop_q16 >> 7
+            if side_q9 - min_drop_q9 >> 31:
+                side_q9 = min_drop_q9
+            excess_q18 = 0 - side_q9 * side_q9 + left2_mod32 - across2_mod32
+            drop_q16 = excess_q18 // (side_q9 >> 6) + (side_q9 << 7)
 
             left_steps_out[i] = left_steps
             right_steps_out[i] = right_steps
-            left_phases_q28[i] = left_phase
-            right_phases_q28[i] = right_phase
-            errors_x_q16[i] = target_across - across
-            errors_y_q16[i] = drop - target_drop
-            cosines_q11[i] = cosine
+            left_phases_q28[i] = left_phase_q28
+            right_phases_q28[i] = right_phase_q28
+            errors_x_q16[i] = target_across_q16 - across_q16
+            errors_y_q16[i] = drop_q16 - target_drop_q16
+            cosines_q11[i] = cosine_q11
             flags_out[i] = flags
             i += 1
-            if (across - near_across | drop - near_drop) >> 15:
-                state[_POSE_ACROSS_Q16] = across
-                state[_POSE_DROP_Q16] = drop
-                state[_POSE_LEFT_Q16] = left
-                state[_POSE_RIGHT_Q16] = right
+            if (across_q16 - near_across_q16 | drop_q16 - near_drop_q16) >> 15:
+                state[_POSE_ACROSS_Q16] = across_q16
+                state[_POSE_DROP_Q16] = drop_q16
+                state[_POSE_LEFT_Q16] = left_q16
+                state[_POSE_RIGHT_Q16] = right_q16
                 break
 
-    state[_ACROSS_Q16] = across
-    state[_DROP_Q16] = drop
-    state[_LEFT_Q16] = left
-    state[_RIGHT_Q16] = right
-    state[_LEFT_RATE_Q16] = left_rate
-    state[_RIGHT_RATE_Q16] = right_rate
-    state[_SUM_COMMON_Q16] = sum_common
-    state[_SUM_DIFFER_Q16] = sum_differ
+    state[_ACROSS_Q16] = across_q16
+    state[_DROP_Q16] = drop_q16
+    state[_LEFT_Q16] = left_q16
+    state[_RIGHT_Q16] = right_q16
+    state[_LEFT_RATE_Q16] = left_rate_q16
+    state[_RIGHT_RATE_Q16] = right_rate_q16
+    state[_SUM_COMMON_Q16] = sum_common_q16
+    state[_SUM_DIFFER_Q16] = sum_differ_q16
     state[_NEXT_COMMON_Q26] = next_common_q26
     state[_NEXT_DIFFER_Q26] = next_differ_q26
     state[_LEFT_STEPS] = left_steps
     state[_RIGHT_STEPS] = right_steps
-    state[_LEFT_PHASE_Q28] = left_phase
-    state[_RIGHT_PHASE_Q28] = right_phase
-    state[_LEFT_EDGE_Q28] = left_edge
-    state[_RIGHT_EDGE_Q28] = right_edge
+    state[_LEFT_PHASE_Q28] = left_phase_q28
+    state[_RIGHT_PHASE_Q28] = right_phase_q28
+    state[_LEFT_EDGE_Q28] = left_edge_q28
+    state[_RIGHT_EDGE_Q28] = right_edge_q28
     return count
 
 
@@ -281,23 +283,10 @@ class Tracker:
 
     def track(self, block: Block, count: int) -> None:
         """Follow the block's first `count` samples, and fill in the rest of the block."""
-        _track(
-            0,
-            0,
-            self.state,
-            count,
-            block.xs_q16,
-            block.ys_q16,
-            block.left_steps,
-            block.right_steps,
-            block.left_phases_q28,
-            block.right_phases_q28,
-            block.errors_x_q16,
-            block.errors_y_q16,
-            block.residuals_q17,
-            block.cosines_q11,
-            block.flags,
-        )
+        _track(0, 0, self.state, count, block.xs_q16, block.ys_q16,
+               block.left_steps, block.right_steps, block.left_phases_q28, block.right_phases_q28,
+               block.errors_x_q16, block.errors_y_q16,
+               block.residuals_q17, block.cosines_q11, block.flags)  # fmt: skip
 
     def steps(self) -> "tuple[int, int]":
         return steps_of(self.state)

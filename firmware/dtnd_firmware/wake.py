@@ -65,7 +65,9 @@ def run() -> None:
         app = App(board)
         if _button:
             _button.irq(None)
-        app.on_button(_press)
+        if _press:
+            app.on_button(panel.PRESSED)
+            app.on_button(_press)
         app.run()
     finally:
         _press, _starting = panel.NOTHING, False

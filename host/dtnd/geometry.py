@@ -4,12 +4,14 @@ Home is (0, 0), y is up and lengths are millimetres. Every method takes floats o
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from dtnd.machine import kinematics
+from dtnd.machine.kinematics import Values
 
 MAX_SIZE_MM = 4000.0  # the fixed-point tracker's range, across and below the anchors
 MIN_DROP_MM = 40.0
-
-Values = Any  # a float or an array; NumPy is too slow to import for commands that only need floats
+A4_MM = (297.0, 210.0)
 
 
 class Area(NamedTuple):
@@ -65,30 +67,17 @@ class Geometry(NamedTuple):
         return self.right_x_mm - self.left_x_mm
 
     def lengths(self, x_mm: Values, y_mm: Values) -> tuple[Values, Values]:
-        """Inverse kinematics: the left and right cable lengths."""
-        drop2 = (self.anchor_y_mm - y_mm) ** 2
-        return (
-            ((x_mm - self.left_x_mm) ** 2 + drop2) ** 0.5,
-            ((x_mm - self.right_x_mm) ** 2 + drop2) ** 0.5,
-        )
+        return kinematics.lengths(self, x_mm, y_mm)
 
     def position(self, left_mm: Values, right_mm: Values) -> tuple[Values, Values]:
-        """Forward kinematics: the lower intersection of the two circles."""
-        across = (left_mm**2 - right_mm**2 + self.span_mm**2) / (2 * self.span_mm)
-        drop2 = left_mm**2 - across**2
-        # Circles that do not meet put the pen on the anchors' line.
-        return self.left_x_mm + across, self.anchor_y_mm - ((drop2 + abs(drop2)) / 2) ** 0.5
+        return kinematics.position(self, left_mm, right_mm)
 
-    def tensions(self, x_mm: Values, y_mm: Values) -> tuple[Values, Values]:
-        """Each cable's tension at rest, in gondola weights."""
-        left, right = self.lengths(x_mm, y_mm)
-        scale = self.span_mm * (self.anchor_y_mm - y_mm)
-        return left * (self.right_x_mm - x_mm) / scale, right * (x_mm - self.left_x_mm) / scale
+    def tensions(self, x_mm: Values, y_mm: Values, *load_g: Values) -> tuple[Values, Values]:
+        return kinematics.tensions(self, x_mm, y_mm, *load_g)
 
     def rounding_steps(self, x_mm: Values, y_mm: Values) -> Values:
         """How far rounding both cables to whole steps can move the pen, in steps."""
-        left, right = self.lengths(x_mm, y_mm)
-        cosine = (left**2 + right**2 - self.span_mm**2) / (2 * left * right)
+        cosine = kinematics.cosine_between(self, *self.lengths(x_mm, y_mm))
         return (2 * (1 - abs(cosine))) ** -0.5
 
     def safe_area(self, min_tension: float, max_tension: float, max_rounding_steps: float) -> Area:

@@ -6,6 +6,7 @@ import math
 import struct
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -207,3 +208,16 @@ def read_path(source: Path) -> PathFile:
     except (ValueError, RecursionError) as error:
         raise DtndError(f"{source}: {explain(outcomes.CORRUPT)}") from error
     return path
+
+
+def path_of_log(log_file: Path, crc: int, named: Path | None = None) -> PathFile | None:
+    """The path file that a log is of: the one named, or else any in the log's folder."""
+    if named:
+        if (path := read_path(named)).header["crc"] == crc:
+            return path
+        raise DtndError(f"{log_file} is the log of another drawing than {named}. Name its own.")
+    for name in filter(Path.is_file, sorted(log_file.parent.glob("*.path"))):
+        with suppress(OSError, JobError, DtndError), name.open("rb") as file:
+            if path_header.read_header(file)["crc"] == crc:
+                return read_path(name)
+    return None

@@ -129,7 +129,7 @@ def test_a_bare_table_is_not_fitted_into_another_machines_file():
     other = Path("other.toml")
     other.write_text("[machine]\nspan_mm = 520\n")
     write("from,to,mm", measure(config=other)[1])
-    assert "--config other.toml" in run("fit m.csv -o other.toml").stderr
+    assert "such as other.toml" in run("fit m.csv -o other.toml").stderr
     facts("fit m.csv --config other.toml")
     assert error_mm(other) < 0.02
 

@@ -5,7 +5,7 @@ import pytest
 
 from dtnd.calibration.fit import fit
 from dtnd.calibration.machine import VirtualMachine
-from dtnd.calibration.pattern import gauge_places, plan_pattern
+from dtnd.calibration.pattern import Pattern, gauge_places
 from dtnd.calibration.sheet import Reading, Sheet
 from dtnd.calibration.update import Calibration
 from dtnd.drawing.model import Drawing
@@ -49,7 +49,7 @@ def crossings(strokes, marks):
 
 
 def draw_pattern(settings):
-    return trace(plan_pattern(Sheet.blank(settings), settings), settings)
+    return trace(Pattern.of(settings).path, settings)
 
 
 def read_sheet(ticks, true_settings, sheet=SHEET, rng=None):

@@ -39,7 +39,7 @@ def shown(monkeypatch, tmp_path):
 
     def show(*arguments, **options):
         figures = []
-        monkeypatch.setattr(log_report, "save_figure", lambda figure, _: figures.append(figure))
+        monkeypatch.setattr(log_report, "figure_bytes", lambda one, _: figures.append(one) or b"")
         log_report.write_report(arguments[0], tmp_path / "x.png", *arguments[1:], **options)
         overview = figures[0].axes[0]
         lines = {

@@ -7,7 +7,7 @@ import pytest
 
 from dtnd.planning.motion import plan_route
 from dtnd.planning.motion.limits import limits_of
-from dtnd.planning.motion.track import Track, survey
+from dtnd.planning.motion.track import Track, local_limits
 from dtnd.planning.route import Route
 from dtnd.settings import Limits, Machine, Motors, Settings, Tracker
 from support.motion_checks import cables_of, from_home, inked
@@ -26,7 +26,7 @@ def test_swinging_at_the_speed_allowed_takes_at_most_a_fifth_of_a_cables_pull(an
     area = settings.safe_area
     points = np.random.default_rng(0).uniform(area[:2], area[2:], (200, 2))
     track = Track(cables_of(points, settings), np.array([0, len(points) - 1]))
-    speeds_mm_s = survey(track, limits_of(settings), settings.tick_s).pen_speeds / settings.tick_s
+    speeds_mm_s = local_limits(track, limits_of(settings)).pen_speeds / settings.tick_s
 
     towards = ANCHORS_MM - points[:, None]
     lengths_mm = np.linalg.norm(towards, axis=2, keepdims=True)

@@ -81,7 +81,7 @@ def test_an_output_takes_any_name_but_spares_a_file_of_another_kind(folder, opti
 
 
 def test_running_out_of_memory_is_a_message_and_leaves_no_file(folder, monkeypatch):
-    monkeypatch.setattr("dtnd.simulation.simulate.simulate", lambda *_: np.empty(2**58))
+    monkeypatch.setattr("dtnd.simulation.dry_run.simulate", lambda *_: np.empty(2**58))
     result = run("simulate", "x.path", "-o", "x.log", "--json")
     assert "not enough memory" in json.loads(result.stdout)["error"]
     assert [file.name for file in folder.iterdir()] == ["x.path"]

@@ -16,7 +16,7 @@ from benchmarks.table import Options, Row
 from dtnd.calibration.accuracy import aligned_errors, grid, worst_error_mm
 from dtnd.calibration.fit import Fit, fit
 from dtnd.calibration.machine import Build, Floats, VirtualMachine
-from dtnd.calibration.pattern import plan_pattern
+from dtnd.calibration.pattern import Pattern
 from dtnd.calibration.sheet import RULER_ERROR_MM, Reading, Sheet
 from dtnd.drawing.model import Drawing
 from dtnd.errors import DtndError
@@ -133,7 +133,7 @@ def _inked_at(path: PathFile, settings: Settings, true: Build, points_mm: Floats
 
 
 def _through_the_firmware(rng: Generator, machines: list[Build]) -> Iterator[Row]:
-    pattern, points_mm = plan_pattern(_SHEET, _KIT), grid(_SHEET.paper, 5)
+    pattern, points_mm = Pattern.of(_KIT).path, grid(_SHEET.paper, 5)
     errors_mm = []
     for true in machines:
         sheet = _measured(rng, _SHEET, _inked_at(pattern, _KIT, true, _marks(_SHEET)))

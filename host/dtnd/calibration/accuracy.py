@@ -8,21 +8,21 @@ from dtnd.calibration.machine import Build, Floats
 from dtnd.geometry import Area
 
 # How far a kit assembled with care may be from its settings, as one standard deviation.
-_LENGTH_DOUBT_MM = 20.0
-_SPOOL_DOUBT = 0.05
+_LENGTH_SIGMA_MM = 20.0
+_SPOOL_SIGMA = 0.05
 
 
-def doubt(build: Build) -> Floats:
+def prior_sigmas(build: Build) -> Floats:
     """The uncertainty of each of a build's numbers before anything is measured."""
-    return np.array([*[_LENGTH_DOUBT_MM] * 3, *(_SPOOL_DOUBT * step for step in build[3:])])
+    return np.array([*[_LENGTH_SIGMA_MM] * 3, *(_SPOOL_SIGMA * step for step in build[3:])])
 
 
-def slopes(function: Callable[[Build], Floats], build: Build) -> Floats:
-    """The Jacobian at a build, with a column for each of its numbers, in units of their doubt."""
+def jacobian_at(function: Callable[[Build], Floats], build: Build) -> Floats:
+    """A column for each of the build's numbers, in units of its prior sigma."""
     nudge = 1e-4
     columns = [
         function(Build(*(build + change))) - function(Build(*(build - change)))
-        for change in np.diag(doubt(build) * nudge)
+        for change in np.diag(prior_sigmas(build) * nudge)
     ]
     return np.stack(columns, axis=-1) / (2 * nudge)
 
@@ -46,13 +46,13 @@ def worst_error_mm(true: Build, believed: Build, area: Area) -> float:
     return float(np.hypot(*aligned_errors(points_mm, true.lands(points_mm, believed)).T).max())
 
 
-def error_slopes(build: Build, area: Area) -> Floats:
+def error_jacobian(build: Build, area: Area) -> Floats:
     """How the aligned errors in an area grow with a build's errors. Shape (points, 2, 5)."""
     points_mm = grid(area)
-    return slopes(lambda true: aligned_errors(points_mm, true.lands(points_mm, build)), build)
+    return jacobian_at(lambda true: aligned_errors(points_mm, true.lands(points_mm, build)), build)
 
 
 def expected_error_mm(build: Build, covariance: Floats, area: Area) -> float:
     """The median worst error in an area, over builds as uncertain as the covariance says."""
     draws = np.linalg.cholesky(covariance) @ np.random.default_rng(0).normal(size=(len(build), 400))
-    return float(np.median(np.linalg.norm(error_slopes(build, area) @ draws, axis=1).max(axis=0)))
+    return float(np.median(np.linalg.norm(error_jacobian(build, area) @ draws, axis=1).max(axis=0)))

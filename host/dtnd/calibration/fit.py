@@ -8,7 +8,8 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.special import chdtri
 
-from dtnd.calibration.accuracy import doubt, expected_error_mm, slopes
+from dtnd.calibration.accuracy import expected_error_mm, jacobian_at, prior_sigmas
+from dtnd.calibration.errors import named
 from dtnd.calibration.machine import Build, Floats
 from dtnd.calibration.mistakes import explanations
 from dtnd.calibration.sheet import RULER_ERROR_MM, Reading, Sheet
@@ -41,7 +42,7 @@ class Fit:
     """A build, how well it is known, and what it rests on."""
 
     build: Build
-    covariance: Floats  # in units of `doubt(build)`
+    covariance: Floats  # in units of `prior_sigmas(build)`
     residuals: tuple[Residual, ...]  # of the latest sheet
     scatter_mm: float
     sheets: tuple[Sheet, ...]  # without their mistakes, the latest last
@@ -49,7 +50,7 @@ class Fit:
     @property
     def uncertainty(self) -> Build:
         """One standard deviation of each number."""
-        return Build(*(np.sqrt(np.diag(self.covariance)) * doubt(self.build)).tolist())
+        return Build(*(np.sqrt(np.diag(self.covariance)) * prior_sigmas(self.build)).tolist())
 
     @property
     def mistakes(self) -> list[Residual]:
@@ -78,11 +79,11 @@ class _Problem(NamedTuple):
             / self.ruler_mm
             for sheet in self.sheets
         ]
-        return np.concatenate([*rows, np.subtract(build, start) / doubt(start)])
+        return np.concatenate([*rows, np.subtract(build, start) / prior_sigmas(start)])
 
     def solve(self, start: Build, loss: str = "linear") -> Build:
         def build_at(change: Floats) -> Build:
-            return Build(*(start + change * doubt(start)).tolist())
+            return Build(*(start + change * prior_sigmas(start)).tolist())
 
         best = least_squares(lambda x: self.misfits(build_at(x)), np.zeros(UNKNOWNS), loss=loss)
         return build_at(best.x)
@@ -94,7 +95,7 @@ class _Problem(NamedTuple):
         return float(np.sqrt(self.chi2(build) / (self.size - UNKNOWNS)))
 
     def covariance(self, build: Build) -> Floats:
-        jacobian = slopes(self.misfits, build)
+        jacobian = jacobian_at(self.misfits, build)
         return np.linalg.inv(jacobian.T @ jacobian).astype(np.float64)
 
 
@@ -137,9 +138,9 @@ def fit(
 def _check_count(sheet: Sheet) -> None:
     count = len(set(map(frozenset, sheet.pairs)))
     if count < LEAST_READINGS:
-        raise DtndError(
+        raise sheet.refusal(
             f"Too few distances to determine the geometry and check it: {count} measured, and "
-            f"at least {LEAST_READINGS} different ones needed. {_measure_more(sheet)}"
+            f"at least {LEAST_READINGS} different ones needed."
         )
 
 
@@ -155,18 +156,17 @@ def _check_size(sheet: Sheet) -> None:
     raise DtndError(
         f"The distances are {ratio:.3g} times what was planned, which is too far off to fit. "
         "Correct motors.spool_diameter_mm, steps_per_turn or microsteps, and draw the pattern "
-        "again. If it was drawn with --paper, give the same --paper here."
+        "again. If it was drawn on other paper, give that size here."
     )
 
 
 def _mistakes(problem: _Problem, build: Build) -> tuple[int, ...]:
-    found = explanations(problem.misfits(build), slopes(problem.misfits, build), problem.size)
+    found = explanations(problem.misfits(build), jacobian_at(problem.misfits, build), problem.size)
     if len(found) > 1:
         (sheet,) = problem.sheets
-        suspects = dict.fromkeys(sheet.readings[index].name for rival in found for index in rival)
-        raise DtndError(
-            f"A distance is wrong, but the others cannot tell which of {', '.join(suspects)}. "
-            f"Measure these again. {_measure_more(sheet)}".rstrip()
+        suspects = dict.fromkeys(sheet.pairs[index] for rival in found for index in rival)
+        raise sheet.refusal(
+            f"One of {named(suspects)} is wrong, but the others cannot tell which.", *suspects
         )
     return found[0] if found else ()
 
@@ -176,33 +176,24 @@ def _check_answer(problem: _Problem, build: Build) -> None:
     scatter = problem.scatter(build)
     if scatter > _MOST_SCATTER:
         worst = np.argsort(-np.abs(problem.misfits(build)[: problem.size]))[:3]
-        raise DtndError(
+        suspects = [sheet.pairs[index] for index in worst]
+        raise sheet.refusal(
             f"The distances contradict each other by about {scatter * problem.ruler_mm:.1f} mm, "
-            f"most of all {', '.join(sheet.readings[index].name for index in worst)}. Measure "
-            "again between the centres of the crosses. If the readings are right, a motor lost "
-            "steps or the paper moved: draw the pattern again. For a tape measure, raise "
-            f"--ruler-error. {_measure_more(sheet)}".rstrip()
+            f"most of all {named(suspects)}. Measure again. If the readings are right, a motor "
+            "lost steps or the paper moved: draw again. For a tape, raise the ruler's error.",
+            *suspects,
         )
     covariance = problem.covariance(build)
     error_mm = expected_error_mm(build, covariance, sheet.paper)
     if error_mm > _MOST_EXPECTED_ERROR * problem.ruler_mm:
-        raise DtndError(
-            f"These distances do not determine the geometry: drawings could still be "
-            f"{error_mm:.1f} mm wrong. {_measure_more(sheet)}"
+        raise sheet.refusal(
+            f"These distances do not determine the geometry: {error_mm:.1f} mm of error is left."
         )
-    rows = slopes(problem.misfits, build)[: problem.size]
+    rows = jacobian_at(problem.misfits, build)[: problem.size]
     leverages = ((rows @ covariance) * rows).sum(axis=1)
     if leverages.max() > _MOST_LEVERAGE:
-        raise DtndError(
-            f"No other distance checks {sheet.readings[int(leverages.argmax())].name}, so a "
-            f"mistake in it would go unseen. {_measure_more(sheet)}"
-        )
-
-
-def _measure_more(sheet: Sheet) -> str:
-    measured = set(map(frozenset, sheet.pairs))
-    missing = ["-".join(pair) for pair in sheet.best_pairs() if frozenset(pair) not in measured]
-    return f"Also measure {', '.join(missing)}." if missing else ""
+        name = named([sheet.pairs[leverages.argmax()]])
+        raise sheet.refusal(f"No other distance checks {name}, so a mistake would go unseen.")
 
 
 def _joined(alone: _Problem, build: Build, earlier: Sequence[Sheet]) -> tuple[_Problem, Build]:

@@ -1,23 +1,21 @@
 """The picture that tells the owner which distances to measure."""
 
-from pathlib import Path
-
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Rectangle
 
+from dtnd.calibration.errors import Pair
 from dtnd.calibration.machine import Floats
-from dtnd.calibration.pattern import pattern_strokes
-from dtnd.calibration.sheet import Pair, Sheet
-from dtnd.files.figures import new_figure, save_figure
+from dtnd.calibration.sheet import Sheet
+from dtnd.files.figures import figure_bytes, new_figure
 
 _COLOUR = "tab:blue"
 _WHITE = {"facecolor": "white", "edgecolor": _COLOUR, "boxstyle": "round,pad=0.2"}
 
 
-def write_guide(sheet: Sheet, pairs: list[Pair], target: Path) -> None:
+def guide_bytes(sheet: Sheet, strokes: list[Floats], pairs: list[Pair], kind: str) -> bytes:
     """Draw the sheet as the plotter will, with a named line for each distance."""
-    paper, marks, strokes = sheet.paper, sheet.marks, pattern_strokes(sheet)
+    paper, marks = sheet.paper, sheet.marks
     figure = new_figure(9, 7.2)
     axes = figure.subplots()
     axes.add_patch(Rectangle(paper[:2], paper.width_mm, paper.height_mm, fill=False, color="0.5"))
@@ -41,7 +39,7 @@ def write_guide(sheet: Sheet, pairs: list[Pair], target: Path) -> None:
         "Optional: in the middle row, the number above the straightest line is the backlash.",
         fontsize="medium",
     )
-    save_figure(figure, target)
+    return figure_bytes(figure, kind)
 
 
 def _line(start: tuple[float, float], end: tuple[float, float], enlargement: float) -> Floats:

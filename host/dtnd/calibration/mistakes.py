@@ -7,7 +7,7 @@ import numpy as np
 from dtnd.calibration.machine import Floats
 
 # A reading is accused when it is this many standard deviations from what the rest predict.
-_ACCUSATION_SIGMAS = 5.0
+_OUTLIER_SIGMAS = 5.0
 # Another explanation is a rival unless its chi-squared is worse by this much (odds of 90 to 1).
 _RIVAL_CHI2 = 9.0
 _MOST_MISTAKES = 3
@@ -36,7 +36,7 @@ def explanations(residuals: Floats, jacobian: Floats, count: int) -> list[tuple[
         least = remaining.min()
         # A shaky hand is judged by its own scatter, so that it is not accused of typing errors.
         variance = max(1.0, least / checks)
-        if least_so_far - least > (size - accepted) * _ACCUSATION_SIGMAS**2 * variance:
+        if least_so_far - least > (size - accepted) * _OUTLIER_SIGMAS**2 * variance:
             rivals = np.flatnonzero(remaining < least + _RIVAL_CHI2 * variance)
             found = [tuple(sets[index].tolist()) for index in rivals[np.argsort(remaining[rivals])]]
             least_so_far, accepted = least, size

@@ -5,13 +5,18 @@ then shifts all marks alike, which the fit allows for.
 """
 
 from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from dtnd.calibration.errors import Pair
 from dtnd.calibration.machine import Floats
 from dtnd.calibration.sheet import Sheet
+from dtnd.calibration.sheet_file import blank_table, free_table_name
 from dtnd.drawing.model import Drawing
 from dtnd.drawing.text import text_drawing
+from dtnd.files.disk import replacing, write_bytes
 from dtnd.geometry import Geometry
 from dtnd.pathfile import PathFile
 from dtnd.planning.plan import PlanOptions, plan
@@ -23,10 +28,44 @@ _GAUGE_STEP_MM = 0.2
 _GAUGE_PAIRS = 11
 
 
-def plan_pattern(sheet: Sheet, settings: Settings) -> PathFile:
-    """The path that draws a sheet, whose paper is centred on home."""
-    drawing = Drawing.from_strokes(pattern_strokes(sheet), name="calibration")
-    return plan(drawing, settings, PlanOptions(as_is=True, keep_order=True))
+class Pattern(NamedTuple):
+    """A sheet to draw, whose paper is centred on home, and the distances to measure on it."""
+
+    sheet: Sheet
+    path: PathFile
+    pairs: list[Pair]
+
+    @classmethod
+    def of(cls, settings: Settings, paper_mm: tuple[float, float] | None = None) -> "Pattern":
+        sheet = Sheet.blank(settings, paper_mm)
+        drawing = Drawing.from_strokes(pattern_strokes(sheet), name="calibration")
+        path = plan(drawing, settings, PlanOptions(as_is=True, keep_order=True))
+        return cls(sheet, path, sheet.best_pairs())
+
+    def guide(self, kind: str = "png") -> bytes:
+        """A picture of what to measure."""
+        from dtnd.calibration.guide import guide_bytes
+
+        return guide_bytes(self.sheet, pattern_strokes(self.sheet), self.pairs, kind)
+
+    def facts(self) -> dict[str, object]:
+        places = gauge_places(self.sheet).items()
+        return {
+            "marks": self.sheet.marks,
+            "measure": self.pairs,
+            "backlash_gauge": [{"backlash_mm": mm, "x_mm": x_mm} for mm, x_mm in places],
+            "paper_mm": self.sheet.paper_mm,
+            "duration_s": self.path.duration_s,
+        }
+
+    def save(self, target: Path) -> dict[str, str]:
+        """Write the path file, with the picture and an empty table beside it. Name all three."""
+        table, picture = free_table_name(target.with_suffix(".csv")), target.with_suffix(".png")
+        with replacing(target) as new_path, replacing(table) as new_table:
+            new_path.write_bytes(self.path.data)
+            new_table.write_bytes(blank_table(self.sheet, self.pairs))
+            write_bytes(picture, self.guide())
+        return {"file": str(target), "picture": str(picture), "table": str(table)}
 
 
 def pattern_strokes(sheet: Sheet) -> list[Floats]:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.calibration.accuracy import error_slopes, slopes
+from dtnd.calibration.accuracy import error_jacobian, jacobian_at
+from dtnd.calibration.errors import Pair, ReadingsError
 from dtnd.calibration.machine import Build, Floats
 from dtnd.errors import DtndError
-from dtnd.geometry import MAX_SIZE_MM, Area
+from dtnd.geometry import A4_MM, MAX_SIZE_MM, Area
 from dtnd.settings import Settings
 
-A4_MM = (297.0, 210.0)
 SMALLEST_PAPER_MM = (120.0, 100.0)
 DISTANCES = 14
 MOST_BACKLASH_MM = 5.0
@@ -26,8 +26,6 @@ NAMES = tuple(_PLACES)
 _MARGINS_MM = (16.5, 15.0)
 _RULER_MM = 286.0  # still on a 30 cm ruler when an uncalibrated machine draws it 4% too long
 
-Pair = tuple[str, str]
-
 
 class Reading(NamedTuple):
     """The distance between two marks."""
@@ -35,10 +33,6 @@ class Reading(NamedTuple):
     start: str
     end: str
     mm: float
-
-    @property
-    def name(self) -> str:
-        return f"{self.start}-{self.end}"
 
 
 class Sheet(NamedTuple):
@@ -62,8 +56,8 @@ class Sheet(NamedTuple):
             raise DtndError(
                 f"The pattern cannot be {width:g} x {height:g} mm. It needs at least "
                 f"{SMALLEST_PAPER_MM[0]:g} x {SMALLEST_PAPER_MM[1]:g} mm, and the safe area holds "
-                f"{room_mm[0]:g} x {room_mm[1]:g} mm around home. Choose another --paper, or "
-                "move home to where `dtnd map` suggests."
+                f"{room_mm[0]:g} x {room_mm[1]:g} mm around home. Choose other paper, or "
+                "move home to where the map of the wall suggests."
             )
         return cls(Build.of(settings), settings.machine.backlash_mm, (width, height))
 
@@ -123,6 +117,11 @@ class Sheet(NamedTuple):
         """What it reads when the settings were right."""
         return self.distances_mm(pairs, self.drawn_with, self.backlash_mm)
 
+    def refusal(self, problem: str, *suspects: Pair) -> ReadingsError:
+        measured = set(map(frozenset, self.pairs))
+        missing = [pair for pair in self.best_pairs() if frozenset(pair) not in measured]
+        return ReadingsError(problem, missing, suspects)
+
     def best_pairs(self) -> list[Pair]:
         """The distances that leave the least mean squared error on the paper.
 
@@ -133,9 +132,9 @@ class Sheet(NamedTuple):
         if max(self.paper_mm) <= A4_MM[0] and min(self.paper_mm) <= A4_MM[1]:
             pairs = [pair for pair in pairs if self.planned_mm([pair])[0] <= _RULER_MM]
         build = self.drawn_with
-        rows = slopes(lambda true: self.distances_mm(pairs, true, self.backlash_mm), build)
+        rows = jacobian_at(lambda true: self.distances_mm(pairs, true, self.backlash_mm), build)
         rows /= RULER_ERROR_MM
-        errors = error_slopes(build, self.paper).reshape(-1, len(build))
+        errors = error_jacobian(build, self.paper).reshape(-1, len(build))
         while len(pairs) > DISTANCES:
             gains = rows @ np.linalg.inv(rows.T @ rows + np.eye(len(build)))
             losses = ((gains @ errors.T) ** 2).sum(axis=1) / (1 - (gains * rows).sum(axis=1))

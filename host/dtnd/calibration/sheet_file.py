@@ -8,8 +8,9 @@ import re
 from itertools import count
 from pathlib import Path
 
+from dtnd.calibration.errors import Pair
 from dtnd.calibration.machine import Build
-from dtnd.calibration.sheet import NAMES, Pair, Reading, Sheet
+from dtnd.calibration.sheet import NAMES, Reading, Sheet
 from dtnd.errors import DtndError
 from dtnd.files.disk import read_bytes
 from dtnd.files.tables import Column, parse_table

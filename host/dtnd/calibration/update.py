@@ -4,17 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from dtnd.calibration import history
 from dtnd.calibration.accuracy import expected_error_mm, worst_error_mm
 from dtnd.calibration.fit import Fit, fit
-from dtnd.calibration.history import (
-    check_not_stale,
-    encode_history,
-    history_file,
-    read_history,
-    recognise,
-)
 from dtnd.calibration.machine import Build
-from dtnd.calibration.sheet import RULER_ERROR_MM, Reading, Sheet
+from dtnd.calibration.sheet import MOST_BACKLASH_MM, RULER_ERROR_MM, Reading, Sheet
 from dtnd.errors import DtndError
 from dtnd.files.disk import replacing
 from dtnd.settings import Settings
@@ -44,12 +38,17 @@ def setting_values(build: Build, settings: Settings) -> dict[str, float]:
 class Calibration:
     """One fit of one settings file: what was there before, and where the result goes."""
 
+    config: Path | None  # the settings in use
     source: Path | None
     target: Path
     settings: Settings
-    history: tuple[Sheet, ...]
+    earlier: tuple[Sheet, ...]
     backlash_mm: float | None = None
     ruler_mm: float = RULER_ERROR_MM
+
+    def __post_init__(self) -> None:
+        if not (0 <= (self.backlash_mm or 0) <= MOST_BACKLASH_MM and 0.05 <= self.ruler_mm <= 5):
+            raise DtndError("The backlash must be 0 to 5 mm, and the ruler's error 0.05 to 5 mm.")
 
     @classmethod
     def of(
@@ -63,27 +62,28 @@ class Calibration:
         target = target or config or DEFAULT_FILE
         source = config or next((file for file in (target, DEFAULT_FILE) if file.is_file()), None)
         settings = load_settings(source)
-        history = read_history(source, Build.of(settings)) if source else ()
-        return cls(source, target, settings, history, backlash_mm, ruler_mm)
+        earlier = history.read_history(source, Build.of(settings)) if source else ()
+        return cls(config, source, target, settings, earlier, backlash_mm, ruler_mm)
 
-    def check_drawn_with(self, in_use: Settings) -> None:
-        """For readings that name no settings, refuse to guess between two files that differ."""
-        builds = [Build.of(self.settings), *(sheet.drawn_with for sheet in self.history[-1:])]
-        if not any(map(Build.of(in_use).is_same, builds)):
+    def blank_sheet(self, paper_mm: tuple[float, float] | None = None) -> Sheet:
+        """The sheet for readings that name no settings. Two files that differ leave it in doubt."""
+        builds = [Build.of(self.settings), *(sheet.drawn_with for sheet in self.earlier[-1:])]
+        if not any(map(Build.of(load_settings(self.config)).is_same, builds)):
             raise DtndError(
                 f"{self.target} holds another geometry than the settings in use. Name the "
-                f"settings that drew the pattern, as in --config {self.target}."
+                f"settings that drew the pattern, such as {self.target}."
             )
+        return Sheet.blank(self.settings, paper_mm)
 
     def sheet_of(self, blank: Sheet, readings: tuple[Reading, ...]) -> Sheet:
         """Readings that name no settings are of the present sheet, unless they repeat one."""
-        return recognise(blank._replace(readings=readings), self.history)
+        return history.recognise(blank._replace(readings=readings), self.earlier)
 
     def fit(self, sheet: Sheet) -> Fit:
         """Fit a sheet, which takes the place of any earlier readings of it."""
         if not sheet.drawn_with.is_same(Build.of(self.settings)):
-            check_not_stale(sheet, self.history)
-        earlier = [old for old in self.history if not old.is_like(sheet)]
+            history.check_not_stale(sheet, self.earlier)
+        earlier = [old for old in self.earlier if not old.is_like(sheet)]
         return fit(sheet, earlier, backlash_mm=self._backlash_mm, ruler_mm=self.ruler_mm)
 
     def save(self, result: Fit | None) -> dict[str, Any]:
@@ -99,9 +99,9 @@ class Calibration:
         if result is None:
             update_settings(self.source, self.target, changes)
             return facts
-        with replacing(history_file(self.target)) as scratch:
+        with replacing(history.history_file(self.target)) as scratch:
             written = update_settings(self.source, self.target, changes)
-            scratch.write_bytes(encode_history(Build.of(written), result.sheets))
+            scratch.write_bytes(history.encode_history(Build.of(written), result.sheets))
         return facts | self._facts(result, written)
 
     @property
@@ -110,14 +110,14 @@ class Calibration:
 
     def _facts(self, result: Fit, written: Settings) -> dict[str, object]:
         sheet, build = result.sheets[-1], result.build
-        before, after, doubts = (
+        before, after, sigmas = (
             setting_values(one, self.settings)
             for one in (sheet.drawn_with, build, result.uncertainty)
         )
-        others = sum(not old.is_like(sheet) for old in self.history)
+        others = sum(not old.is_like(sheet) for old in self.earlier)
         return {
             "values": {
-                key: {"before": before[key], "value": after[key], "uncertainty": doubts[key]}
+                key: {"before": before[key], "value": after[key], "uncertainty": sigmas[key]}
                 for key in after
             },
             "residuals": [

@@ -1,9 +1,6 @@
 """`dtnd simulate` and `dtnd demo`."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -16,13 +13,7 @@ from dtnd.cli.common import (
     json_option,
     load_settings,
 )
-from dtnd.files.disk import replacing
-
-if TYPE_CHECKING:
-    from dtnd.logfile import Log
-    from dtnd.pathfile import PathFile
-    from dtnd.settings import Settings
-    from dtnd.simulation.simulate import Trace
+from dtnd.cli.progress_bar import shown_progress
 
 
 @click.command("simulate")
@@ -55,9 +46,7 @@ def simulate_command(
     from dtnd.board.admission import check_path
     from dtnd.pathfile import read_path
     from dtnd.report.log_summary import describe, summarise
-    from dtnd.simulation.ink import InkCollector
-    from dtnd.simulation.simulate import simulate
-    from dtnd.simulation.trace_file import TraceWriter
+    from dtnd.simulation.dry_run import dry_run
     from dtnd_firmware.log import MAGIC
 
     settings, path = load_settings(config), read_path(source)
@@ -67,46 +56,22 @@ def simulate_command(
     check_distinct(source, output, trace, report)
     check_output(output, ".log", MAGIC)
     check_output(trace, ".csv", b"t_s,")
-    ink = InkCollector(load_settings(machine)) if machine else None
-    listeners: list[Callable[[Trace], None]] = [ink] if ink else []
-
-    def on_trace(piece: "Trace") -> None:
-        for listener in listeners:
-            listener(piece)
-
-    with ExitStack() as outputs:
-        log_file = output and outputs.enter_context(replacing(output))
-        if trace:
-            scratch = outputs.enter_context(replacing(trace))
-            listeners.append(TraceWriter(outputs.enter_context(scratch.open("wb"))))
-        log = simulate(path, settings, on_trace if listeners else None)
-        if emulate:
-            log = _emulate(path, settings, micropython)
-        if log_file:
-            log_file.write_bytes(log.data)
-        if report:
-            from dtnd.report.log_report import write_report
-
-            write_report(log, report, path, ink.strokes if ink else None)
+    with shown_progress() as progress:
+        log = dry_run(
+            path,
+            settings,
+            log_file=output,
+            trace_file=trace,
+            report_file=report,
+            true_machine=load_settings(machine) if machine else None,
+            emulated=emulate,
+            micropython=micropython,
+            progress=progress,
+        )
     where = "the emulated Pico, whose pins took the same steps as CPython" if emulate else "CPython"
     written = [str(target) for target in (output, trace, report) if target]
     lines = [f"Ran on {where}.", *describe(log), *(f"Wrote {name}" for name in written)]
     emit(as_json, {**summarise(log), "emulated": emulate, "files": written}, "\n".join(lines))
-
-
-def _emulate(path: "PathFile", settings: "Settings", micropython: Path | None) -> "Log":
-    from tqdm import tqdm
-
-    from dtnd.simulation.emulated import emulate
-    from dtnd.simulation.simulate import trace
-    from dtnd.simulation.step_timing import check_steps
-
-    with tqdm(total=round(path.duration_s), unit="s", disable=None, leave=False) as bar:
-        log, recording = emulate(
-            path, settings, micropython, lambda drawn_s: bar.update(int(drawn_s) - bar.n)
-        )
-    check_steps(recording, trace(path, settings))
-    return log
 
 
 @click.command("demo")
@@ -117,18 +82,15 @@ def demo_command(out: Path, config: Path | None, as_json: bool) -> None:
     """Plan a rabbit, run the firmware on it and plot its log."""
     from dtnd.drawing.examples import rabbit
     from dtnd.planning.plan import plan
-    from dtnd.report.log_report import write_report
     from dtnd.report.log_summary import describe, summarise
-    from dtnd.simulation.simulate import simulate
+    from dtnd.simulation.dry_run import dry_run
 
     settings = load_settings(config)
     path = plan(rabbit(), settings)
-    log = simulate(path, settings)
     files = {kind: out / f"rabbit.{kind}" for kind in ("path", "log", "png")}
     out.mkdir(parents=True, exist_ok=True)
-    write_report(log, files["png"], path)
+    log = dry_run(path, settings, log_file=files["log"], report_file=files["png"])
     path.save(files["path"])
-    log.save(files["log"])
     names = [str(file) for file in files.values()]
     lines = [*describe(log), *(f"Wrote {name}" for name in names)]
     emit(as_json, {**summarise(log), "files": names}, "\n".join(lines))

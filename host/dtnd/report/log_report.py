@@ -11,12 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from dtnd.errors import DtndError
+from dtnd.files.disk import write_bytes
 from dtnd.files.figures import (
     add_line,
+    figure_bytes,
     literal,
     new_figure,
     picture_format,
-    save_figure,
     with_breaks,
 )
 from dtnd.logfile import Log
@@ -42,11 +43,14 @@ class _Replay(NamedTuple):
 def write_report(
     log: Log, target: Path, path: PathFile | None = None, ink: Iterable[Floats] | None = None
 ) -> None:
-    """Write a PNG, an SVG or a PDF.
+    """Write the report as a PNG, an SVG or a PDF."""
+    write_bytes(target, report_bytes(log, path, picture_format(target), ink))
 
-    `path` fills in the drawing between the log's points. `ink` is a virtual machine's strokes.
-    """
-    picture_format(target)
+
+def report_bytes(
+    log: Log, path: PathFile | None = None, kind: str = "png", ink: Iterable[Floats] | None = None
+) -> bytes:
+    """`path` fills in the lines between the log's points. `ink` is a virtual machine's strokes."""
     if path and path.header["crc"] != log.path_crc:
         raise DtndError("The log is of another drawing than this path file. Name the one it drew.")
     has_moved = len(log.time_s) > 0
@@ -60,7 +64,7 @@ def write_report(
         _show_close_up(figure.add_axes((0.61, 0.61, 0.375, 0.19)), log, replay, moment)
         errors = figure.add_axes((0.61, 0.285, 0.375, 0.255))
         _show_in_time(errors, figure.add_axes((0.61, 0.065, 0.375, 0.17), sharex=errors), log)
-    save_figure(figure, target)
+    return figure_bytes(figure, kind)
 
 
 def _write_summary(figure: Figure, log: Log) -> None:
@@ -125,7 +129,7 @@ def _show_drawing(
         add_line(axes, wanted_mm, _WANTED, 3.5 * width, "wanted")
         add_line(axes, logged_mm, _STEPPED, width, "stepped")
     else:
-        title = f"The log has a point every {window_s:.2g} s. Add --path to see the lines."
+        title = f"The log has a point every {window_s:.2g} s. Its path file has the lines."
         axes.plot(*wanted_mm.T, "o", color=_WANTED, ms=4, mew=0, label="wanted")
         axes.plot(*logged_mm.T, ".", color=_STEPPED, ms=3, mew=0, label="stepped")
     if ink is not None:

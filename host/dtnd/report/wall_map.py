@@ -1,6 +1,5 @@
 """A map of the wall: cable tension, resolution, the safe area and the best place for paper."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +8,9 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from dtnd.errors import DtndError
-from dtnd.files.figures import new_figure, save_figure
-from dtnd.geometry import MIN_DROP_MM, Area, Values
+from dtnd.files.figures import figure_bytes, new_figure
+from dtnd.geometry import A4_MM, MIN_DROP_MM, Area
+from dtnd.machine.kinematics import Values
 from dtnd.settings import Settings
 
 
@@ -22,6 +22,35 @@ class Place(NamedTuple):
     most_tension: float
     rounding_mm: float
     is_safe: bool
+
+    def facts(self) -> dict[str, object]:
+        return {**self._asdict(), "paper": self.paper._asdict(), "centre_mm": self.paper.centre_mm}
+
+    def __str__(self) -> str:
+        if not self.is_safe:
+            return "it leaves the safe area"
+        return (
+            f"cables pull {self.least_tension:.2f} to {self.most_tension:.2f} gondola weights, "
+            f"steps resolve {self.rounding_mm * 1000:.0f} micrometres"
+        )
+
+
+class Advice(NamedTuple):
+    safe_area: Area
+    paper_mm: tuple[float, float]
+    best: Place
+    at_home: Place
+
+    def facts(self) -> dict[str, object]:
+        places = {"best": self.best.facts(), "at_home": self.at_home.facts()}
+        return {"safe_area": self.safe_area._asdict(), "paper_mm": self.paper_mm, **places}
+
+
+def advise(settings: Settings, paper_mm: tuple[float, float] | None = None) -> Advice:
+    """Where to hang a sheet, which is A4 lying down, or as much of it as fits, if not given."""
+    area = settings.safe_area
+    size = paper_mm or (min(A4_MM[0], area.width_mm), min(A4_MM[1], area.height_mm))
+    return Advice(area, size, best_place(settings, size), place_at(settings, size, 0, 0))
 
 
 def place_at(settings: Settings, paper_mm: tuple[float, float], x_mm: float, y_mm: float) -> Place:
@@ -41,7 +70,7 @@ def best_place(settings: Settings, paper_mm: tuple[float, float]) -> Place:
     if width > area.width_mm or height > area.height_mm:
         raise DtndError(
             f"Paper of {width:g} x {height:g} mm does not fit the safe area of "
-            f"{area.width_mm:g} x {area.height_mm:g} mm. Turn it, choose a smaller --paper, or "
+            f"{area.width_mm:g} x {area.height_mm:g} mm. Turn it, choose a smaller size, or "
             "hang the motors farther apart."
         )
 
@@ -67,7 +96,7 @@ def _fields(settings: Settings, x_mm: Values, y_mm: Values) -> tuple[Values, Val
     return np.minimum(*tensions), np.maximum(*tensions), rounding_mm
 
 
-def write_map(settings: Settings, paper: Area, target: Path) -> None:
+def map_bytes(settings: Settings, paper: Area, kind: str = "png") -> bytes:
     """Picture the three quantities that bound the safe area, with a sheet on each."""
     geometry, area, limits = settings.geometry, settings.safe_area, settings.limits
     bottom_mm = area.bottom_mm - 0.15 * geometry.span_mm
@@ -102,7 +131,7 @@ def write_map(settings: Settings, paper: Area, target: Path) -> None:
     row[0].set_ylabel("mm from home")
     row[0].plot([], [], "--", color="tab:red", label="limit (darker is worse)")
     figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
-    save_figure(figure, target)
+    return figure_bytes(figure, kind)
 
 
 def _draw_machine(axes: Axes, settings: Settings, paper: Area) -> None:

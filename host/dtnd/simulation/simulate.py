@@ -34,10 +34,8 @@ class Trace(NamedTuple):
     right_steps: NDArray[np.int32]
 
 
-def simulate(
-    path: PathFile, settings: Settings, on_trace: Callable[[Trace], None] | None = None
-) -> Log:
-    """Draw the path and return its log. `on_trace` gets the trace piece by piece, from home on.
+def simulate(path: PathFile, settings: Settings, *on_trace: Callable[[Trace], None]) -> Log:
+    """Draw the path and return its log. Each `on_trace` gets the trace piece by piece.
 
     Pen changes are answered at once.
     """
@@ -46,7 +44,7 @@ def simulate(
     board = VirtualBoard({protocol.PATH_FILE: path.data})
     plotter = Plotter(board, config, board.attach(config), tend=lambda: None)
     if on_trace:
-        plotter.observer = _tracer(config, on_trace)
+        plotter.observer = _tracer(config, lambda piece: [each(piece) for each in on_trace])
     try:
         while plotter.checkpoint.outcome != outcomes.FINISHED:
             plotter.draw(resume=True, on_checked=lambda: None)
@@ -63,7 +61,7 @@ def trace(path: PathFile, settings: Settings) -> Trace:
 
 
 def _tracer(
-    config: dict[str, Any], on_trace: Callable[[Trace], None]
+    config: dict[str, Any], on_trace: Callable[[Trace], object]
 ) -> Callable[[Block, int], None]:
     left_mm, right_mm = np.array(config["home_lengths_q16"])[:, None] / 2**16
     zero, no_steps = np.zeros(1), np.zeros(1, np.int32)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from dtnd.geometry import Geometry
+from dtnd.machine.kinematics import position
 from dtnd.planning.motion.limits import Floats, Ints
 
 
@@ -52,10 +53,8 @@ def wall_at(curve: Curve, geometry: Geometry, half_ticks: int) -> complex:
         cables *= 0.125
     else:
         cables = (value_at(curve, time - 0.5) + value_at(curve, time + 0.5)) * 0.5
-    span = geometry.right_x_mm - geometry.left_x_mm
-    across = (cables.real**2 - cables.imag**2 + span**2) / (2 * span)
-    drop = math.sqrt(cables.real**2 - across**2)
-    return complex(geometry.left_x_mm + across, geometry.anchor_y_mm - drop)
+    x_mm, y_mm = position(geometry, cables.real, cables.imag)
+    return complex(x_mm, y_mm)
 
 
 def norm(vector: complex) -> float:

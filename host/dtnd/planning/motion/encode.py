@@ -12,13 +12,7 @@ from numpy.typing import NDArray
 
 from dtnd.native.loader import kernel
 from dtnd.planning.motion.curve import norm
-from dtnd.planning.motion.limits import (
-    MAX_PIECE_TICKS,
-    Ints,
-    Limits,
-    velocity_shift,
-    velocity_unit,
-)
+from dtnd.planning.motion.limits import MAX_PIECE_TICKS, Ints, Limits, velocity_shift, velocity_unit
 from dtnd.planning.motion.spline import Spline, knot_velocity
 from dtnd_firmware.sampler import COAST, END, MAX_VELOCITY, MOVE, SHORT_MOVE, SHORT_SHIFT, STOP
 
@@ -83,7 +77,9 @@ def _encode(spline: Spline, rests: Ints, limits: Limits, unit: float, writer: _W
         last = spline.bounds[move + 1] - 1
         for piece in range(spline.bounds[move], last + 1):
             change = (
-                -_velocity(writer) if piece == last else _steer(spline, piece, limits, unit, writer)
+                -_velocity(writer)
+                if piece == last
+                else _next_change(spline, piece, limits, unit, writer)
             )
             ticks = int(float(spline.ticks[piece]))
             # A reversal can change the velocity by twice as much as one record holds.
@@ -92,11 +88,13 @@ def _encode(spline: Spline, rests: Ints, limits: Limits, unit: float, writer: _W
                 _move(writer, ticks // parts, part)
                 ticks, change = ticks - ticks // parts, change - part
     _rest(writer, rests[-1])
-    _settle_at_home(writer, limits, unit)
+    _end_exactly_at_home(writer, limits, unit)
     _put(writer, END << 12)
 
 
-def _steer(spline: Spline, piece: int, limits: Limits, unit: float, writer: _Writer) -> complex:
+def _next_change(
+    spline: Spline, piece: int, limits: Limits, unit: float, writer: _Writer
+) -> complex:
     """Choose a piece's change of velocity, in units: the one with the shortest harmless record."""
     ticks = float(spline.ticks[piece])
     span = (ticks + spline.ticks[piece + 1]) / 2
@@ -117,15 +115,15 @@ def _steer(spline: Spline, piece: int, limits: Limits, unit: float, writer: _Wri
     return _round(aim)
 
 
-def _settle_at_home(writer: _Writer, limits: Limits, unit: float) -> None:
+def _end_exactly_at_home(writer: _Writer, limits: Limits, unit: float) -> None:
     """Creep over the last micrometre, so that the last sample is exactly zero."""
     state = writer.state
     for _ in range(8):
         if 0 <= state[_X_Q30] < _SAMPLE_Q30 and 0 <= state[_X_Q30 + 1] < _SAMPLE_Q30:
             return
         gap = complex(_SAMPLE_Q30 - 1, _SAMPLE_Q30 - 1) * (0.5 / _MM_Q30) - _place(writer)
-        gentle = max(math.sqrt(2 * norm(gap) / limits.acceleration), 4 * norm(gap) / limits.speed)
-        ticks = math.ceil(max(gentle, 2 * norm(gap) / (unit * MAX_VELOCITY)))
+        shortest = max(math.sqrt(2 * norm(gap) / limits.acceleration), 4 * norm(gap) / limits.speed)
+        ticks = math.ceil(max(shortest, 2 * norm(gap) / (unit * MAX_VELOCITY)))
         change = _round(gap * (1 / (unit * ticks)))
         _move(writer, ticks, change)
         _move(writer, ticks, -change)
@@ -172,9 +170,9 @@ def _move(writer: _Writer, ticks: int, change: complex) -> None:
             _put(writer, word)
 
     for axis, units in enumerate((x, y)):
-        half_bend = ((units << state[_SHIFT]) + ticks) // (2 * ticks)
-        stride = state[_VELOCITY_X + axis] << state[_SHIFT]
-        state[_X_Q30 + axis] += ticks * stride + ticks * ticks * half_bend
+        half_acceleration = ((units << state[_SHIFT]) + ticks) // (2 * ticks)
+        velocity_q30 = state[_VELOCITY_X + axis] << state[_SHIFT]
+        state[_X_Q30 + axis] += ticks * velocity_q30 + ticks * ticks * half_acceleration
         state[_VELOCITY_X + axis] += units
     state[_TICK] += ticks
 

@@ -22,7 +22,7 @@ def first_knots(curve: Curve, move: int, limits: Limits, knots: Ints) -> int:
             return 0
         time, last = curve.breaks[i], knots[count - 1]
         # The harder acceleration gets the tick in which the break falls, and so is spread thinner.
-        harder_next = norm(_bend(curve, i)) > norm(_bend(curve, i - 1))
+        harder_next = norm(_half_acceleration(curve, i)) > norm(_half_acceleration(curve, i - 1))
         knot = math.floor(time + (0.25 if harder_next else 0.75))
         if knot > last + 1 and not is_quadratic(
             curve, last, time, curve.breaks[i + 1], limits, _MERGE_SHARE
@@ -83,7 +83,7 @@ def best_split(curve: Curve, start: int, end: int, velocity_error: float) -> int
     i = piece_at(curve, start - 0.5) + 1
     while curve.in_cable_space and i < len(curve.terms) and curve.breaks[i] < end + 0.5:
         time = curve.breaks[i]
-        jump = 2 * norm(_bend(curve, i) - _bend(curve, i - 1))
+        jump = 2 * norm(_half_acceleration(curve, i) - _half_acceleration(curve, i - 1))
         lasting = min(time - curve.breaks[i - 1], curve.breaks[i + 1] - time)
         effect = jump * min(time - start + 0.5, end + 0.5 - time, 2 * lasting + 0.5)
         if effect > best:
@@ -92,5 +92,5 @@ def best_split(curve: Curve, start: int, end: int, velocity_error: float) -> int
     return split
 
 
-def _bend(curve: Curve, i: int) -> complex:
+def _half_acceleration(curve: Curve, i: int) -> complex:
     return complex(curve.terms[i, 2, 0], curve.terms[i, 2, 1])

@@ -38,6 +38,7 @@ class Limits(NamedTuple):
 
     geometry: Geometry
     area: Area
+    tick_s: float
     speed: float  # of each cable
     acceleration: float
     pen_speed: float
@@ -77,11 +78,12 @@ def limits_of(settings: Settings, derating: float = 1.0) -> Limits:
 
     drift_mm = _DRIFT_SHARE * tolerance_mm
     smoothing_mm = min(_SMOOTHING_SHARE * tolerance_mm, 2 * rounding * acceleration / 8)
-    # Rounding a piece's velocity moves its end, and rounding its bend makes its velocity jump.
+    # Rounding a piece's velocity moves its end, and rounding its acceleration, its velocity.
     piece_ticks = min(2 * drift_mm / unit, free_velocity * 2**30, math.sqrt(drift_mm * 2**30))
     return Limits(
         geometry=Geometry(*map(float, settings.geometry)),
         area=Area(*map(float, settings.safe_area)),
+        tick_s=tick_s,
         speed=speed,
         acceleration=acceleration,
         pen_speed=pen_speed,

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from dtnd.errors import DtndError
 from dtnd.geometry import Geometry
 from dtnd.hardware.fixed_point import PATH_MARGIN, machine_fields
+from dtnd.machine.kinematics import lengths
 from dtnd.native.loader import kernel
 from dtnd.pathfile import Q16, PathFile
 from dtnd.planning.motion.encode import Body
@@ -80,12 +81,12 @@ def _measure(
     extent[0], extent[1], extent[2], extent[3] = left, bottom, right, top
 
     first, second = peaks_mm[0], peaks_mm[1]
-    for cable, anchor_x in enumerate((geometry.left_x_mm, geometry.right_x_mm)):
+    left_mm, right_mm = lengths_mm[0, 2 * window :], lengths_mm[1, 2 * window :]
+    for i in range(count):
+        left_mm[i], right_mm[i] = lengths(geometry, x_q16[i] / Q16, y_q16[i] / Q16)
+    for cable in range(2):
         oldest, older = lengths_mm[cable], lengths_mm[cable, window:]
         newest = lengths_mm[cable, 2 * window :]
-        for i in range(count):
-            across, drop = x_q16[i] / Q16 - anchor_x, y_q16[i] / Q16 - geometry.anchor_y_mm
-            newest[i] = math.sqrt(across * across + drop * drop)
         for i in range(count):
             step = newest[i] - older[i]
             first, second = max(first, abs(step)), max(second, abs(step - older[i] + oldest[i]))

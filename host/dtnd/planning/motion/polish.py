@@ -51,10 +51,10 @@ def _improve(
     polygon: Polygon, speeds: Floats, table: _Table, first: int, last: int, step: float
 ) -> None:
     """One pass over the corners between two that keep their speeds."""
-    count = _offer(polygon, speeds, first, 0.0, table, 0)
+    count = _choices(polygon, speeds, first, 0.0, table, 0)
     for j in range(first + 1, last + 1):
         earlier = count
-        count = _offer(polygon, speeds, j, step if j < last else 0.0, table, j - first)
+        count = _choices(polygon, speeds, j, step if j < last else 0.0, table, j - first)
         _link(polygon, j - 1, table, j - first, count, earlier)
     choice = 0
     for j in range(last - 1, first, -1):
@@ -63,7 +63,7 @@ def _improve(
         speeds[j, AFTER] = table.speeds[j - first, choice, AFTER]
 
 
-def _offer(polygon: Polygon, speeds: Floats, j: int, step: float, table: _Table, row: int) -> int:
+def _choices(polygon: Polygon, speeds: Floats, j: int, step: float, table: _Table, row: int) -> int:
     """List the choices at a corner that keep the tolerance, the present one first."""
     before, after = speeds[j, BEFORE], speeds[j, AFTER]
     leg_in_mm, leg_out_mm = polygon.max_legs_mm[j, BEFORE], polygon.max_legs_mm[j, AFTER]
@@ -72,11 +72,11 @@ def _offer(polygon: Polygon, speeds: Floats, j: int, step: float, table: _Table,
         return 1
     corner = corner_at(polygon, j)
     top_in, top_out = polygon.speeds[j - 1], polygon.speeds[j]
-    is_flat_out = (
+    is_at_top_speed = (
         min(speeds[j - 1, AFTER], before) == top_in and min(after, speeds[j + 1, BEFORE]) == top_out
     )
     count, change = 0, step * max(before, after)
-    for choice in range(1 if is_flat_out else _CHOICES):
+    for choice in range(1 if is_at_top_speed else _CHOICES):
         way_in, way_out = (choice // 3 + 1) % 3 - 1, (choice + 1) % 3 - 1
         entry = min(before + way_in * change, top_in)
         leaving = min(after + way_out * change, top_out)
@@ -96,7 +96,7 @@ def _offer(polygon: Polygon, speeds: Floats, j: int, step: float, table: _Table,
 def _link(polygon: Polygon, edge: int, table: _Table, row: int, count: int, earlier: int) -> None:
     """Find the quickest way along an edge to each choice at its end."""
     acceleration, limit = polygon.accelerations[edge], polygon.speeds[edge]
-    slowness, per_limit = 1 / acceleration, 1 / limit
+    per_acceleration, per_limit = 1 / acceleration, 1 / limit
     for choice in range(count):
         leaving, blend = table.speeds[row, choice, BEFORE], table.blends[row, choice]
         room_mm = polygon.lengths_mm[edge] * _SLACK - leaving * blend / 2
@@ -108,7 +108,7 @@ def _link(polygon: Polygon, edge: int, table: _Table, row: int, count: int, earl
             peak2 = reach + (entry * entry + leaving * leaving) / 2
             top = min(math.sqrt(abs(peak2)), limit)
             climb = 2 * top + (peak2 - top * top) * per_limit
-            total = table.totals[row - 1, previous] + (climb - entry - leaving) * slowness
+            total = table.totals[row - 1, previous] + (climb - entry - leaving) * per_acceleration
             if (2 * reach >= abs(entry * entry - leaving * leaving)) & (total < best):
                 best, best_previous = total, previous
         table.totals[row, choice], table.previous[row, choice] = best + blend, best_previous

@@ -6,15 +6,17 @@ import numpy as np
 
 from dtnd.native.loader import kernel
 from dtnd.planning.motion.curve import Curve
-from dtnd.planning.motion.limits import Floats
+from dtnd.planning.motion.limits import Floats, Limits
 from dtnd.planning.motion.polish import polish
-from dtnd.planning.motion.polygon import AFTER, BEFORE, Polygon
+from dtnd.planning.motion.polygon import AFTER, BEFORE, Polygon, polygon_of
 from dtnd.planning.motion.speeds import blend_ticks, corner_at, corner_speeds
+from dtnd.planning.motion.track import Track
 
 _NO_TIME = 1e-6  # ticks
 
 
-def time_polygon(polygon: Polygon) -> Curve:
+def time_track(track: Track, limits: Limits) -> Curve:
+    polygon = polygon_of(track, limits)
     speeds = corner_speeds(polygon)
     polish(polygon, speeds)
     blends = np.zeros(len(speeds))
@@ -57,7 +59,7 @@ def _lay_out(polygon: Polygon, speeds: Floats, blends: Floats, curve: Curve) -> 
 
 
 def _spare_ticks(polygon: Polygon, speeds: Floats, blends: Floats, j: int) -> float:
-    """How much longer a blend at full speed can be for nothing.
+    """How much longer a blend at full speed can be without losing time.
 
     That is gentler, and saves a piece if the blend can start where the last one ends.
     """

@@ -14,11 +14,10 @@ from dtnd.planning.motion.encode import DELAYED, Schedule, encode
 from dtnd.planning.motion.limits import Floats, Ints, Limits, limits_of
 from dtnd.planning.motion.measure import RATE_MARGIN, check_duration, load_factors, package
 from dtnd.planning.motion.pen import Servo
-from dtnd.planning.motion.polygon import polygon_of
-from dtnd.planning.motion.ramps import time_polygon
+from dtnd.planning.motion.ramps import time_track
 from dtnd.planning.motion.simplify import simplify
 from dtnd.planning.motion.spline import fit, join
-from dtnd.planning.motion.track import Track, survey, trace
+from dtnd.planning.motion.track import Track, local_limits, trace
 from dtnd.planning.route import Route
 from dtnd.planning.strokes import Flags
 from dtnd.settings import Settings
@@ -43,7 +42,7 @@ def plan_route(
     derating = 1.0
     while True:
         path = _plan(route, settings, limits_of(settings, derating), notes, progress)
-        # The limits hold by construction. Should the samples ever disagree, they decide.
+        # The limits hold by construction. If the samples still pass one, plan again more slowly.
         load = max(load_factors(path, settings))
         if load <= RATE_MARGIN:
             break
@@ -80,7 +79,7 @@ def _plan(
     points_mm, bounds, is_cut = _cut_long_strokes(route)
     splines, durations, total, done = [], [], 0, 0
     for track in _tracks(points_mm, bounds, settings, limits):
-        curve = time_polygon(polygon_of(track, survey(track, limits, settings.tick_s), limits))
+        curve = time_track(track, limits)
         total += curve.stops[-1]
         check_duration(total, settings)
         splines.append(fit(curve, limits))
@@ -100,15 +99,15 @@ def _plan(
     return package(encode(spline, Schedule(rests, schedule.events), limits), settings, notes)
 
 
-def _effort(points_mm: Floats) -> Floats:
+def _planning_cost(points_mm: Floats) -> Floats:
     """The points and millimetres up to each point, which is what planning costs."""
     return np.cumsum(1 + np.hypot(*np.diff(points_mm, axis=0, prepend=_HOME).T))
 
 
 def _cut_long_strokes(route: Route) -> tuple[Floats, Ints, Flags]:
     """Points and bounds of pieces that are small enough to plan, and which follow a cut."""
-    effort, firsts = _effort(route.points_mm), route.bounds[:-1]
-    share = (effort - np.repeat(effort[firsts], np.diff(route.bounds))) // _LONGEST_STROKE
+    cost, firsts = _planning_cost(route.points_mm), route.bounds[:-1]
+    share = (cost - np.repeat(cost[firsts], np.diff(route.bounds))) // _LONGEST_STROKE
     cuts = np.flatnonzero(np.diff(share) > 0)
     if not cuts.size:
         return route.points_mm, route.bounds, np.zeros(len(firsts), np.bool_)
@@ -122,10 +121,10 @@ def _tracks(
     points_mm: Floats, stroke_bounds: Ints, settings: Settings, limits: Limits
 ) -> Iterator[Track]:
     """The motors' track from home to home, a batch of strokes at a time."""
-    effort, strokes = _effort(points_mm), len(stroke_bounds) - 1
-    length_mm = effort.max(initial=0) - len(effort)
+    cost, strokes = _planning_cost(points_mm), len(stroke_bounds) - 1
+    length_mm = cost.max(initial=0) - len(cost)
     check_duration(length_mm / limits.pen_speed, settings)  # before it costs any memory
-    batch_of = effort[stroke_bounds[1:] - 1] // _BATCH_POINTS
+    batch_of = cost[stroke_bounds[1:] - 1] // _BATCH_POINTS
     cuts = [0, *(np.flatnonzero(np.diff(batch_of)) + 1), strokes]
     backlash_mm, leads_mm = settings.machine.backlash_mm, np.zeros(2)
     for first, last in pairwise(cuts):
@@ -137,7 +136,7 @@ def _tracks(
         bounds = np.column_stack([starts, starts + 1]).ravel()[: None if is_last else -1]
         track = trace(batch_mm, bounds, limits, backlash_mm * settings.limits.max_rounding_steps)
         if backlash_mm:
-            outline = simplify(track, survey(track, limits, settings.tick_s), _JITTER_SHARE)
+            outline = simplify(track, local_limits(track, limits), _JITTER_SHARE)
             track = backlash.compensate(Track(outline.feet_mm, track.bounds), leads_mm, backlash_mm)
             if is_last:
                 track = backlash.centre(track, np.array(limits.geometry.lengths(0.0, 0.0)))

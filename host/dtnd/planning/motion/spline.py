@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dtnd.machine.kinematics import cable_rates
 from dtnd.native.loader import kernel
 from dtnd.planning.motion.curve import Curve, norm, piece_at, wall_at
 from dtnd.planning.motion.knots import (
@@ -25,7 +26,7 @@ from dtnd.planning.motion.limits import Ints, Limits
 _SPEED_MARGIN = 1.01
 _ACCELERATION_MARGIN = 1.008
 _PEN_SPEED_MARGIN = 1.08  # still within the format's range
-_THINNING_SHARE = 2.0  # of the fit's tolerance: a knot that guards more is not tried
+_THINNING_SHARE = 2.0  # of the fit's tolerance: a knot whose removal would cost more is kept
 _THINNING_GAIN = 0.95  # another pass follows one that left less than this share
 _EXACT = 1e-10  # mm a tick
 
@@ -131,15 +132,8 @@ def _thin(curve: Curve, move: int, limits: Limits, spline: Spline, knots: Ints, 
         if dropped:
             _place(curve, move, limits, spline, piece, start, end)
             for ahead in range(1, min(3, pieces - k)):
-                _place(
-                    curve,
-                    move,
-                    limits,
-                    spline,
-                    piece + ahead,
-                    knots[k + ahead],
-                    knots[k + ahead + 1],
-                )
+                first, last = knots[k + ahead], knots[k + ahead + 1]
+                _place(curve, move, limits, spline, piece + ahead, first, last)
             for near in range(-1 if kept else 0, 2 if k + 1 < pieces else 1):
                 begins = end if near == 1 else knots[kept + near]
                 dropped = dropped and _passes(curve, move, limits, spline, piece + near, begins)
@@ -188,22 +182,20 @@ def _spare_acceleration(
 ) -> float:
     """What a piece leaves of the cables' limit. Negative if it breaks any limit."""
     ticks = float(spline.ticks[piece])
-    origin, entry, bend = _motion(curve, move, spline, piece, start)
-    if max(norm(entry), norm(entry + bend * ticks)) > _PEN_SPEED_MARGIN * limits.pen_speed:
+    origin, entry, acceleration = _motion(curve, move, spline, piece, start)
+    if max(norm(entry), norm(entry + acceleration * ticks)) > _PEN_SPEED_MARGIN * limits.pen_speed:
         return -1.0
-    speed = acceleration = 0.0
+    peak_speed = peak_acceleration = 0.0
     for t in (0.0, ticks / 2, ticks):
-        place, velocity = origin + t * (entry + bend * (t / 2)), entry + bend * t
+        place, velocity = origin + t * (entry + acceleration * (t / 2)), entry + acceleration * t
         for anchor_x in (limits.geometry.left_x_mm, limits.geometry.right_x_mm):
             cable = place - complex(anchor_x, limits.geometry.anchor_y_mm)
-            per_mm = 1 / norm(cable)
-            rates = velocity * cable.conjugate() * per_mm  # along the cable, and across it
-            speed = max(speed, abs(rates.real))
-            change = ((bend * cable.conjugate()).real + rates.imag**2) * per_mm
-            acceleration = max(acceleration, abs(change))
-    if speed > _SPEED_MARGIN * limits.speed:
+            rate, change = cable_rates(cable, velocity, acceleration)
+            peak_speed = max(peak_speed, abs(rate))
+            peak_acceleration = max(peak_acceleration, abs(change))
+    if peak_speed > _SPEED_MARGIN * limits.speed:
         return -1.0
-    return _ACCELERATION_MARGIN * limits.acceleration - acceleration
+    return _ACCELERATION_MARGIN * limits.acceleration - peak_acceleration
 
 
 def _passes(
@@ -212,21 +204,21 @@ def _passes(
     if curve.in_cable_space and _spare_acceleration(curve, move, limits, spline, piece, start) < 0:
         return False
     ticks = float(spline.ticks[piece])
-    origin, entry, bend = _motion(curve, move, spline, piece, start)
+    origin, entry, acceleration = _motion(curve, move, spline, piece, start)
     allowed_mm = limits.fit_mm
     if curve.in_cable_space and move % 2 == 0:
-        area, end = limits.area, origin + ticks * (entry + bend * (ticks / 2))
+        area, end = limits.area, origin + ticks * (entry + acceleration * (ticks / 2))
         room_mm = limits.travel_mm
         for place in (origin, spline.controls_mm[piece], end):
             room_mm = min(room_mm, place.real - area.left_mm, area.right_mm - place.real)
             room_mm = min(room_mm, place.imag - area.bottom_mm, area.top_mm - place.imag)
         allowed_mm = max(allowed_mm, room_mm)
     # Between the curve's breaks the error is nearly a parabola, so few samples find its peak.
-    tick, stride = 0, max(1, int(ticks / 4))
+    tick, interval = 0, max(1, int(ticks / 4))
     while tick < ticks:
         to_break = curve.breaks[piece_at(curve, start + tick + 1) + 1] - start
-        tick = min(tick + stride, max(tick + 1, int(to_break)), int(ticks))
-        place = origin + tick * (entry + bend * (tick / 2))
+        tick = min(tick + interval, max(tick + 1, int(to_break)), int(ticks))
+        place = origin + tick * (entry + acceleration * (tick / 2))
         if norm(place - wall_at(curve, limits.geometry, 2 * (start + tick))) > allowed_mm:
             return False
     return True

@@ -8,8 +8,8 @@ import numpy as np
 from dtnd.drawing.model import TimedPath
 from dtnd.planning.motion.limits import Floats
 
-_WILD_SHARE = 0.5  # of the longest step nearby; a circle of four samples bows by 0.2
-_UNSEEN_MM = 0.2
+_OVERSHOOT_SHARE = 0.5  # of the longest step nearby; a circle of four samples bows by 0.2
+_HARMLESS_OVERSHOOT_MM = 0.2
 _LONG_WAIT = 3  # times the interval before or after
 _MAX_FILLED_POINTS = 1_000_000
 _FILL = 16
@@ -31,15 +31,15 @@ def spline_through(timed: TimedPath, time_unit_s: float) -> Any:
     at = np.flatnonzero(is_long & timed.pen_down[: len(is_long)])
     around_mm = points_mm[np.clip(at[:, None] + np.arange(-1, 3), 0, len(times) - 1)]
     nearby_mm = np.linalg.norm(np.diff(around_mm, axis=1), axis=2).max(axis=1)
-    is_wild = np.zeros_like(is_long)
+    overshoots = np.zeros_like(is_long)
     for share in (0.25, 0.75):
         straight_mm = (1 - share) * points_mm[at] + share * points_mm[at + 1]
         bows_mm = np.hypot(*(cubic(times[at] + share * waits[at + 1]) - straight_mm).T)
-        is_wild[at] |= bows_mm > _WILD_SHARE * nearby_mm + _UNSEEN_MM
-    if not is_wild.any():
+        overshoots[at] |= bows_mm > _OVERSHOOT_SHARE * nearby_mm + _HARMLESS_OVERSHOOT_MM
+    if not overshoots.any():
         return cubic
-    is_tamed = (np.append(is_wild, False) | np.append(False, is_wild))[:, None]
-    slopes = np.where(is_tamed, PchipInterpolator(times, points_mm)(times, 1), cubic(times, 1))
+    is_monotone = (np.append(overshoots, False) | np.append(False, overshoots))[:, None]
+    slopes = np.where(is_monotone, PchipInterpolator(times, points_mm)(times, 1), cubic(times, 1))
     return CubicHermiteSpline(times, points_mm, slopes)
 
 

@@ -13,12 +13,11 @@ from dtnd.planning.motion.encode import DELAYED, Schedule, encode
 from dtnd.planning.motion.limits import MAX_PEN_SPEED, Floats, Ints, Limits, limits_of, window_ticks
 from dtnd.planning.motion.measure import RATE_MARGIN, check_duration, load_factors, package
 from dtnd.planning.motion.pen import Servo
-from dtnd.planning.motion.polygon import polygon_of
-from dtnd.planning.motion.ramps import time_polygon
+from dtnd.planning.motion.ramps import time_track
 from dtnd.planning.motion.routes import check_inside
 from dtnd.planning.motion.spline import Spline, fit, join
 from dtnd.planning.motion.through import spline_through, unrounded
-from dtnd.planning.motion.track import GRAVITY_MM_S2, survey, trace
+from dtnd.planning.motion.track import GRAVITY_MM_S2, local_limits, trace
 from dtnd.settings import Settings
 from dtnd_firmware.sampler import PEN_DOWN, PEN_UP
 
@@ -61,7 +60,7 @@ def _plan(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> PathFi
     part = "the servo" if for_servo > for_motors else "the motors"
     _check_pace(timed.name, max(for_servo, for_motors), part)
 
-    curve, run_in = _with_runs(cubic, limits, settings.tick_s)
+    curve, run_in = _with_runs(cubic, limits)
     start_mm, end_mm = curve.terms[0, 0], curve.terms[-1, 0]
     check_inside(
         np.array([start_mm, end_mm]),
@@ -74,8 +73,7 @@ def _plan(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> PathFi
     piece_ticks = min(np.diff(events[:, 0]).min(initial=limits.piece_ticks), 256)
     exact = limits._replace(fit_mm=_FIT_MM, drift_mm=_DRIFT_MM, piece_ticks=int(piece_ticks))
     there, back = (
-        _travel(np.array(ends), limits, settings.tick_s)
-        for ends in ([(0, 0), start_mm], [end_mm, (0, 0)])
+        _travel(np.array(ends), limits) for ends in ([(0, 0), start_mm], [end_mm, (0, 0)])
     )
     spline = join([there, fit(curve, exact), back])
 
@@ -142,22 +140,19 @@ def _overload(cubic: Any, stretch: float, name: str, settings: Settings) -> floa
 def _slack(points_mm: Floats, apart: int, apart_s: float, settings: Settings) -> float:
     """The largest share of a cable's pull at rest that the gondola's acceleration takes away."""
     middle_mm = points_mm[apart:-apart]
-    bends_mm = points_mm[2 * apart :] - 2 * middle_mm + points_mm[: -2 * apart]
-    rightwards, upwards = bends_mm.T / (apart_s**2 * GRAVITY_MM_S2)
-    left_x_mm, right_x_mm, anchor_y_mm = settings.geometry
-    x_mm, drop_mm = middle_mm[:, 0], anchor_y_mm - middle_mm[:, 1]
-    # Each cable's pull is proportional to the load's moment about the other anchor.
-    others_x_mm = np.array([[left_x_mm], [right_x_mm]])
-    return float((rightwards * drop_mm / (others_x_mm - x_mm) - upwards).max(initial=0))
+    second_differences_mm = points_mm[2 * apart :] - 2 * middle_mm + points_mm[: -2 * apart]
+    loads_g = second_differences_mm.T / (apart_s**2 * GRAVITY_MM_S2)
+    moving, at_rest = (settings.geometry.tensions(*middle_mm.T, *load) for load in (loads_g, ()))
+    return float((1 - np.divide(moving, at_rest)).max(initial=0))
 
 
-def _with_runs(cubic: Any, limits: Limits, tick_s: float) -> tuple[Curve, int]:
+def _with_runs(cubic: Any, limits: Limits) -> tuple[Curve, int]:
     """The spline between straight runs from and to rest, and the tick at which it starts."""
     end = cubic.x[-1]
     places_mm, velocities = cubic([0, end]), cubic([0, end], 1)
     # Each cable accelerates no harder than the pen does.
     track = trace(places_mm, np.array([0, 1]), limits, 0)
-    acceleration = _RUN_IN_SHARE * survey(track, limits, tick_s).accelerations[[0, -1]]
+    acceleration = _RUN_IN_SHARE * local_limits(track, limits).accelerations[[0, -1]]
     run_in, run_out = (np.hypot(*velocities.T) / acceleration).astype(int) + 2
     stop = math.ceil(run_in + end + run_out)
     braking = stop - run_in - end
@@ -177,9 +172,8 @@ def _with_runs(cubic: Any, limits: Limits, tick_s: float) -> tuple[Curve, int]:
     return curve, int(run_in)
 
 
-def _travel(ends_mm: Floats, limits: Limits, tick_s: float) -> Spline:
-    track = trace(ends_mm, np.array([0, 1]), limits, 0)
-    return fit(time_polygon(polygon_of(track, survey(track, limits, tick_s), limits)), limits)
+def _travel(ends_mm: Floats, limits: Limits) -> Spline:
+    return fit(time_track(trace(ends_mm, np.array([0, 1]), limits, 0), limits), limits)
 
 
 def _pen_changes(timed: TimedPath, times: Floats) -> Floats:

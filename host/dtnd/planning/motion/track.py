@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.geometry import Area, Geometry, Values
+from dtnd.geometry import Area
+from dtnd.machine.kinematics import cosine_between
 from dtnd.planning.motion.limits import Floats, Ints, Limits
 
 GRAVITY_MM_S2 = 9807.0
@@ -21,8 +22,8 @@ class Track(NamedTuple):
     bounds: Ints
 
 
-class Terrain(NamedTuple):
-    """What holds at each point of a track."""
+class LocalLimits(NamedTuple):
+    """The limits at each point of a track, which depend on its place on the wall."""
 
     cosines: Floats  # of the angle between the cables
     tolerances_mm: Floats
@@ -42,7 +43,7 @@ def trace(points_mm: Floats, bounds: Ints, limits: Limits, clearance_mm: float) 
     is_travel = np.repeat(np.arange(len(bounds) - 1) % 2 == 0, np.diff(bounds))
 
     # A line of length L bows by up to L² / (8 l sin) in the other space.
-    sines = np.sqrt(1 - _cosines(cables_mm, geometry) ** 2)
+    sines = np.sqrt(1 - cosine_between(geometry, *cables_mm.T) ** 2)
     radii_mm = np.minimum(geometry.anchor_y_mm - points_mm[:, 1], cables_mm.min(axis=1) * sines)
     spacings_mm = np.sqrt(
         8 * _BOW_SHARE * limits.shape_mm * np.minimum(radii_mm[1:], radii_mm[:-1])
@@ -60,14 +61,14 @@ def trace(points_mm: Floats, bounds: Ints, limits: Limits, clearance_mm: float) 
     return Track(np.column_stack(geometry.lengths(*filled.T)), firsts[bounds])
 
 
-def survey(track: Track, limits: Limits, tick_s: float) -> Terrain:
+def local_limits(track: Track, limits: Limits) -> LocalLimits:
     """Find the tolerance, and the limits that keep both cables taut, along a track."""
     x_mm, y_mm = limits.geometry.position(*track.cables_mm.T)
-    cosines = _cosines(track.cables_mm, limits.geometry)
+    cosines = cosine_between(limits.geometry, *track.cables_mm.T)
     crossing = 1 - abs(cosines)
 
     # Cables that accelerate at a change their pull by up to a / crossing, for each unit of mass.
-    pull = np.minimum(*limits.geometry.tensions(x_mm, y_mm)) * GRAVITY_MM_S2 * tick_s**2
+    pull = np.minimum(*limits.geometry.tensions(x_mm, y_mm)) * GRAVITY_MM_S2 * limits.tick_s**2
     pull = np.maximum(pull, 1e-12)
     smooth = 8 * limits.smoothing_mm * np.sqrt(crossing / 2)
     accelerations = np.minimum(_SLACK_BY_ACCELERATION * pull * crossing, smooth)
@@ -85,22 +86,12 @@ def survey(track: Track, limits: Limits, tick_s: float) -> Terrain:
         np.minimum(y_mm - area.bottom_mm, area.top_mm - y_mm),
     )
     room_mm = np.maximum(room_mm - 1.2 * limits.margin_mm, 0.3 * limits.margin_mm)
-    return Terrain(
+    return LocalLimits(
         cosines,
         np.minimum(tolerances_mm, room_mm),
         np.minimum(accelerations, limits.acceleration),
         np.minimum(pen_speeds, limits.pen_speed),
     )
-
-
-def wall_dot(a0: Values, a1: Values, b0: Values, b1: Values, cosine: Values) -> Values:
-    """The dot product, on the wall, of two small changes of the cable lengths."""
-    return (a0 * b0 + a1 * b1 - cosine * (a0 * b1 + a1 * b0)) / (1 - cosine * cosine)
-
-
-def _cosines(cables_mm: Floats, geometry: Geometry) -> Floats:
-    left, right = cables_mm.T
-    return np.asarray((left**2 + right**2 - geometry.span_mm**2) / (2 * left * right))
 
 
 def _clip(points_mm: Floats, area: Area, inset_mm: float) -> Floats:

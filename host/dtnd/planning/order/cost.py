@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtnd.geometry import Geometry
+from dtnd.machine.kinematics import lengths
 from dtnd.planning.strokes import Floats
 from dtnd.settings import Settings
 
@@ -24,9 +25,7 @@ _GAP_SHARE = 0.75
 class Costs(NamedTuple):
     """The machine, as far as the order depends on it."""
 
-    left_x_mm: float
-    right_x_mm: float
-    anchor_y_mm: float
+    geometry: Geometry
     gap_mm: float  # the pen stays down across a gap of this size
     lift_mm: float  # what the cables could have moved during one lift
     corner_mm: float  # and during one stop at a corner
@@ -37,31 +36,22 @@ class Costs(NamedTuple):
         corner_mm = speed_mm_s**2 / settings.cable_acceleration_mm_s2
         lift_mm = speed_mm_s * settings.pen.travel_ms / 1000 + corner_mm
         gap_mm = settings.limits.tolerance_mm * _GAP_SHARE
-        return cls(*map(float, (*settings.geometry, gap_mm, lift_mm, corner_mm)))
+        return cls(Geometry(*map(float, settings.geometry)), gap_mm, lift_mm, corner_mm)
 
 
 def sites_at(points_mm: Floats, costs: Costs) -> Floats:
-    geometry = Geometry(costs.left_x_mm, costs.right_x_mm, costs.anchor_y_mm)
     shares = np.ones((len(points_mm), 2))
-    return np.column_stack((points_mm, *geometry.lengths(*points_mm.T), shares))
+    return np.column_stack((points_mm, *costs.geometry.lengths(*points_mm.T), shares))
 
 
 def move_site(sites: Floats, site: int, x_mm: float, y_mm: float, costs: Costs) -> None:
-    drop_mm = costs.anchor_y_mm - y_mm
     sites[site, X_MM], sites[site, Y_MM] = x_mm, y_mm
-    sites[site, LEFT_MM] = length(x_mm - costs.left_x_mm, drop_mm)
-    sites[site, RIGHT_MM] = length(x_mm - costs.right_x_mm, drop_mm)
-
-
-def length(across: float, up: float) -> float:
-    """Several times as fast as `math.hypot`."""
-    return math.sqrt(across * across + up * up)
+    sites[site, LEFT_MM], sites[site, RIGHT_MM] = lengths(costs.geometry, x_mm, y_mm)
 
 
 def travel_cost(sites: Floats, one: int, other: int, costs: Costs) -> float:
-    distance_mm = length(
-        sites[one, X_MM] - sites[other, X_MM], sites[one, Y_MM] - sites[other, Y_MM]
-    )
+    across, up = sites[one, X_MM] - sites[other, X_MM], sites[one, Y_MM] - sites[other, Y_MM]
+    distance_mm = math.sqrt(across * across + up * up)  # several times as fast as math.hypot
     cable_mm = max(
         abs(sites[one, LEFT_MM] - sites[other, LEFT_MM]),
         abs(sites[one, RIGHT_MM] - sites[other, RIGHT_MM]),

@@ -22,7 +22,7 @@ def link_nearest(ends_mm: Floats, free: Indices, reach_mm: float = math.inf) -> 
 def first_ring(ends_mm: Floats, neighbours: Indices) -> Indices:
     """Grow chains from stroke to near stroke, then link them into one ring, nearest first.
 
-    Growing keeps one back-and-forth rhythm through hatching, which no small move could restore.
+    Growing takes hatching back and forth in order, which no local move could restore later.
     """
     links, far_ends = _unlinked(len(ends_mm))
     _grow_chains(np.ascontiguousarray(neighbours[:, :_CANDIDATES]), links, far_ends)

@@ -44,14 +44,14 @@ def find_loops(layer: Layer) -> Loops:
     return Loops(layer.points_mm, layer.bounds, strokes, firsts, probes_mm, probe_bounds)
 
 
-def reseat(loops: Loops, links: Indices, sites: Floats, costs: Costs) -> None:
+def reinsert(loops: Loops, links: Indices, sites: Floats, costs: Costs) -> None:
     """Take each loop out of the ring and put it back where it costs least."""
     near = nearest(sites[:, :2], loops.probes_mm, _ENDS_A_PROBE)
-    _reseat(loops, near, links, sites, costs)
+    _reinsert(loops, near, links, sites, costs)
 
 
 @kernel
-def _reseat(loops: Loops, near: Indices, links: Indices, sites: Floats, costs: Costs) -> None:
+def _reinsert(loops: Loops, near: Indices, links: Indices, sites: Floats, costs: Costs) -> None:
     for loop in range(len(loops.strokes)):
         end = 2 * loops.strokes[loop]
         before, after = links[end], links[end + 1]

@@ -99,12 +99,12 @@ def _pair_straightest(ends: Indices, cells: Indices, headings: Floats, links: In
 
 def _with_loops_closed(layer: Layer, gap_mm: float) -> Layer:
     openings_mm = _openings_mm(layer)
-    ajar = (openings_mm > 0) & (openings_mm <= gap_mm)
-    firsts_mm = layer.points_mm[layer.bounds[:-1][ajar]]
+    nearly_closed = (openings_mm > 0) & (openings_mm <= gap_mm)
+    firsts_mm = layer.points_mm[layer.bounds[:-1][nearly_closed]]
     return replace(
         layer,
-        points_mm=np.insert(layer.points_mm, layer.bounds[1:][ajar], firsts_mm, axis=0),
-        bounds=layer.bounds + bounds_of(ajar.astype(np.int64)),
+        points_mm=np.insert(layer.points_mm, layer.bounds[1:][nearly_closed], firsts_mm, axis=0),
+        bounds=layer.bounds + bounds_of(nearly_closed.astype(np.int64)),
     )
 
 

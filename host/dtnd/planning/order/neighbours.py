@@ -1,4 +1,4 @@
-"""Nearest neighbours from a k-d tree. Importing SciPy's takes longer than most plans do."""
+"""Nearest neighbours from a k-d tree. Importing SciPy's would double the time of a small plan."""
 
 import numpy as np
 
@@ -19,9 +19,9 @@ def nearest(points_mm: Floats, queries_mm: Floats, count: int) -> Indices:
     boxes = np.empty((2 * leaves, 4))
     _build(tree, rows, boxes)
     found = np.empty((len(queries_mm), min(count, len(tree))), dtype=np.int64)
-    stack, floors = np.empty(_MAX_DEPTH, dtype=np.int64), np.empty(_MAX_DEPTH)
+    stack, box_squares = np.empty(_MAX_DEPTH, dtype=np.int64), np.empty(_MAX_DEPTH)
     queries_mm = np.ascontiguousarray(queries_mm)
-    _search(tree, rows, boxes, queries_mm, found, np.empty(found.shape[1]), stack, floors)
+    _search(tree, rows, boxes, queries_mm, found, np.empty(found.shape[1]), stack, box_squares)
     return found
 
 
@@ -74,28 +74,26 @@ def _search(
     found: Indices,
     squares: Floats,
     stack: Indices,
-    floors: Floats,
+    box_squares: Floats,
 ) -> None:
-    """Visit the nearer child first. `floors` holds the squared distances to the waiting boxes."""
+    """Visit the nearer child first. `box_squares` has each waiting box's squared distance."""
     worst = len(squares) - 1
     for query in range(len(queries)):
         x, y = queries[query, 0], queries[query, 1]
         for rank in range(len(squares)):
             squares[rank] = np.inf
-        stack[0], floors[0], waiting = 1, 0.0, 1
+        stack[0], box_squares[0], waiting = 1, 0.0, 1
         while waiting:
             waiting -= 1
             node = stack[waiting]
-            if floors[waiting] >= squares[worst]:
+            if box_squares[waiting] >= squares[worst]:
                 continue
             if 2 * node < len(rows):
-                one, other = (
-                    _box_square(boxes, 2 * node, x, y),
-                    _box_square(boxes, 2 * node + 1, x, y),
-                )
+                one = _box_square(boxes, 2 * node, x, y)
+                other = _box_square(boxes, 2 * node + 1, x, y)
                 nearer = 2 * node + int(other < one)
-                stack[waiting], floors[waiting] = nearer ^ 1, max(one, other)
-                stack[waiting + 1], floors[waiting + 1] = nearer, min(one, other)
+                stack[waiting], box_squares[waiting] = nearer ^ 1, max(one, other)
+                stack[waiting + 1], box_squares[waiting + 1] = nearer, min(one, other)
                 waiting += 2
                 continue
             for row in range(rows[node, 0], rows[node, 1]):
@@ -103,10 +101,8 @@ def _search(
                 square, rank = across * across + up * up, worst
                 if square < squares[rank]:
                     while rank and square < squares[rank - 1]:
-                        squares[rank], found[query, rank] = (
-                            squares[rank - 1],
-                            found[query, rank - 1],
-                        )
+                        squares[rank] = squares[rank - 1]
+                        found[query, rank] = found[query, rank - 1]
                         rank -= 1
                     squares[rank], found[query, rank] = square, int(tree[row, 2])
 

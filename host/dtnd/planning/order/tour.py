@@ -11,7 +11,7 @@ import numpy as np
 from dtnd.drawing.model import Layer
 from dtnd.planning.order.cost import DISTANCE_SHARE, TIME_SHARE, Costs, sites_at
 from dtnd.planning.order.links import first_ring, follow
-from dtnd.planning.order.loops import find_loops, reseat, restarted
+from dtnd.planning.order.loops import find_loops, reinsert, restarted
 from dtnd.planning.order.merge import merge
 from dtnd.planning.order.neighbours import nearest
 from dtnd.planning.order.search import shorten
@@ -71,11 +71,11 @@ def _sorted(
     rounds = min(1 + _ROUNDS_TIMES_STROKES // stroke_count(layer), _MAX_ROUNDS)
     for _ in range(rounds):
         if len(loops.strokes):
-            reseat(loops, links, sites, costs)
+            reinsert(loops, links, sites, costs)
             near = _near_ends(sites[:, :2])
         shorten(links, sites, _candidates(sites[:, :2], near, links), costs, kick_steps // rounds)
     if len(loops.strokes):
-        reseat(loops, links, sites, costs)
+        reinsert(loops, links, sites, costs)
         layer = restarted(layer, loops, sites)
 
     entries, _ = follow(links)

@@ -1,0 +1,53 @@
+"""A job with no board: run the firmware, and write whichever files are wanted, all or none."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from dtnd.files.disk import replacing
+from dtnd.logfile import Log
+from dtnd.pathfile import PathFile
+from dtnd.progress import Progress
+from dtnd.settings import Settings
+from dtnd.simulation.ink import InkCollector
+from dtnd.simulation.simulate import Trace, simulate, trace
+from dtnd.simulation.trace_file import TraceWriter
+
+
+def dry_run(
+    path: PathFile,
+    settings: Settings,
+    *,
+    log_file: Path | None = None,
+    trace_file: Path | None = None,
+    report_file: Path | None = None,
+    true_machine: Settings | None = None,
+    emulated: bool = False,
+    micropython: Path | None = None,
+    progress: Progress | None = None,
+) -> Log:
+    """The report shows the ink of `true_machine`. An emulated Pico must take the same steps."""
+    ink = InkCollector(true_machine) if true_machine else None
+    listeners: list[Callable[[Trace], None]] = [ink] if ink else []
+    with ExitStack() as outputs:
+        new_log = log_file and outputs.enter_context(replacing(log_file))
+        if trace_file:
+            scratch = outputs.enter_context(replacing(trace_file))
+            listeners.append(TraceWriter(outputs.enter_context(scratch.open("wb"))))
+        log = simulate(path, settings, *listeners)
+        if emulated:
+            from dtnd.simulation.emulated import emulate
+            from dtnd.simulation.step_timing import check_steps
+
+            step = (progress or Progress()).step
+            log, recording = emulate(
+                path, settings, micropython, lambda s: step("Emulating", s / path.duration_s)
+            )
+            check_steps(recording, trace(path, settings))
+        if new_log:
+            new_log.write_bytes(log.data)
+        if report_file:
+            from dtnd.report.log_report import write_report
+
+            write_report(log, report_file, path, ink.strokes if ink else None)
+    return log

@@ -4,9 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dtnd.errors import DtndError
+from dtnd.files.units import parse_length, parse_place, parse_size
 from dtnd.geometry import Area
 from dtnd.planning.errors import OutsideAreaError
-from dtnd.planning.options import PlanOptions, parse_length, parse_place, parse_size
+from dtnd.planning.options import PlanOptions
 from dtnd.planning.placement import extent_of, largest_scale, place
 
 SAFE = Area(-190, -229, 190, 350)

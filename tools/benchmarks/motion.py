@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks import sketches
 from benchmarks.machines import BELT_MACHINE
 from benchmarks.table import Options, Row
+from dtnd.files.units import PAPERS_MM
 from dtnd.planning.motion import plan_route
 from dtnd.planning.motion.limits import Floats
-from dtnd.planning.options import PAPERS_MM
 from dtnd.planning.plan import PlanOptions, plan
 from dtnd.planning.route import Route
 from dtnd.settings import Settings

@@ -15,7 +15,7 @@ from benchmarks.processes import DTND, measure
 from benchmarks.stock_firmware import stock_duration_s
 from benchmarks.table import Options, Row
 from dtnd.drawing.model import Drawing
-from dtnd.planning.options import PAPERS_MM
+from dtnd.files.units import PAPERS_MM
 from dtnd.planning.plan import PlanOptions, arrange, placed_layers, plan, read
 from dtnd.settings import Settings
 

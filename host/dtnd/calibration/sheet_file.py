@@ -14,7 +14,7 @@ from dtnd.calibration.sheet import NAMES, Reading, Sheet
 from dtnd.errors import DtndError
 from dtnd.files.disk import read_bytes
 from dtnd.files.tables import Column, parse_table
-from dtnd.planning.options import parse_length
+from dtnd.files.units import parse_length
 
 MOST_READINGS = 60
 _LIMIT_BYTES = 100_000

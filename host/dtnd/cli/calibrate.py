@@ -20,7 +20,7 @@ from dtnd.cli.common import (
 )
 from dtnd.cli.plan_options import SIZE
 from dtnd.errors import DtndError
-from dtnd.planning.options import parse_length
+from dtnd.files.units import parse_length
 
 if TYPE_CHECKING:
     from dtnd.calibration.fit import Fit

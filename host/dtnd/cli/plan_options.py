@@ -11,7 +11,8 @@ import click
 from dtnd.cli.common import FILE
 from dtnd.drawing.choices import LAYER_MODES, PEN_CONVENTIONS
 from dtnd.errors import DtndError
-from dtnd.planning.options import PlanOptions, Text, parse_length, parse_place, parse_size
+from dtnd.files.units import parse_length, parse_place, parse_size
+from dtnd.planning.options import PlanOptions, Text
 
 
 def _typed(name: str, parse: Callable[[str], object]) -> "click.ParamType[object]":

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from dtnd.errors import DtndError
+from dtnd.files.units import PAPERS_MM
 from dtnd.geometry import Area
 from dtnd.planning.errors import OutsideAreaError
-from dtnd.planning.options import PAPERS_MM, PlanOptions
+from dtnd.planning.options import PlanOptions
 from dtnd.planning.strokes import Floats
 
 _ROUNDING_MM = 1e-9

@@ -23,9 +23,9 @@ from dtnd.files.figures import (
     picture_format,
     with_breaks,
 )
+from dtnd.files.units import PAPERS_MM
 from dtnd.geometry import Area
 from dtnd.pathfile import PathFile, Polylines
-from dtnd.planning.options import PAPERS_MM
 from dtnd.planning.placement import extent_of
 from dtnd.planning.strokes import Floats
 from dtnd.report.summary import counted, distance, duration

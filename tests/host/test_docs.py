@@ -1,6 +1,7 @@
 """The manual's commands and examples run, and its links and tables are true."""
 
 import os
+import pkgutil
 import re
 import shlex
 import subprocess
@@ -16,6 +17,7 @@ from dtnd.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = ROOT / "tests/samples/v1/manual"  # the examples and names of release 0.1
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -24,7 +26,10 @@ def blocks(page, *languages):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "sh", "python")], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if blocks(page, "sh", "python")]
+    + [pytest.param(page, marks=pytest.mark.long) for page in sorted(RELEASED.glob("*.md"))],
+    ids=lambda page: f"{page.parent.name}/{page.name}",
 )
 def test_the_examples_run_in_an_empty_folder(page, tmp_path, micropython_uf2):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -38,6 +43,11 @@ def test_the_examples_run_in_an_empty_folder(page, tmp_path, micropython_uf2):
             text=True,
         )
         assert done.returncode == 0, code + done.stderr
+
+
+def test_the_names_that_the_released_manual_shows_are_still_there():
+    for name in (RELEASED / "names.txt").read_text().split():
+        assert pkgutil.resolve_name(name)
 
 
 def test_the_commands_that_need_a_board_at_least_parse():

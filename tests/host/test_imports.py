@@ -1,8 +1,8 @@
 """Imports run one way: between the host's parts, and never from the firmware to the host."""
 
 import ast
-import graphlib
-from collections import defaultdict
+import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -16,13 +16,52 @@ def imported(file):
             yield from (alias.name.split(".") for alias in node.names)
 
 
-def test_the_hosts_parts_form_no_cycle():
-    needs, package = defaultdict(set), ROOT / "host" / "dtnd"
+# From the bottom up. A part imports only from earlier rows. docs/tour.md describes each.
+LAYERS = """
+errors
+progress
+files
+native
+machine
+geometry
+settings
+settings_file hardware
+pathfile logfile
+drawing
+visibility shading
+planning
+board calibration report
+install emulator
+simulation
+virtual methods
+serve
+cli
+__init__ __main__
+"""
+RANKS = {part: rank for rank, row in enumerate(LAYERS.splitlines()) for part in row.split()}
+
+
+def test_each_part_imports_only_from_the_layers_below():
+    package, upward = ROOT / "host" / "dtnd", []
     for file in package.rglob("*.py"):
         part = file.relative_to(package).parts[0].removesuffix(".py")
-        needs[part] |= {name[1] for name in imported(file) if name[0] == "dtnd"} - {part}
-    order = list(graphlib.TopologicalSorter(needs).static_order())
-    assert order.index("drawing") < order.index("planning") < order.index("cli")
+        assert part in RANKS, "give the new part a layer"
+        upward += [
+            f"{file.relative_to(package)} imports {name[1]}"
+            for name in imported(file)
+            if name[0] == "dtnd" and name[1] != part and RANKS[name[1]] >= RANKS[part]
+        ]
+    assert upward == []
+
+
+def test_one_import_gives_the_everyday_names_and_loads_nothing_heavy():
+    program = """
+import sys, dtnd
+dtnd.Plotter, dtnd.Progress, dtnd.DtndError
+assert not {"numpy", "matplotlib", "scipy"} & set(sys.modules)
+assert all(callable(getattr(dtnd, name)) for name in dtnd.__all__) and "plan" in dtnd.__all__
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_the_firmware_needs_nothing_of_the_host():

@@ -1,5 +1,6 @@
 """The entry point. Commands are imported only when they are used, so that all start quickly."""
 
+import gc
 import json
 import os
 import sys
@@ -69,6 +70,8 @@ def dtnd() -> None:
 def main() -> None:
     # Our matrices are tiny: a pool of BLAS threads only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A large file makes millions of objects that all stay alive, and collecting passes over them.
+    gc.set_threshold(50_000)
     # A Windows pipe cannot carry every letter of a file's name.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     dtnd()

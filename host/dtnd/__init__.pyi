@@ -1,0 +1,23 @@
+# The everyday names. This file is also the list from which they are loaded.
+from .board.plotter import Plotter as Plotter
+from .drawing.model import Drawing as Drawing
+from .drawing.model import TimedPath as TimedPath
+from .drawing.read import read_drawing as read_drawing
+from .errors import CancelledError as CancelledError
+from .errors import DtndError as DtndError
+from .files.disk import NamedBytes as NamedBytes
+from .logfile import read_log as read_log
+from .pathfile import read_path as read_path
+from .planning.options import PlanOptions as PlanOptions
+from .planning.options import Text as Text
+from .planning.plan import Plan as Plan
+from .planning.plan import plan as plan
+from .planning.plan import plan_job as plan_job
+from .progress import Progress as Progress
+from .report.log_report import write_report as write_report
+from .report.preview import write_preview as write_preview
+from .settings import Settings as Settings
+from .settings_file import load_settings as load_settings
+from .settings_file import settings_from as settings_from
+from .simulation.simulate import simulate as simulate
+from .simulation.simulate import trace as trace

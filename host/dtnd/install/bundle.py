@@ -39,7 +39,7 @@ def _compile(source: Path, architecture: str) -> bytes:
     key = sha256(
         repr((options, compiler.st_size, compiler.st_mtime)).encode() + source.read_bytes()
     )
-    name = f"firmware/{source.stem}-{key.hexdigest()[:24]}.mpy"
+    name = f"bytecode/{source.stem}-{key.hexdigest()[:24]}.mpy"
     return cached_bytes(name, lambda: _run_compiler(source, architecture, options))
 
 

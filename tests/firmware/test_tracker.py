@@ -6,6 +6,7 @@ import pytest
 from dtnd.board.config import board_config
 from dtnd.drawing.model import Drawing
 from dtnd.methods.tracking import track_plotter
+from dtnd.methods.tracking.baselines import track_exactly
 from dtnd.native.firmware import compile_kernels
 from dtnd.planning.options import PlanOptions
 from dtnd.planning.plan import plan
@@ -35,6 +36,19 @@ def test_it_gives_the_papers_reference_lengths_and_start_up():
     assert lengths[-1] == pytest.approx([447.03069118, 410.49009324], abs=1e-4)
     error = np.hypot(*(np.array(KIT.geometry.position(*lengths.T)) - targets.T))
     assert error.max() == pytest.approx(0.02252, abs=1e-4)
+
+
+def test_it_is_the_papers_law_and_no_other():
+    """On a smooth path every sound law gives the same lengths. After a jolt they differ."""
+    task = (np.outer(np.arange(1500), (0.003, 0.012)), KIT.geometry, 0.001)
+    ours = track_fixed_point(*task)
+
+    def apart_mm(other):
+        return np.abs(ours - other.lengths_mm).max()
+
+    assert apart_mm(track_plotter(*task)) < 2e-4
+    others = track_exactly(*task), track_plotter(*task, 10), track_plotter(*task, 5, 1.1)
+    assert min(map(apart_mm, others)) > 1e-3
 
 
 @pytest.mark.parametrize("corner", [(0, 0), (-175, -215), (175, 335), (0, 335), (175, -215)])

@@ -28,7 +28,7 @@ Floats = NDArray[np.float64]
 _SETTINGS = Settings()
 _CONFIG = board_config(_SETTINGS)
 _BLOCK_TICKS = 128  # as while drawing
-_AGREEMENT_MM = 0.001
+_AGREEMENT_UM = 0.5
 
 _VIPER = """
 import time
@@ -61,37 +61,59 @@ with open("out", "wb") as sink:
 
 
 def run(options: Options) -> Iterator[Row]:
-    samples_mm = _smooth_path(options.seed, 4 * _BLOCK_TICKS if options.quick else 1024)
-    oracle = track_plotter(np.vstack(([0, 0], samples_mm)), _SETTINGS.geometry, _SETTINGS.tick_s)
+    samples_mm = _jolted_path(options.seed, 4 * _BLOCK_TICKS if options.quick else 1024)
+    task = (np.vstack(([0, 0], samples_mm)), _SETTINGS.geometry, _SETTINGS.tick_s)
+    oracle_mm = track_plotter(*task).lengths_mm[1:]
+
+    def apart_um(lengths_mm: Floats) -> float:
+        return 1000 * float(np.abs(lengths_mm - oracle_mm).max())
 
     def per_tick_us(name: str, result: tuple[float, Floats]) -> float:
         spent_us, lengths_mm = result
-        apart_mm = np.abs(lengths_mm - oracle.lengths_mm[1:]).max()
-        if not apart_mm <= _AGREEMENT_MM:
-            raise RuntimeError(f"{name} is {1000 * apart_mm:.2f} µm from the float64 tracker.")
+        if not apart_um(lengths_mm) <= _AGREEMENT_UM:
+            raise RuntimeError(f"{name} is {apart_um(lengths_mm):.2f} µm from the float64 tracker.")
         return spent_us / len(samples_mm)
 
-    ours_us = per_tick_us("Viper", _viper(samples_mm))
+    viper = _viper(samples_mm)
+    ours_us = per_tick_us("Viper", viper)
     label = "One tick of the tracker, limits included"
     printed, reduced = float_trackers.as_printed, float_trackers.reduced
-    target = "≤ 15, and a sixth of the peer's"
+    target = "≤ 15, and half the peer's"
     for peer, peer_key, result in (
-        ("C floats, the paper's nine steps", "c_float_us", _c_floats(printed, samples_mm)),
         ("C floats, in our reduced form", "c_float_reduced_us", _c_floats(reduced, samples_mm)),
-        ("MicroPython floats, the nine steps", "micropython_float_us", _plain(samples_mm)),
         ("our integer kernel in C", "c_integer_us", _c_integers(samples_mm)),
+        ("C floats, the paper's nine steps", "c_float_us", _c_floats(printed, samples_mm)),
+        ("MicroPython floats, the nine steps", "micropython_float_us", _plain(samples_mm)),
     ):
         peer_us = per_tick_us(peer, result)
         yield Row("tracker_us", label, ours_us, "µs", target, peer, peer_key, peer_us)
         label, target = "The same", ""
+    spent_us, exact_mm = _c_floats(float_trackers.inverse_kinematics, samples_mm)
+    peer, exact_us = "plain inverse kinematics in C floats", spent_us / len(samples_mm)
+    yield Row("tracker_us", label, ours_us, "µs", "", peer, "c_inverse_kinematics_us", exact_us)
+
+    label, target = "Cable lengths from the float64 tracker's", f"≤ {_AGREEMENT_UM:g}"
+    doubled_mm = track_plotter(*task, 2 * _SETTINGS.tracker.gamma).lengths_mm[1:]
+    for peer, key, lengths_mm in (
+        ("plain inverse kinematics", "inverse_kinematics_apart_um", exact_mm),
+        ("the law with γ doubled", "doubled_gamma_apart_um", doubled_mm),
+    ):
+        if (other_um := apart_um(lengths_mm)) < 2 * _AGREEMENT_UM:
+            raise RuntimeError(f"The check of agreement cannot tell the law from {peer}.")
+        yield Row("tracker_apart_um", label, apart_um(viper[1]), "µm", target, peer, key, other_um)
 
 
-def _smooth_path(seed: int, ticks: int) -> Floats:
-    """Curves from rest at home, at up to the kit's top speed, on the samples' own grid."""
+def _jolted_path(seed: int, ticks: int) -> Floats:
+    """Curves from home at up to the kit's top speed, on the samples' own grid.
+
+    It starts at speed, because on a smooth path every sound law gives nearly the same lengths.
+    """
     random = np.random.default_rng(seed)
     radians_a_tick = random.uniform(0.004, 0.012, 2)
-    radii_mm = random.choice((-0.016, 0.016), 2) / radians_a_tick
-    path_mm = radii_mm * (1 - np.cos(np.outer(np.arange(1, ticks + 1), radians_a_tick)))
+    radii_mm = random.choice((-0.01, 0.01), 2) / radians_a_tick
+    counts = np.arange(1, ticks + 1)
+    path_mm = radii_mm * (1 - np.cos(np.outer(counts, radians_a_tick)))
+    path_mm[:, 1] += 0.012 * np.sign(-radii_mm[1]) * counts
     return np.asarray(np.rint(path_mm * 65536) / 65536)
 
 

@@ -1,4 +1,4 @@
-"""The tracker's law in floats, with its limits and its outputs, in two algebraic forms.
+"""The tracker's law in floats, with its limits and its outputs, in two forms; and its rival.
 
 MicroPython runs this file as it is, and `to_c` turns it into C, so it keeps to what both take.
 Rates are displacements a tick, and positions are measured across and down from the left anchor.
@@ -16,6 +16,7 @@ else:
 
 SINGULAR_DETERMINANT = 0.176
 SINGULAR_EIGENVALUE = 1 / 64
+POSE_MM = 0.25
 
 
 def as_printed(machine: floats, count: int, xs: floats, ys: floats, lefts: floats, rights: floats,
@@ -69,7 +70,7 @@ def as_printed(machine: floats, count: int, xs: floats, ys: floats, lefts: float
 
 def reduced(machine: floats, count: int, xs: floats, ys: floats, lefts: floats, rights: floats,
             steps: ints, errors: floats, residuals: floats) -> None:  # fmt: skip
-    """The form that the firmware uses, with no matrices: the best case for floats."""
+    """The form that the firmware uses, which works C out again only every 0.25 mm."""
     span, anchor_x, anchor_y = machine[0], machine[1], machine[2]
     delta, lam, limit, steps_per_mm = machine[3], machine[4], machine[5], machine[6]
     half_span, per_double_span = span * 0.5, 0.5 / span
@@ -77,23 +78,27 @@ def reduced(machine: floats, count: int, xs: floats, ys: floats, lefts: floats, 
     left = home_left = sqrt(across * across + drop * drop)
     right = home_right = sqrt((across - span) * (across - span) + drop * drop)
     y1 = y2 = sum_common = sum_differ = next_common = next_differ = 0.0
+    pose_across = pose_drop = 0.0
     for i in range(count):
+        if abs(across - pose_across) > POSE_MM or abs(drop - pose_drop) > POSE_MM:
+            pose_across, pose_drop = across, drop
+            c11, c12, c21, c22 = across / left, drop / left, (across - span) / right, drop / right
+            cosine = c11 * c21 + c12 * c22
+            eigen_common, eigen_differ = 1.0 + cosine, 1.0 - cosine
+            if eigen_common >= SINGULAR_EIGENVALUE:
+                inverse_common, half_common = 1.0 / eigen_common, eigen_common * 0.5
+            else:
+                inverse_common = half_common = sum_common = next_common = 0.0
+            if eigen_differ >= SINGULAR_EIGENVALUE:
+                inverse_differ, half_differ = 1.0 / eigen_differ, eigen_differ * 0.5
+            else:
+                inverse_differ = half_differ = sum_differ = next_differ = 0.0
         target_across, target_drop = xs[i] - anchor_x, anchor_y - ys[i]
-        go_across, go_down = target_across - across, (target_drop - drop) * drop
-        wanted1 = (across * go_across + go_down) / left
-        wanted2 = ((across - span) * go_across + go_down) / right
-        cosine = (across * (across - span) + drop * drop) / (left * right)
-        eigen_common, eigen_differ = 1.0 + cosine, 1.0 - cosine
+        go_across, go_down = target_across - across, target_drop - drop
+        wanted1, wanted2 = c11 * go_across + c12 * go_down, c21 * go_across + c22 * go_down
         y1 -= wanted1
         y2 -= wanted2
-        if eigen_common >= SINGULAR_EIGENVALUE:
-            common = (y1 + y2) / eigen_common
-        else:
-            common = sum_common = next_common = 0.0
-        if eigen_differ >= SINGULAR_EIGENVALUE:
-            differ = (y1 - y2) / eigen_differ
-        else:
-            differ = sum_differ = next_differ = 0.0
+        common, differ = (y1 + y2) * inverse_common, (y1 - y2) * inverse_differ
         residuals[i] = abs(common) + abs(differ)
         sum_common += common
         sum_differ += differ
@@ -101,8 +106,8 @@ def reduced(machine: floats, count: int, xs: floats, ys: floats, lefts: floats, 
             next_common, next_differ = common, differ
         next_common -= delta * common + lam * sum_common
         next_differ -= delta * differ + lam * sum_differ
-        common, differ = eigen_common * next_common, eigen_differ * next_differ
-        y1, y2 = wanted1 + (common + differ) * 0.5, wanted2 + (common - differ) * 0.5
+        common, differ = half_common * next_common, half_differ * next_differ
+        y1, y2 = wanted1 + common + differ, wanted2 + common - differ
         fastest = abs(y1) if abs(y1) > abs(y2) else abs(y2)
         if fastest > limit:
             scale = limit / fastest
@@ -116,3 +121,19 @@ def reduced(machine: floats, count: int, xs: floats, ys: floats, lefts: floats, 
         across = (left - right) * (left + right) * per_double_span + half_span
         drop = sqrt(abs((left - across) * (left + across)))
         errors[2 * i], errors[2 * i + 1] = target_across - across, drop - target_drop
+
+
+def inverse_kinematics(machine: floats, count: int, xs: floats, ys: floats, lefts: floats,
+                       rights: floats, steps: ints, errors: floats,
+                       residuals: floats) -> None:  # fmt: skip
+    """What other firmware runs. It is not the paper's law, and has no clamp and nothing to log."""
+    span, anchor_x, anchor_y, steps_per_mm = machine[0], machine[1], machine[2], machine[6]
+    home_left = sqrt(anchor_x * anchor_x + anchor_y * anchor_y)
+    home_right = sqrt((anchor_x + span) * (anchor_x + span) + anchor_y * anchor_y)
+    for i in range(count):
+        across, drop = xs[i] - anchor_x, anchor_y - ys[i]
+        drop *= drop
+        left, right = sqrt(across * across + drop), sqrt((across - span) * (across - span) + drop)
+        lefts[i], rights[i] = left, right
+        steps[2 * i] = floor((left - home_left) * steps_per_mm + 0.5)
+        steps[2 * i + 1] = floor((right - home_right) * steps_per_mm + 0.5)

@@ -89,6 +89,19 @@ def test_a_reference_from_rest_to_rest_gives_no_hidden_cusp():
     assert fine.costs == pytest.approx(problem.score_curve(plan, 100).costs, rel=0.01)
 
 
+def test_a_plan_can_start_and_end_at_rest():
+    plan = plan_spline(PROBLEM, ramp_s=0.5)
+    times = np.linspace(0, 2 * np.pi, 20_001)
+    assert plan(times[[0, -1]], 0) == pytest.approx(PROBLEM.reference_points_m[[0, -1]])
+    for derivative in (1, 2):
+        assert plan(times[[0, -1]], derivative) == pytest.approx(0, abs=1e-9)
+        differences = np.gradient(plan(times, derivative - 1), times, axis=0)
+        assert plan(times, derivative) == pytest.approx(differences, abs=0.02)
+    fine = PROBLEM.score_curve(plan, 20_000)
+    assert fine.is_legal
+    assert fine.product < PROBLEM.reference_score.product / 3
+
+
 def test_the_genetic_algorithm_is_seeded_and_keeps_the_ends():
     first, again, other = (plan_genetic(PROBLEM, seed=seed) for seed in (1, 1, 2))
     assert np.array_equal(first, again)
@@ -120,6 +133,7 @@ def test_tracking_keeps_a_rate_limit_that_the_plan_breaks(spline):
         (lambda: replace(PROBLEM, reference=lambda t, n: 9 * paper_helix(t, n)), "unreachable"),
         (lambda: PROBLEM.score_points(np.zeros((99, 3))), "points_m has the shape"),
         (lambda: plan_spline(PROBLEM, "speed"), "objective must be"),
+        (lambda: plan_spline(PROBLEM, ramp_s=4), "ramp_s"),
         (lambda: plan_spline(PROBLEM, control_points=3), "control_points"),
         (
             lambda: plan_spline(replace(PROBLEM, corridor_m=0.3, samples=12), control_points=6),

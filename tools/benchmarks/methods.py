@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from benchmarks.table import Options, Row
-from dtnd.methods.arm import figure_eight, track_arm
-from dtnd.methods.arm.reproduce import ARM, DURATION_S, START_RAD
+from dtnd.methods.arm import track_arm
+from dtnd.methods.arm.reproduce import ARM, DURATION_S, PATH, START_RAD
 from dtnd.methods.spatial import PlanningProblem, paper_helix
 from dtnd.methods.spatial_genetic import plan_genetic
 from dtnd.methods.spatial_robot import CableRobot
@@ -29,8 +29,7 @@ def run(options: Options) -> Iterator[Row]:
     tracker_s = cpu_s(lambda: track_plotter(targets_mm, PAPER_GEOMETRY, 0.001))
     yield Row("float_tracker_tick_us", "Float64 tracker, one tick", tracker_s * 100, "µs")
 
-    path = figure_eight(ARM.points_m(START_RAD)[-1])
-    arm_s = cpu_s(lambda: track_arm(ARM, START_RAD, path, DURATION_S))
+    arm_s = cpu_s(lambda: track_arm(ARM, START_RAD, PATH, DURATION_S))
     yield Row("arm_run_s", "Six-link arm, 10 000 steps", arm_s, "s")
 
     problem = PlanningProblem(CableRobot(), paper_helix, 2 * math.pi)

@@ -33,6 +33,7 @@ _COMMANDS = {
     "pull": "transfer",
     "plot": "plot",
     "reproduce": "reproduce",
+    "solve": "reproduce",
 }
 _NO_MEMORY = "There is not enough memory. Simplify or split the file, or close other programs."
 

@@ -1,16 +1,19 @@
-"""What a reproduction yields, and how it is written to a folder."""
+"""What a paper's method yields, and how it is written to a folder."""
 
 import json
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from io import StringIO
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from dtnd.files.disk import replacing, write_bytes
 from dtnd.files.figures import save_figure
+from dtnd.methods.checks import Array
 
 Verdict = Literal["holds", "does not hold", "cannot be checked"]
 UNCHECKABLE: Verdict = "cannot be checked"
@@ -36,6 +39,10 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[object]]
     note: str = ""
 
+    @classmethod
+    def of(cls, facts: Mapping[str, object], title: str = "Results") -> "Table":
+        return cls(title, ("Name", "Value"), list(facts.items()))
+
     def markdown(self) -> str:
         lines = [self.header, ["---"] * len(self.header), *self.rows]
         body = "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
@@ -48,21 +55,34 @@ def _cell(value: object) -> str:
     return f"{value:.2e}" if 0 < abs(value) < 0.01 else f"{value:.4g}"
 
 
-class Reproduction(NamedTuple):
+def _csv(series: dict[str, Array]) -> str:
+    blocks = {name: values.reshape(len(values), -1) for name, values in series.items()}
+    names = [name.format(n + 1) for name, block in blocks.items() for n in range(block.shape[1])]
+    text = StringIO()
+    np.savetxt(
+        text, np.hstack(list(blocks.values())), "%.9g", ",", header=",".join(names), comments=""
+    )
+    return text.getvalue().rstrip()
+
+
+class Results(NamedTuple):
     name: str
     title: str
     facts: dict[str, object]
     claims: list[Claim]
     tables: list[Table]
     figures: dict[str, Figure]
+    series: dict[str, Array] | None = None  # columns in time; {} in a name numbers several
 
     def as_json(self) -> dict[str, object]:
         claims = [claim._asdict() for claim in self.claims]
         return {"version": _FORMAT_VERSION, "paper": self.name, **self.facts, "claims": claims}
 
     def summary(self) -> str:
-        """The claims and their verdicts, for a terminal."""
+        """The claims and their verdicts, or else the facts, for a terminal."""
         lines = [self.title]
+        if not self.claims:
+            lines += [f"  {name}: {_cell(value)}" for name, value in self.facts.items()]
         for claim in self.claims:
             lines += ["", f"{claim.verdict.upper()}: {claim.claim}"]
             for label, text in (("  paper: ", claim.paper), ("  ours:  ", claim.ours)):
@@ -73,12 +93,17 @@ class Reproduction(NamedTuple):
         """Write the tables, the facts and the figures: all of them, or none."""
         pictures = {f"{self.name}-{key}.png": figure for key, figure in self.figures.items()}
         claims = Table("Claims", ("Claim", "Paper", "Ours", "Verdict"), self.claims)
-        page = [f"# {self.title}", *(table.markdown() for table in (claims, *self.tables))]
+        page = [
+            f"# {self.title}",
+            *(table.markdown() for table in (claims, *self.tables) if table.rows),
+        ]
         page += ["## Figures", *(f"![{name}]({name})" for name in pictures)]
         texts = {
             f"{self.name}.md": "\n\n".join(page),
             f"{self.name}.json": json.dumps(self.as_json(), indent=2, allow_nan=False),
         }
+        if self.series:
+            texts[f"{self.name}-motion.csv"] = _csv(self.series)
         folder.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
             for name, text in texts.items():

@@ -19,8 +19,12 @@ def plan_genetic(
     seed: int = 0,
     population: int = 100,
     generations: int = 200,
+    history: list[Array] | None = None,
 ) -> Array:
-    """Return the best points, of shape (samples, 3). They are legal at the samples only."""
+    """Return the best points, of shape (samples, 3). They are legal at the samples only.
+
+    `history` is given the best genome's points at the start and after each generation.
+    """
     if population < 2 or population % 2 or generations < 1 or seed < 0:
         raise DtndError(
             "Give an even population of 2 or more, 1 or more generations and a seed of 0 or more."
@@ -40,6 +44,8 @@ def plan_genetic(
     genomes[1:] += _bumps(problem.times_s, population - 1, random)
     costs, breaches = judged(genomes)
     stalled = 0
+    history = [] if history is None else history
+    history.append(genomes[costs.argmin()].T.copy())
     for _ in range(generations):
         fitness = 1 / costs
         parents = genomes[random.choice(population, population, p=fitness / fitness.sum())]
@@ -52,6 +58,7 @@ def plan_genetic(
         genomes = np.concatenate([genomes, children])[kept]
         costs = np.concatenate([costs, child_costs])[kept]
         breaches = np.concatenate([breaches, child_breaches])[kept]
+        history.append(genomes[0].T.copy())
         if stalled >= _PATIENCE:
             break
     points: Array = genomes[np.lexsort((costs, breaches))[0]].T.copy()

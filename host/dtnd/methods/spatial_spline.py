@@ -4,7 +4,7 @@ import functools
 from typing import cast
 
 import numpy as np
-from scipy.interpolate import BSpline
+from scipy.interpolate import BSpline, CubicHermiteSpline
 from scipy.optimize import minimize
 
 from dtnd.errors import DtndError
@@ -20,50 +20,77 @@ _ROUNDS = 3
 
 
 def plan_spline(
-    problem: PlanningProblem, objective: Objective = "product", *, control_points: int = 12
+    problem: PlanningProblem,
+    objective: Objective = "product",
+    *,
+    control_points: int = 12,
+    ramp_s: float = 0.0,
 ) -> Curve:
-    """Return a `scipy.interpolate.BSpline` that was found legal on a grid 20 times as fine."""
+    """Return a curve that was found legal on a grid 20 times as fine as the samples.
+
+    It is a `scipy.interpolate.BSpline`, unless `ramp_s` makes it start and end at rest, with so
+    long to gain and to lose its speed.
+    """
     if not _DEGREE < control_points <= min(problem.samples, 60):
         raise DtndError("control_points must be from 6 to 60, and no more than the samples.")
-    breaks = np.linspace(0, problem.duration_s, control_points - _DEGREE + 1)
-    basis = BSpline(np.pad(breaks, _DEGREE, "edge"), np.eye(control_points), _DEGREE)
+    if not 0 <= ramp_s < problem.duration_s / 2:
+        raise DtndError(f"ramp_s must be from 0 to below {problem.duration_s / 2:g} s.")
+    basis = _curve(np.eye(control_points), problem.duration_s, ramp_s)
     times_s, points = problem.times_s, problem.reference_points_m
-    controls = np.linalg.lstsq(basis(times_s), points)[0]
+    controls = np.linalg.lstsq(np.asarray(basis(times_s, 0)), points)[0]
     controls[[0, -1]] = points[[0, -1]]
     # Bargaining starts where every player already saves.
     start = controls
     if objective == "nash":
         start = _optimised(problem, "product", basis, times_s, controls)
-    spline, score = _refined(problem, objective, basis, start)
+    spline, score = _refined(problem, objective, basis, start, ramp_s)
     if not score.is_legal or _hides_a_cusp(problem, objective, spline, score):
         # The trajectory of least impact has no needless stop, so it is a safer, slower start.
         start = _optimised(problem, "impact", basis, times_s, controls)
-        spline, score = _refined(problem, objective, basis, start)
+        spline, score = _refined(problem, objective, basis, start, ramp_s)
     problem.require_solved(score, objective)
     if _hides_a_cusp(problem, objective, spline, score):
         raise InfeasibleError(
             "The best trajectory found stops and turns between two samples, where its roughness "
             'has no bound. Widen the corridor, or choose the objective "energy" or "impact".'
         )
-    return cast(Curve, spline)
+    return spline
+
+
+def _curve(controls: Array, duration_s: float, ramp_s: float) -> Curve:
+    breaks = np.linspace(0, duration_s, len(controls) - _DEGREE + 1)
+    spline = BSpline(np.pad(breaks, _DEGREE, "edge"), controls, _DEGREE)
+    if not ramp_s:
+        return cast(Curve, spline)
+    # A spline that itself stops has no bound on its curvature there. A clock that stops has.
+    pace = duration_s / (duration_s - ramp_s)
+    corners_s = [0, ramp_s, duration_s - ramp_s, duration_s]
+    clock = CubicHermiteSpline(corners_s, [0, pace, pace, 0], np.zeros(4)).antiderivative()
+
+    def eased(times_s: Array, derivative: int = 0) -> Array:
+        at, rate, change = clock(times_s), *(clock(times_s, n)[..., None] for n in (1, 2))
+        terms = spline(at, derivative) * rate**derivative
+        return np.asarray(terms + spline(at, 1) * change if derivative == 2 else terms)
+
+    return eased
 
 
 def _hides_a_cusp(
-    problem: PlanningProblem, objective: Objective, spline: BSpline, fine: Score
+    problem: PlanningProblem, objective: Objective, spline: Curve, fine: Score
 ) -> bool:
     coarse = problem.score_curve(spline, problem.samples)
     return objective not in ("energy", "impact") and fine.costs[2] > 1.5 * coarse.costs[2] + 1e-6
 
 
 def _refined(
-    problem: PlanningProblem, objective: Objective, basis: BSpline, controls: Array
-) -> tuple[BSpline, Score]:
+    problem: PlanningProblem, objective: Objective, basis: Curve, controls: Array, ramp_s: float
+) -> tuple[Curve, Score]:
     """Optimise, with more samples wherever the fine grid shows a breach."""
     times_s = problem.times_s
     fine_times_s = np.linspace(0, problem.duration_s, _CHECKS_A_SAMPLE * problem.samples)
     for _ in range(_ROUNDS):
         controls = _optimised(problem, objective, basis, times_s, controls)
-        spline = BSpline(basis.t, controls, _DEGREE)
+        spline = _curve(controls, problem.duration_s, ramp_s)
         score = problem.score_curve(spline, len(fine_times_s))
         if score.is_legal:
             break
@@ -74,7 +101,7 @@ def _refined(
 
 
 def _optimised(
-    problem: PlanningProblem, objective: Objective, basis: BSpline, times_s: Array, controls: Array
+    problem: PlanningProblem, objective: Objective, basis: Curve, times_s: Array, controls: Array
 ) -> Array:
     """Move every control point but the first and the last."""
     weights = np.array([basis(times_s, derivative) for derivative in range(3)])

@@ -17,7 +17,6 @@ from dtnd.methods.checks import (
     checked_each,
     require_ordered,
     require_positive,
-    sampled,
     tick_times,
 )
 
@@ -136,19 +135,13 @@ def track_arm(
     if step_s > (longest_s := 0.5 / control.FEEDBACK_GAIN):
         raise DtndError(f"step_s is {step_s:g}, but the gains need {longest_s:g} s or less.")
     is_improved = scheme == "improved"
-    tip_path = control.TipPath(
-        sampled(path, times_s, 0, 2),
-        sampled(path, times_s, 1, 2),
-        # An acceleration that is held through a step is best taken from its middle.
-        sampled(path, np.minimum(times_s + is_improved * step_s / 2, times_s[-1]), 2, 2),
-    )
+    tip_path = control.TipPath.along(path, times_s, is_improved)
     _require_reachable(joints.lengths, arm.points_m(start)[-1], tip_path.positions, times_s)
 
     widths = [(count,)] * 3 + [(2,), (2,), ()]
     record = control.Record(*(np.zeros((len(times_s), *width)) for width in widths))
     record.angles[0] = start
-    shapes = [(2, count), (2,)] + [(count,)] * 3 + [(count + 2,)] * 3
-    problem = control.StepProblem(*(np.zeros(shape) for shape in shapes))
+    problem = control.StepProblem.empty(count)
     last = control.run(joints, tip_path, float(step_s), int(is_improved), problem, record)
     outcome, record.iterations[last] = int(record.iterations[last]), 0
     motion = ArmMotion(*(column[: last + 1] for column in (times_s, *record)))

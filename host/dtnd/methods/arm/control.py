@@ -3,7 +3,9 @@
 import math
 from typing import NamedTuple
 
-from dtnd.methods.checks import Array
+import numpy as np
+
+from dtnd.methods.checks import Array, Curve, sampled
 from dtnd.native.loader import kernel
 
 EMPTY_BOX, NO_SOLUTION, SINGULAR = -1, -2, -3  # in place of a step's count of iterations
@@ -43,11 +45,22 @@ class StepProblem(NamedTuple):
     e: Array
     d: Array
 
+    @classmethod
+    def empty(cls, joints: int) -> "StepProblem":
+        shapes = [(2, joints), (2,)] + [(joints,)] * 3 + [(joints + 2,)] * 3
+        return cls(*(np.zeros(shape) for shape in shapes))
+
 
 class TipPath(NamedTuple):
     positions: Array
     velocities: Array
     accelerations: Array
+
+    @classmethod
+    def along(cls, path: Curve, times_s: Array, is_improved: bool) -> "TipPath":
+        # An acceleration that is held through a step is best taken from its middle.
+        held_s = np.minimum(times_s + is_improved * times_s[1] / 2, times_s[-1])
+        return cls(*(sampled(path, at, n, 2) for n, at in enumerate((times_s, times_s, held_s))))
 
 
 class Record(NamedTuple):
@@ -167,6 +180,36 @@ def _braking_box(
     )
 
 
+def set_up(
+    joints: Joints,
+    path: TipPath,
+    step_s: float,
+    is_improved: int,
+    problem: StepProblem,
+    record: Record,
+    step: int,
+) -> int:
+    """Fill in the problem of one step. Returns 0, or why there is none."""
+    _observe(joints.lengths, path, record, step, problem)
+    if is_improved:
+        for axis in range(2):
+            problem.b[axis] += 2 * FEEDBACK_GAIN * record.velocity_errors[step, axis]
+            problem.b[axis] += FEEDBACK_GAIN * FEEDBACK_GAIN * record.errors[step, axis]
+        if not _whiten(problem.a, problem.b):
+            return SINGULAR
+    for j in range(len(joints.lengths)):
+        angle, speed = record.angles[step, j], record.speeds[step, j]
+        if is_improved:
+            problem.c[j] = _DAMPING * speed
+            lower, upper = _braking_box(joints, j, angle, speed, step_s)
+        else:
+            lower, upper = _proportional_box(joints, j, angle, speed)
+        if lower > upper:
+            return EMPTY_BOX
+        problem.lower[j], problem.upper[j] = lower, upper
+    return 0
+
+
 @kernel
 def run(
     joints: Joints,
@@ -179,27 +222,9 @@ def run(
     """Fill the record and return its last row, whose count of iterations may be a failure."""
     last = len(path.positions) - 1
     for step in range(last):
-        _observe(joints.lengths, path, record, step, problem)
-        if is_improved:
-            for axis in range(2):
-                problem.b[axis] += 2 * FEEDBACK_GAIN * record.velocity_errors[step, axis]
-                problem.b[axis] += FEEDBACK_GAIN * FEEDBACK_GAIN * record.errors[step, axis]
-            if not _whiten(problem.a, problem.b):
-                record.iterations[step] = SINGULAR
-                return step
-        for j in range(len(joints.lengths)):
-            angle, speed = record.angles[step, j], record.speeds[step, j]
-            if is_improved:
-                problem.c[j] = _DAMPING * speed
-                lower, upper = _braking_box(joints, j, angle, speed, step_s)
-            else:
-                lower, upper = _proportional_box(joints, j, angle, speed)
-            if lower > upper:
-                record.iterations[step] = EMPTY_BOX
-                return step
-            problem.lower[j], problem.upper[j] = lower, upper
-        record.iterations[step] = project(problem)
-        if record.iterations[step] == NO_SOLUTION:
+        failure = set_up(joints, path, step_s, is_improved, problem, record, step)
+        record.iterations[step] = failure if failure else project(problem)
+        if record.iterations[step] < 0:
             return step
         for j in range(len(joints.lengths)):
             speed = record.speeds[step, j]

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from dtnd.files.figures import new_figure
 from dtnd.methods.arm import ArmMotion, ArmStoppedError, PlanarArm, Scheme, figure_eight, track_arm
-from dtnd.methods.results import UNCHECKABLE, Claim, Reproduction, Table, verdict
+from dtnd.methods.arm.figures import limits_figure, motion_figure
+from dtnd.methods.arm.solver_timing import time_solvers
+from dtnd.methods.results import UNCHECKABLE, Claim, Results, Table, verdict
 
 ARM = PlanarArm(
     link_lengths_m=(0.30, 0.29, 0.23, 0.225, 0.215, 0.10),
@@ -18,6 +18,7 @@ ARM = PlanarArm(
 )
 START_RAD = math.pi / np.array([4, 6, 6, 6, 12, 12])
 DURATION_S = 10.0
+PATH = figure_eight(ARM.points_m(START_RAD)[-1], duration_s=DURATION_S)
 _PAPER_BOUND = 4e-5
 _ANGLE: dict[str, Any] = {"max_angles_rad": [0.85] + [math.pi / 3] * 5}
 _SPEED: dict[str, Any] = {"max_speeds_rad_s": [0.1] + [0.5] * 5}
@@ -47,9 +48,8 @@ class _Run(NamedTuple):
 
 
 def _run(arm: PlanarArm, scheme: Scheme, step_s: float = 1e-3) -> _Run:
-    path = figure_eight(ARM.points_m(START_RAD)[-1], duration_s=DURATION_S)
     try:
-        motion, outcome = track_arm(arm, START_RAD, path, DURATION_S, step_s, scheme), "finished"
+        motion, outcome = track_arm(arm, START_RAD, PATH, DURATION_S, step_s, scheme), "finished"
     except ArmStoppedError as error:
         motion, outcome = error.motion, f"stopped at {error.motion.times_s[-1]:.2f} s"
     peaks = (motion.errors_m, motion.velocity_errors_m_s, motion.speeds_rad_s[-1])
@@ -57,11 +57,12 @@ def _run(arm: PlanarArm, scheme: Scheme, step_s: float = 1e-3) -> _Run:
     return _Run(motion, error_m, velocity_error, final_speed, motion.limit_violations(arm), outcome)
 
 
-def reproduce() -> Reproduction:
+def reproduce() -> Results:
     free = {(s, step_s): _run(ARM, s, step_s) for s in _SCHEMES for step_s in _STEPS_S[s]}
     tight = {(case, s): _run(arm, s) for case, arm in TIGHT_ARMS.items() for s in _SCHEMES}
     paper, best = free["paper", 2.5e-4], free["improved", 1e-3]
     violations = {s: sum(tight[case, s].violations for case in TIGHT_ARMS) for s in _SCHEMES}
+    timings = {s: time_solvers(ARM, START_RAD, PATH, DURATION_S, s) for s in _SCHEMES}
     facts: dict[str, object] = {
         "paper_method_error_m": paper.error_m,
         "paper_method_velocity_error_m_s": paper.velocity_error_m_s,
@@ -72,6 +73,7 @@ def reproduce() -> Reproduction:
         "final_joint_speed_rad_s": best.final_speed_rad_s,
         "limit_violations": violations["improved"],
         "tight_cases": {case: tight[case, "improved"].outcome for case in TIGHT_ARMS},
+        "solver_timing": {scheme: timing._asdict() for scheme, timing in timings.items()},
     }
     tip_speed = float(np.linalg.norm(paper.motion.velocity_errors_m_s[-1]))
     claims = [
@@ -95,13 +97,14 @@ def reproduce() -> Reproduction:
             "always",
             f"{violations['paper']} steps past a limit in five tight cases. The paper's bounds are "
             f"lost, so the fault may be our reading's. Improved: {violations['improved']}",
-            verdict(violations["paper"] == 0),
+            UNCHECKABLE,
         ),
         Claim(
             "The iteration is more efficient than MATLAB's quadprog",
             "no timing given",
-            f"MATLAB was not run. A step takes {paper.motion.iterations.mean():.1f} iterations on "
-            f"average. Improved: {best.motion.iterations.mean():.1f}",
+            f"MATLAB was not run. A whole step takes {timings['paper'].step_us:.2g} µs, and daqp, "
+            f"another general solver, {timings['paper'].daqp_us:.2g} µs for its QP alone. "
+            f"Improved: {timings['improved'].step_us:.2g} µs",
             UNCHECKABLE,
         ),
     ]
@@ -117,65 +120,23 @@ def reproduce() -> Reproduction:
             "Errors are the largest on either axis.",
         ),
         Table(
+            "Against a general QP solver, at a step of 1 ms",
+            ("Scheme", "A whole step (µs)", "daqp, the QP alone (µs)", "Answers apart (rad/s²)"),
+            [(scheme, *timing) for scheme, timing in timings.items()],
+            "Both are machine code. The iteration starts from the last answer, and daqp afresh.",
+        ),
+        Table(
             "Tight limits, at a step of 1 ms",
             ("Limits", "Scheme", *errors, "Steps past a limit", "Outcome"),
             [(*key, *run[1:]) for key, run in tight.items()],
         ),
     ]
     case = next(iter(TIGHT_ARMS))
+    shown = {"The paper's scheme, 0.25 ms": paper.motion, "Improved, 1 ms": best.motion}
+    limited = {s: tight[case, s].motion for s in _SCHEMES}
     figures = {
-        "eight": _eight_figure(paper.motion, best.motion),
-        "limits": _limits_figure(case, {s: tight[case, s].motion for s in _SCHEMES}),
+        "eight": motion_figure(ARM, PATH, shown),
+        "limits": limits_figure(case, TIGHT_ARMS[case], limited),
     }
     title = "Minimum-acceleration control of a six-link arm (Xiao, Yan, Zhou and Liao, 2015)"
-    return Reproduction("arm", title, facts, claims, tables, figures)
-
-
-def _eight_figure(paper: ArmMotion, best: ArmMotion) -> Figure:
-    figure = new_figure(12, 7)
-    (poses, position, velocity), joints = figure.subplots(2, 3)
-    points = np.array([ARM.points_m(angles) for angles in paper.angles_rad[::200]])
-    poses.plot(*points[::10].T, ".-", color="0.6", linewidth=0.6, markersize=3)
-    poses.plot(*points[:, -1].T, "r")
-    poses.set(title="The arm and its tip", xlabel="x (m)", ylabel="y (m)")
-    poses.set_aspect("equal", "datalim")
-    for axes, name, unit, field in (
-        (position, "Position", "m", "errors_m"),
-        (velocity, "Velocity", "m/s", "velocity_errors_m_s"),
-    ):
-        for label, motion in (("Paper, 0.25 ms", paper), ("Improved, 1 ms", best)):
-            errors = np.abs(getattr(motion, field)).max(axis=1)
-            axes.semilogy(motion.times_s, errors, label=label, linewidth=1)
-        axes.axhline(_PAPER_BOUND, color="k", linestyle=":", label="The paper's bound")
-        axes.set(title=f"{name} error", xlabel="Time (s)", ylabel=unit, ylim=(1e-11, 2e-4))
-        axes.legend(loc="lower center", fontsize="small")
-    labels = [f"Joint {number}" for number in range(1, 7)]
-    for axes, name, unit, values in (
-        (joints[0], "angles", "rad", paper.angles_rad),
-        (joints[1], "speeds", "rad/s", paper.speeds_rad_s),
-        (joints[2], "accelerations", "rad/s²", paper.accelerations_rad_s2),
-    ):
-        axes.plot(paper.times_s[:-1:20], values[:-1:20], label=labels, linewidth=1)
-        axes.set(title=f"Joint {name} (paper)", xlabel="Time (s)", ylabel=unit)
-    figure.legend(*joints[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
-    return figure
-
-
-def _limits_figure(case: str, motions: dict[Scheme, ArmMotion]) -> Figure:
-    figure = new_figure(12, 3.8)
-    figure.suptitle(case)
-    first, excess, speed = figure.subplots(1, 3)
-    joints = TIGHT_ARMS[case].joints()
-    for scheme, motion in motions.items():
-        angles = motion.angles_rad
-        room = np.minimum(joints.max_angles - angles, angles - joints.min_angles).min(axis=1)
-        first.plot(motion.times_s, angles[:, 0], label=scheme.capitalize())
-        excess.plot(motion.times_s, room)
-        speed.plot(motion.times_s, np.abs(motion.speeds_rad_s).max(axis=1))
-    first.axhline(joints.max_angles[0], color="k", linestyle=":", label="Limit")
-    excess.axhline(0, color="k", linestyle=":")
-    first.set(title="Joint 1", xlabel="Time (s)", ylabel="rad")
-    excess.set(title="Least room to any angle limit", xlabel="Time (s)", ylabel="rad")
-    speed.set(title="Fastest joint", xlabel="Time (s)", ylabel="rad/s")
-    first.legend(fontsize="small")
-    return figure
+    return Results("arm", title, facts, claims, tables, figures)

@@ -178,7 +178,7 @@ def _squares(vectors: Array) -> Array:
 
 
 def paper_helix(times_s: Array, derivative: int) -> Array:
-    """The paper's reference, one rippled turn in 2π seconds."""
+    """The paper's reference with its cosine in y read as a sine: one rippled turn in 2π s."""
     t, shift = np.asarray(times_s), derivative * math.pi / 2
     x = 0.2 * 5**derivative * np.sin(5 * t + shift) - 3 * np.cos(t + shift)
     points = np.stack([x, 3 * np.sin(t + shift), np.zeros_like(t)], axis=-1)
@@ -186,4 +186,11 @@ def paper_helix(times_s: Array, derivative: int) -> Array:
         points += (5, 5, 2)
     if derivative <= 1:
         points[..., 2] += 3 / math.pi * t ** (1 - derivative)
+    return points
+
+
+def printed_path(times_s: Array, derivative: int) -> Array:
+    """The reference as the paper prints it, with a cosine in y, which makes it flat."""
+    points = paper_helix(times_s, derivative)
+    points[..., 1] = paper_helix(np.asarray(times_s) + math.pi / 2, derivative)[..., 1]
     return points

@@ -16,10 +16,11 @@ _FLOOR_MM = 1e-9
 
 
 def experiment_figure(title: str, experiments: list[Experiment]) -> Figure:
-    """The path, the cables, the error against the tick, and every method's error at each tick."""
+    """The paper's Figures 4 and 6, and the settled error against the tick."""
     figure = new_figure(12, 7)
     figure.suptitle(f"{title} (errors below {_FLOOR_MM:g} mm are drawn at that floor)")
-    (path, cables, order), errors = figure.subplots(2, 3)
+    top, bottom = figure.subfigures(2, squeeze=False).flat
+    (path, pen, cables), (*errors, order) = top.subplots(1, 3), bottom.subplots(1, 4)
     shown = experiments[1]
     run = shown.runs[DTND]
     path.plot(*run.positions_mm.T, label="DTND")
@@ -28,15 +29,19 @@ def experiment_figure(title: str, experiments: list[Experiment]) -> Figure:
     path.set_aspect("equal")
     path.margins(0.3, 0.18)
     path.legend(loc="upper center", ncols=2, fontsize="small")
-    cables.plot(shown.times_s, run.lengths_mm, label=["Left", "Right"])
-    cables.set(title="Cable lengths", xlabel="Time (s)", ylabel="Length (mm)")
-    cables.margins(y=0.18)
-    cables.legend(loc="upper center", ncols=2, fontsize="small")
+    for axes, title, values_mm, labels in (
+        (pen, "The pen's coordinates", run.positions_mm, ["x(t)", "y(t)"]),
+        (cables, "Cable lengths", run.lengths_mm, ["Left", "Right"]),
+    ):
+        axes.plot(shown.times_s, values_mm, label=labels)
+        axes.set(title=title, xlabel="Time (s)", ylabel="mm")
+        axes.margins(y=0.18)
+        axes.legend(loc="upper center", ncols=2, fontsize="small")
     for method in shown.runs:
         settled = [max(experiment.settled_mm(method), _FLOOR_MM) for experiment in experiments]
         order.loglog(TICKS_S, settled, "o-", label=method)
     order.set(title="Largest error from 15 s on", xlabel="Tick g (s)", ylabel="Error (mm)")
-    figure.legend(*order.get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    bottom.legend(*order.get_legend_handles_labels(), loc="outside lower center", ncols=5)
     for axes, experiment in zip(errors, experiments, strict=True):
         times_s = experiment.times_s[1:].reshape(_POINTS, -1)[:, 0]
         for run in experiment.runs.values():

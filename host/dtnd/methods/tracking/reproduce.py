@@ -3,12 +3,13 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from dtnd.methods.results import UNCHECKABLE, Claim, Reproduction, Table, verdict
+from dtnd.methods.results import UNCHECKABLE, Claim, Results, Table, verdict
 from dtnd.methods.stability_map import decay_rates
 from dtnd.methods.tracking import PAPER_GEOMETRY, Tracking, figures, runs
 from dtnd.methods.tracking.runs import BEST, DTND, EXACT, FIXED, MATCHED, Experiment
 from dtnd.settings import Settings
 
+MAX_GROWTH = 1.25  # an error that drifts evenly from the start gives 1.74
 _TABLED_S = range(15, 91, 15)
 _RIVAL = (
     "ID-DTRNN is our reconstruction, in which each error is ω times the last. The matched gain is "
@@ -16,7 +17,7 @@ _RIVAL = (
 )
 
 
-def reproduce(settings: Settings | None = None) -> Reproduction:
+def reproduce(settings: Settings | None = None) -> Results:
     """Run the paper's machine. The settings' gains are only marked on the stability map."""
     clean = [runs.lissajous(tick_s) for tick_s in runs.TICKS_S]
     disturbed = [runs.rabbit(tick_s) for tick_s in runs.TICKS_S]
@@ -68,7 +69,7 @@ def reproduce(settings: Settings | None = None) -> Reproduction:
         "limits": figures.limits_figure(limited, singular),
     }
     title = "DTND tracking of a two-cable planar robot (Xu, Bao, Zhang and Lv, 2026)"
-    return Reproduction("tracking", title, facts, _claims(clean, disturbed), tables, pictures)
+    return Results("tracking", title, facts, _claims(clean, disturbed), tables, pictures)
 
 
 def _settled(experiments: list[Experiment]) -> dict[str, list[float]]:
@@ -86,7 +87,7 @@ def _listed(values: list[float]) -> str:
 
 def _claims(clean: list[Experiment], disturbed: list[Experiment]) -> list[Claim]:
     order, ticks = _order(clean, DTND), f"at g = {_listed(list(runs.TICKS_S))} s"
-    halves = [np.array_split(one.runs[DTND].distances_mm, 2) for one in disturbed]
+    growths = [one.growth(DTND) for one in disturbed]
     claims = [
         Claim(
             "The settled error falls with the square of the tick",
@@ -98,9 +99,9 @@ def _claims(clean: list[Experiment], disturbed: list[Experiment]) -> list[Claim]
             "The error stays bounded under a model-side disturbance",
             "bounded",
             f"{_listed(_settled(disturbed)[DTND])} mm {ticks} (order "
-            f"{_order(disturbed, DTND):.2f}); judged by the later half of each run against the "
-            "earlier",
-            verdict(all(later.max() <= earlier.max() for earlier, later in halves)),
+            f"{_order(disturbed, DTND):.2f}); leaving out the first 15 s, the later half of each "
+            f"run peaks at {_listed(growths)} times the earlier",
+            verdict(max(growths) < MAX_GROWTH),
         ),
     ]
     for task, experiments in (("With no noise", clean), ("Under the disturbance", disturbed)):

@@ -34,6 +34,12 @@ class Experiment(NamedTuple):
     def settled_mm(self, method: str) -> float:
         return _settled_mm(self.runs[method], self.tick_s)
 
+    def growth(self, method: str) -> float:
+        """The settled error's peak in its later half, over that in its earlier half."""
+        settled_mm = self.runs[method].distances_mm[round(SETTLED_S / self.tick_s) :]
+        earlier_mm, later_mm = np.array_split(settled_mm, 2)
+        return float(later_mm.max() / earlier_mm.max())
+
     def roughness_mm_s(self, method: str) -> float:
         """The root mean square of the settled error's rate of change."""
         changes = np.diff(self.runs[method].errors_mm[round(SETTLED_S / self.tick_s) :], axis=0)

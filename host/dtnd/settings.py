@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from dtnd.errors import DtndError
+from dtnd.files.units import parse_size
 from dtnd.geometry import MAX_SIZE_MM, Area, Geometry
 from dtnd.machine.stability import is_stable
 
@@ -91,11 +92,41 @@ class Limits(Section, frozen=True):
 
 
 class Pen(Section, frozen=True):
-    """The servo that lifts the pen."""
+    """The pen, and the servo that lifts it."""
 
     up_us: Annotated[int, _range(500, 2500, "Servo pulse with the pen off the wall")] = 1600
     down_us: Annotated[int, _range(500, 2500, "Servo pulse with the pen on the wall")] = 1150
     travel_ms: Annotated[int, _range(40, 2000, "Time that the servo takes each way")] = 150
+    width_mm: Annotated[float, _range(0.05, 20, "Width of the pen's line, for shading")] = 0.5
+
+
+class Sheet(Section, frozen=True):
+    """The paper on the wall. Once it has a size, drawings centre on it and must stay on it."""
+
+    size: Annotated[str, _about("Such as a3, a4-landscape or 500x700mm; empty for none")] = ""
+    x_mm: Annotated[float, _range(-4000, 4000, "How far its centre lies right of home")] = 0.0
+    y_mm: Annotated[float, _range(-4000, 4000, "How far its centre lies above home")] = 0.0
+
+    @property
+    def area(self) -> Area | None:
+        return Area.around((self.x_mm, self.y_mm), parse_size(self.size)) if self.size else None
+
+    def check(self, safe: Area) -> None:
+        try:
+            area = self.area
+        except DtndError as error:
+            raise DtndError(f"sheet.size: {error}") from error
+        if not area and (self.x_mm or self.y_mm):
+            raise DtndError('The sheet has a place but no size. Set sheet.size, as in "a4".')
+        if area and not all(
+            10 <= side_mm <= 100_000 for side_mm in (area.width_mm, area.height_mm)
+        ):
+            raise DtndError("Each side of sheet.size must be from 10 mm to 100 m.")
+        if area and not safe.holds(Area.around(area.centre_mm, (20, 20))):
+            raise DtndError(
+                "The sheet's centre must lie 10 mm or more inside the safe area. "
+                "Move the sheet, and change sheet.x_mm and sheet.y_mm."
+            )
 
 
 class Tracker(Section, frozen=True):
@@ -130,6 +161,7 @@ class Settings(Section, frozen=True, dict=True):
     motors: Motors = Motors()
     limits: Limits = Limits()
     pen: Pen = Pen()
+    sheet: Sheet = Sheet()
     tracker: Tracker = Tracker()
     board: Board = Board()
 
@@ -194,6 +226,7 @@ class Settings(Section, frozen=True, dict=True):
                 f"y {area.bottom_mm:g} to {area.top_mm:g} mm from home). Move home: "
                 "machine.home_drop_mm works best between half the span and the span."
             )
+        self.sheet.check(area)
         shortest_step_us = (
             STEP_OVERHEAD_US + motors.pulse_us if motors.driver == "step_dir" else 100
         )

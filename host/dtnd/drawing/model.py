@@ -23,6 +23,7 @@ class Layer:
     bounds: NDArray[np.int64]  # shape (strokes + 1,)
     name: str = ""
     colour: str = "#000000"
+    is_shading: bool = False  # it stands for a filled area
 
     def strokes(self) -> list[NDArray[np.float64]]:
         """Each stroke's points, as views."""
@@ -51,6 +52,7 @@ class Drawing:
     layers: tuple[Layer, ...]
     name: str = "drawing"
     notes: tuple[str, ...] = ()
+    is_program: bool = False  # the layers are steps, as in G-code: their order and stops are kept
 
     @classmethod
     def from_strokes(cls, strokes: Iterable[ArrayLike], name: str = "drawing") -> Self:

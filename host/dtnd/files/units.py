@@ -28,13 +28,13 @@ def parse_length(text: str) -> float:
     raise DtndError(f"{text!r} is not a length. Write it like 10mm, 2.5cm, 20m or 1in.")
 
 
+def is_paper(text: str) -> bool:
+    return _paper_size(text) is not None
+
+
 def parse_size(text: str) -> tuple[float, float]:
     """Width and height from `200x150mm`, `a4` or `a4-landscape`."""
-    paper = re.fullmatch(r"(\w+)(?:[- ](landscape|portrait))?", text.strip().lower())
-    if paper and paper[1] in PAPERS_MM:
-        width_mm, height_mm = PAPERS_MM[paper[1]]
-        return (height_mm, width_mm) if paper[2] == "landscape" else (width_mm, height_mm)
-    if size := _parse_pair(text, "[x×]"):
+    if size := _paper_size(text) or _parse_pair(text, "[x×]"):
         return size
     raise DtndError(
         f"{text!r} is not a size. Write it like 200x150mm, 8x10in, a4 or a4-landscape. "
@@ -47,6 +47,14 @@ def parse_place(text: str) -> tuple[float, float]:
     if place := _parse_pair(text, ","):
         return place
     raise DtndError(f"{text!r} is not a place. Write x,y from home, like -50,20mm; y is up.")
+
+
+def _paper_size(text: str) -> tuple[float, float] | None:
+    paper = re.fullmatch(r"(\w+)(?:[- ](landscape|portrait))?", text.strip().lower())
+    if not paper or paper[1] not in PAPERS_MM:
+        return None
+    width_mm, height_mm = PAPERS_MM[paper[1]]
+    return (height_mm, width_mm) if paper[2] == "landscape" else (width_mm, height_mm)
 
 
 def _parse_pair(text: str, separator: str) -> tuple[float, float] | None:

@@ -89,6 +89,10 @@ DIALECTS = {
     ),
     "macros": Dialect("on is down", "PEN_DOWN", "pen up", G1),
     "slicer": Dialect("extrusion", "G1 E1", "G1 E-1", G1, "G1 X{} Y{} E0.1", "M83\nG1 Z0.2\nM106"),
+    "z steps that drift": Dialect("Z+ down", "G91 Z10\nG90", "G91 Z-8\nG90", "X{} Y{}"),
+    "z steps that sink": Dialect("Z- down", "G91 G1 Z-3\nG90", "G91 G0 Z2.9\nG90"),
+    "coolant": Dialect("switch M8 (on is down)", "M8", "M9", G1),
+    "air by layer": Dialect("Z", "G1 Z-1", "G0 Z2", header="M8", footer="M9"),
     "plain": Dialect("G0 travels", "", "", header="$H\nG21\nG90;svg > g"),
 }
 SQUARE = [(1, 1), (11, 1), (11, 11), (1, 11), (1, 1)]
@@ -176,6 +180,8 @@ def test_ways_of_writing_give_the_same_drawing(read, save):
         ("G90.1\nG0 X11 Y1\nG3 X1 Y11 I1 J1", (1, 1, 11, 11), 5 * math.pi),
         ("G20 G91\nG0 X1\nG3 X-2 I-1\nX2 I1", (-25.4, -25.4, 25.4, 25.4), 50.8 * math.pi),
         ("G5 X30 I10 J0 P-10 Q0", (0, 0, 30, 0), 30),
+        ("G5 X30 I0 J9 P0 Q9\nX60 P0 Q-9", (0, -6.75, 60, 6.75), 71.37),
+        ("G5.1 I20 J40 X40 Y0", (0, 0, 40, 20), 59.16),
         ("G1 X10\nG92 X0 Y5\nX10\nY10\nG92.1\nX0", (0, 0, 20, 5), 45),
         ("G92 X5 Y5\nG1 X8", (5, 5, 8, 5), 3),
         ("G1 X10\nG4 X99\nG28\nG91\nY5", (0, 0, 10, 5), 15),
@@ -211,6 +217,66 @@ def test_an_ambiguous_file_is_refused_until_the_pen_is_named(read, text):
         assert f"--pen {pen} for" in cure(refusal.value)
         assert strokes_of(read(text, pen=pen))
     assert strokes_of(read(text, pen="g0"))
+
+
+OWN_CODES = [
+    ("M1 90", "M1 130"),
+    ("M1 S130", "M1 S0"),
+    ("G1 E5", "G1 E0"),
+    ("G1 E-2", "G1 E3"),
+    ("G91 G1 E4\nG90", "G91 G1 E-4\nG90"),
+    ("G1 A0", "G1 A45"),
+    ("M101", "M103"),
+    ("M72\nM555", "M71\nM555"),
+    ("M700 P1 S20", "M700 P1 S70"),
+    ("M106 S40", "M106 S200"),
+    ("G11", "G10"),
+    ("lower", "raise"),
+    ("SET_PIN PIN=pen VALUE=1", "SET_PIN PIN=pen VALUE=0"),
+]
+
+
+@pytest.mark.parametrize(("down", "up"), OWN_CODES)
+@pytest.mark.parametrize("travel", ["G0 X{} Y{}", G1])
+@pytest.mark.parametrize("header", ["", "M3 S1000\nG0 Z0"])
+def test_an_unknown_code_that_alternates_is_the_pen_or_is_asked_about(
+    read, down, up, travel, header
+):
+    dialect = Dialect("", down, up, travel, header=header, footer=travel.format(0, 0))
+    for count in (1, 2, 5):
+        strokes = random_strokes(count, 3, 6, count)
+        assert_strokes(drawing := read(dialect.write(strokes)), strokes)
+        assert len(drawing.layers) == 1
+    hatch = random_strokes(0, 2, 2)
+    if travel != G1:
+        assert_strokes(read(dialect.write(hatch)), hatch)
+        return
+    with pytest.raises(PenConventionError) as refusal:
+        read(dialect.write(hatch))
+    readings = [read(dialect.write(hatch), pen=pen) for pen in refusal.value.choices]
+    assert hatch in [[stroke.tolist() for stroke in strokes_of(each)] for each in readings]
+
+
+def test_e_on_every_move_is_a_pen_if_it_has_two_values(read):
+    strokes = random_strokes(0, 3, 6)
+    dialect = Dialect("", "", "", "G1 X{} Y{} E0", "G1 X{} Y{} E1", footer="G1 E0")
+    assert_strokes(read(dialect.write(strokes)), strokes)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(("on", "off"), [("M8", "M9"), ("M71", "M72")])
+def test_air_that_is_switched_layer_by_layer_is_not_the_pen(read, on, off, count):
+    layers = [random_strokes(seed, 2, 4, count) for seed in range(4)]
+    texts = [
+        Dialect("", "", "", header=air).write(each)
+        for air, each in zip([on, off] * 2, layers, strict=True)
+    ]
+    assert_strokes(read("\n".join(texts)), [stroke for layer in layers for stroke in layer])
+
+
+def test_one_code_that_both_lifts_and_lowers_is_not_passed_over(read):
+    with pytest.raises(PenConventionError, match="M77 may be lifting"):
+        read(Dialect("", "M77", "M77", G1, header="M3").write(TWO))
 
 
 def test_the_option_overrides_the_convention(read):

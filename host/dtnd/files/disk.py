@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dtnd.errors import DtndError
+from dtnd.files.outputs import check_output, check_replacement
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries boards/ and firmware/ inside the package; a checkout has them at its root.
@@ -48,15 +49,19 @@ def read_bytes(source: Path | NamedBytes, limit_bytes: int) -> bytes:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Yield a scratch path with the target's suffix, which replaces it only on success."""
-    if target.exists() and not target.is_file():
-        raise DtndError(f"Cannot write {target}: it is a folder or a device. Name a file.")
+    """Yield a scratch path with the target's suffix, which replaces it only on success.
+
+    It never replaces a file of another kind.
+    """
+    if not target.is_file():
+        check_output(target, None)
     final = Path(os.path.realpath(target))  # `resolve` raises on a loop of links
     scratch = final.with_name(f".dtnd-{os.urandom(6).hex()}{target.suffix}")
     try:
         scratch.touch()
         try:
             yield scratch
+            check_replacement(target, scratch)
             scratch.replace(final)
         finally:
             scratch.unlink(missing_ok=True)

@@ -15,18 +15,18 @@ from numpy.typing import NDArray
 
 from dtnd.errors import DtndError
 from dtnd.files.disk import write_bytes
+from dtnd.files.outputs import CREATOR, check_output
 
 Floats = NDArray[np.float64]
 
 DOTS_PER_INCH = 130
 _CHUNK_POINTS = 2000  # Agg is slow both on very many paths and on very long ones
 _DOT_MM = 1e-4  # a line of no length is not drawn, so every other point is nudged
-_CREATOR = "dtnd-plotter"
 # With no date in it, the same picture is the same file.
 _METADATA: dict[str, dict[str, str | None]] = {
-    "png": {},
-    "svg": {"Date": None, "Creator": _CREATOR},
-    "pdf": {"CreationDate": None},
+    "png": {"Software": CREATOR},
+    "svg": {"Date": None, "Creator": CREATOR},
+    "pdf": {"CreationDate": None, "Creator": CREATOR},
 }
 
 
@@ -70,11 +70,7 @@ def picture_format(target: Path) -> str:
     kind = target.suffix.lower().removeprefix(".")
     if kind not in _METADATA:
         raise DtndError(f"Cannot write a picture to {target}. End its name in .png, .svg or .pdf.")
-    if kind == "svg" and target.is_file():
-        with target.open("rb") as file:
-            start = file.read(4096)
-        if b"<svg" in start and f"<dc:title>{_CREATOR}<".encode() not in start:
-            raise DtndError(f"{target} is a drawing, which the picture would replace. Rename one.")
+    check_output(target, "picture")
     return kind
 
 

@@ -71,12 +71,16 @@ class Levels:
         by_end = "low" if self.last >= values[high] else "high"
         if by_moves == by_end:
             return by_end
+        if family == "code":  # it has no usual side
+            return ""
         # Strokes of one move look like travel, so there the usual side is no more than a guess.
         returns = not by_moves and self.first == self.last and self.spans[[low, high]].min() > 1
+        if name == "z steps":
+            return by_end if not by_moves and self.first == self.last else ""
         if returns and (family, by_end) in (("z", "high"), ("m3", "low"), ("switch", "low")):
             return ""
         if family == "z" or name == "servo M300":
-            return "low"
+            return "" if by_moves == "high" else "low"
         if family in ("m3", "switch"):
             return "" if by_moves == "low" else "high"
         if family == "power":

@@ -1,12 +1,13 @@
 """Runs G-code, and records its moves and everything that might be working a pen."""
 
-import cmath
 import math
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 
 from dtnd.drawing.curves import Sketch
+from dtnd.drawing.gcode.arcs import arc_from
+from dtnd.drawing.gcode.unknown import Form, UnknownCodes
 from dtnd.drawing.gcode.words import Lexer, Words
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_POINTS, too_much
@@ -14,8 +15,9 @@ from dtnd.files.limits import MAX_POINTS, too_much
 # How a node is reached. A signal changes IN_PLACE, and a JUMP never draws.
 IN_PLACE, RAPID, FEED, JUMP = range(4)
 UNKNOWN = math.inf  # a signal that has not been set, and so lifts the pen
+E_AXIS = "the E axis"
 
-_MOTIONS = frozenset((0, 1, 2, 3, 5))
+_MOTIONS = frozenset((0, 1, 2, 3, 5, 5.1))
 _UNITS_MM = {20: 25.4, 70: 25.4, 21: 1.0, 71: 1.0}
 # Modes that do not change the drawing, and may share a line with a move.
 _HARMLESS_MODES = frozenset(
@@ -24,11 +26,14 @@ _HARMLESS_MODES = frozenset(
 # Commands whose X, Y and Z are not a move: dwell, probing, levelling and tool lengths.
 _NO_MOVE = frozenset((4, 28.1, 29, 30.1, 31, 32, 33, 38.2, 38.3, 38.4, 38.5, 43.1))
 _UNSUPPORTED = {16: "polar coordinates", 51: "scaling", 68: "rotation"}
-_SWITCHES = {106: 1, 107: 0, 10: 1, 11: 0, 62: 1, 63: 0, 64: 1, 65: 0}
+_SWITCHES = {106: 107, 7: 9, 8: 9, 10: 11, 62: 63, 64: 65, 42: 42}  # on, and off
+_SWITCHED_BY = {code: off for on, off in _SWITCHES.items() for code in (on, off)}
 _SERVOS = frozenset((280, 300, 340))
+_OTHER_AXES = frozenset("ABCEUVW")
 _PAUSES = frozenset((0, 1, 600))
 _DIRECTION = "switch M3/M4"
-_COOLANT_AND_WAITS = frozenset((7, 8, 9, 400))
+# Waits, reports, heaters and limits of speed, which change between moves but cannot be a pen.
+_HOUSEKEEPING = frozenset((400, 73, 104, 105, 109, 114, 140, 190, *range(201, 206), 220, 221, 900))
 
 
 class Machine:
@@ -41,7 +46,9 @@ class Machine:
         # For each signal, pairs of a node and the value from the move to that node on.
         self.signals: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self.pens: list[tuple[int, str]] = []  # a node, and the pen that is asked for there
-        self.unknown_codes: Counter[str] = Counter()  # and their uses after the set-up
+        self.unknown = UnknownCodes()
+        self.relative_z_moves = 0
+        self.counts_filament = False  # E is relative, or is reset between moves
         self.first_placed = math.inf  # the first node after a move to where the pen already is
         self.notes: dict[str, None] = {}
         self._lexer = Lexer()
@@ -58,6 +65,7 @@ class Machine:
         self._power: float | None = None
         self._extruded, self._extrudes_relatively = 0.0, False
         self._tool = ""
+        self._spline_exit = 0j
         self._add_node(IN_PLACE)
 
     def run(self, lines: Iterable[str]) -> None:
@@ -69,11 +77,12 @@ class Machine:
                             self.notes["Moves after the end (M2 or M30) are not drawn."] = None
                         continue
                     self._execute(words)
+                elif words is None and not self._has_ended:
+                    self._unknown(self._lexer.unknown)
             except (ValueError, OverflowError) as error:
                 raise DtndError(
                     f"line {self._line}: {error}. Correct the line, or export plainer G-code."
                 ) from error
-        self.unknown_codes.update(self._lexer.passed_over)
 
     def _execute(self, words: Words) -> None:
         """Run a line. A second motion or M code starts a new block, as some plotters allow."""
@@ -151,6 +160,7 @@ class Machine:
         axes = {axis: values[axis] * self._unit_mm for axis in "XYZ" if axis in values}
         if code == 92 or (code == 10 and values.get("L") == 20):
             self._extruded = values.get("E", self._extruded)
+            self.counts_filament |= "E" in values and self._has_moved
             if not self._has_moved:  # the file only says where it starts
                 self._jump(axes.get("X", self._x), axes.get("Y", self._y))
             here = {"X": self._x, "Y": self._y, "Z": self._z}
@@ -165,12 +175,12 @@ class Machine:
             if "Z" in axes and "z" in self.signals:
                 self._signal("z", UNKNOWN)
             self._jump(axes.get("X", self._x), axes.get("Y", self._y))
-        elif code in _NO_MOVE or (code in (10, 52) and not (self._has_fed and axes)):
+        elif code in _NO_MOVE or (code in (10, 52) and axes and not self._has_fed):
             pass  # an origin that is set before drawing only places the drawing
         elif axes:
             raise ValueError(f"G{code:g} is not supported, and could change the drawing")
         else:
-            self.unknown_codes[f"G{code:g}"] += self._has_moved
+            self._unknown(_form(f"G{code:g}", values))
 
     def _m_code(self, code: float, values: dict[str, float]) -> bool:
         """Returns whether the other words of the line keep their usual meaning."""
@@ -184,10 +194,17 @@ class Machine:
                 number = f" P{values['P']:g}" if values.get("P") else ""
                 self._signal(f"servo M{code:g}{number}", values["S"], adds_node=True)
             return False
-        elif code in _SWITCHES or code == 42:
-            is_on = _SWITCHES.get(int(code), 1) and values.get("S", 1) > 0
-            family = {107: 106, 11: 10, 63: 62, 65: 64}.get(int(code), int(code))
-            self._signal(f"switch M{family}", float(is_on), adds_node=True)
+        elif code in _SWITCHED_BY:
+            off = _SWITCHED_BY[int(code)]
+            is_on = code in _SWITCHES and values.get("S", 1) > 0
+            name = "M42" if off == 42 else f"M{off - 1}"
+            if is_on and values:  # it may also go between two strengths, or two pins
+                self.unknown.add(len(self.kinds), _form(name, values))
+            if not self._signal(f"switch {name}", float(is_on), adds_node=True):
+                self._add_node(IN_PLACE)
+            return off == 9
+        elif code == 1 and values:  # a wait of so many seconds, or mDraw's angle of the pen
+            self._unknown(_form("M1", values))
             return False
         elif code in _PAUSES:
             self._ask_for_pen(self._lexer.message or f"after line {self._line}")
@@ -197,10 +214,14 @@ class Machine:
         elif code in (97, 98):
             raise ValueError("subroutines are not supported")
         elif code not in (2, 6, 30):
-            if code not in _COOLANT_AND_WAITS:
-                self.unknown_codes[f"M{code:g}"] += self._has_moved
-            return code < 10
+            if code not in _HOUSEKEEPING:
+                self._unknown(_form(f"M{code:g}", values))
+            return False
         return True
+
+    def _unknown(self, form: Form) -> None:
+        self.unknown.add(len(self.kinds), form)
+        self._add_node(IN_PLACE)
 
     def _ask_for_pen(self, name: str) -> None:
         if not self.pens or self.pens[-1][1] != name:
@@ -261,10 +282,13 @@ class Machine:
         if "Z" in values:
             self._z = values["Z"] * unit + (self._z if is_relative else offsets["Z"])
             changed = self._signal("z", round(self._z, 6))
+            self.relative_z_moves += changed and is_relative
         if "E" in values or "extruder" in self.signals:
             self._extrude(values.get("E"))
-        for axis in values.keys() & "ABCUVW":
-            self.unknown_codes[f"the {axis} axis"] += 1
+        for axis in values.keys() & _OTHER_AXES:
+            form = Form(f"the {axis} axis", (values[axis],), f"{axis}{values[axis]:g}")
+            self.unknown.add(len(self.kinds), form)
+            changed = True
         is_curve = motion and motion > 1 and not values.keys().isdisjoint("XYIJR")
         if not is_curve and x == self._x and y == self._y:
             if changed:
@@ -280,18 +304,28 @@ class Machine:
         self._has_fed = True
         if not is_curve:
             self._add_node(FEED)
-        elif motion == 5:
-            first = start + complex(values.get("I", 0), values.get("J", 0)) * unit
-            second = complex(x, y) + complex(values.get("P", 0), values.get("Q", 0)) * unit
-            self.sketch.cubic_to(first.real, first.imag, second.real, second.imag, x, y)
-            self._note_node(FEED)
+        elif motion >= 5:
+            self._spline(start, complex(x, y), values)
         else:
             self._arc(start, complex(x, y), values, is_clockwise=motion == 2)
 
     def _extrude(self, position: float | None) -> None:
-        origin = 0 if self._is_relative or self._extrudes_relatively else self._extruded
+        is_relative = self._is_relative or self._extrudes_relatively
+        self.counts_filament |= is_relative and position is not None
+        origin = 0 if is_relative else self._extruded
         self._signal("extruder", float(position is not None and position > origin))
         self._extruded = self._extruded if position is None else position
+
+    def _spline(self, start: complex, end: complex, values: dict[str, float]) -> None:
+        handle = complex(values.get("I", 0), values.get("J", 0)) * self._unit_mm
+        if self._motion == 5.1:  # a quadratic, whose one control point is I and J from its start
+            first, second = start + handle * 2 / 3, end + (start + handle - end) * 2 / 3
+        else:  # without I and J, a cubic continues the one before
+            first = start + (handle if "I" in values or "J" in values else self._spline_exit)
+            second = end + complex(values.get("P", 0), values.get("Q", 0)) * self._unit_mm
+        self._spline_exit = end - second
+        self.sketch.cubic_to(first.real, first.imag, second.real, second.imag, end.real, end.imag)
+        self._note_node(FEED)
 
     def _arc(
         self, start: complex, end: complex, values: dict[str, float], is_clockwise: bool
@@ -301,41 +335,14 @@ class Machine:
                 raise ValueError("a helix outside the XY plane is not supported")
             self._add_node(FEED)  # seen from above, an upright arc is a line
             return
-        if "I" in values or "J" in values:
-            centre = complex(values.get("I", 0), values.get("J", 0)) * self._unit_mm
-            origin = complex(self._offsets["X"], self._offsets["Y"])
-            centre += origin if self._has_absolute_centres else start
-        elif "R" in values:
-            centre = _centre(start, end, values["R"] * self._unit_mm, is_clockwise)
-        else:
-            raise ValueError("the arc has neither a centre (I, J) nor a radius (R)")
-        radius = start - centre
-        miss_mm = abs(abs(end - centre) - abs(radius))
-        if not miss_mm <= _arc_tolerance_mm(abs(radius)):
-            raise ValueError(
-                f"the arc ends {miss_mm:.3g} mm off its circle (if I and J are absolute, the file "
-                "needs G90.1 at its top)"
-            )
-        direction = -1 if is_clockwise else 1
-        sweep = direction * (cmath.phase(end - centre) - cmath.phase(radius)) % math.tau
-        if abs(end - start) < 1e-7:
-            sweep = math.tau
-        elif values.get("P", 1) >= 2:  # whole turns besides; one leaves the same ink as many
-            sweep += math.tau
-        self.sketch.arc_to(radius, radius * 1j, direction * sweep, end.real, end.imag)
+        origin = complex(self._offsets["X"], self._offsets["Y"])
+        origin = origin if self._has_absolute_centres else start
+        radius, sweep = arc_from(start, end, origin, values, self._unit_mm, is_clockwise)
+        self.sketch.arc_to(radius, radius * 1j, sweep, end.real, end.imag)
         self._note_node(FEED)
 
 
-def _arc_tolerance_mm(radius_mm: float) -> float:
-    """What rounding to one decimal, or a careless generator, can explain."""
-    return max(0.2, 0.01 * radius_mm)
-
-
-def _centre(start: complex, end: complex, radius_mm: float, is_clockwise: bool) -> complex:
-    """A negative radius asks for the longer way round."""
-    half = (end - start) / 2
-    if not 0 < abs(half) <= abs(radius_mm) + _arc_tolerance_mm(abs(radius_mm)):
-        raise ValueError(f"no single arc of radius {abs(radius_mm):g} mm joins these two points")
-    rise = math.sqrt(max(0, radius_mm**2 - abs(half) ** 2))
-    side = -1j if is_clockwise == (radius_mm > 0) else 1j
-    return start + half + side * half / abs(half) * rise
+def _form(code: str, values: dict[str, float]) -> Form:
+    words = {letter: value for letter, value in values.items() if letter not in "NFXYZ"}
+    text = " ".join([code, *(f"{letter}{value:g}" for letter, value in words.items())])
+    return Form(code, tuple(words.values()), text)

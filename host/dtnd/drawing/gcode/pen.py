@@ -1,6 +1,6 @@
 """Which of a file's signals works the pen, and which of its values draw."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 from dtnd.drawing.curves import Floats
 from dtnd.drawing.errors import PenConventionError
 from dtnd.drawing.gcode.levels import Flags, Levels
-from dtnd.drawing.gcode.machine import FEED, JUMP, RAPID, UNKNOWN, Machine
+from dtnd.drawing.gcode.machine import FEED, IN_PLACE, JUMP, RAPID, UNKNOWN, Machine
+from dtnd.drawing.gcode.signals import Signal, signals_of
 
 _AMBIGUOUS = "its pen convention is ambiguous"
-_PRIORITY = ("extruder", "servo", "z", "m3", "power", "switch")
 _LIFTS = ("servo", "z")  # these hold a pen down through a G0, where a laser would switch off
+_ACCESSORIES = ("switch", "code")  # these may as well be working a fan or a pump
+
+Kinds = NDArray[np.int8]
 
 
 class Reading(NamedTuple):
@@ -25,6 +28,7 @@ class Reading(NamedTuple):
     dots: Flags  # the pen comes down here, and is lifted again
     lowerings: int
     undecided: Mapping[str, str] = {}  # both sides, if the file does not show which draws
+    codes: Sequence[str] = ()  # the unknown codes that it explains
 
 
 def choose_reading(machine: Machine, pen: str | None) -> Reading:
@@ -36,13 +40,14 @@ def choose_reading(machine: Machine, pen: str | None) -> Reading:
     family, _, side = {"m3": "m3-high", "m5": "m3-low"}.get(pen or "", pen or "").partition("-")
     readings = [
         reading
-        for kind in ([family] if pen else _PRIORITY)
-        for name in machine.signals
-        if name.split()[0] == kind
-        and (reading := _read_signal(machine, name, kinds, side, bool(pen)))
+        for signal in signals_of(machine, kinds)
+        if family in ("", signal.family)
+        and (reading := _read_signal(signal, kinds, machine.first_placed, side, bool(pen)))
     ]
     if pen and not readings:
         raise PenConventionError(f"nothing in it works a pen by the convention {pen}", {})
+    if known := [reading for reading in readings if not reading.codes and reading.lowerings > 1]:
+        readings = known
     # A signal that comes on once is a spindle or a focus height, if another one keeps changing.
     best = max(readings, key=_rank, default=plain)
     if best.undecided:
@@ -54,8 +59,10 @@ def choose_reading(machine: Machine, pen: str | None) -> Reading:
             if (other.draws & ~best.draws).any():
                 raise _ambiguous("two signals disagree", best, other)
             best = other  # both must be down to leave a mark
-    if best.lowerings <= 1:
-        return _check_single_lowering(best, plain, kinds, machine.unknown_codes)
+    if best.lowerings <= 1 or best.codes:
+        _check_unknown_codes(machine, best, kinds)
+    if best.lowerings <= 1 or best.option.startswith(_ACCESSORIES):
+        return _check_against_g0(best, plain, kinds)
     return best
 
 
@@ -69,10 +76,22 @@ def _ambiguous(reason: str, *readings: Reading) -> PenConventionError:
     return PenConventionError(f"{_AMBIGUOUS}: {reason}", choices)
 
 
-def _check_single_lowering(
-    best: Reading, plain: Reading, kinds: NDArray[np.int8], unknown_codes: Mapping[str, int]
-) -> Reading:
-    """With no signal that lifts the pen between strokes, only G0 can part them."""
+def _check_unknown_codes(machine: Machine, reading: Reading, kinds: Kinds) -> None:
+    """A lift and a drop by unknown codes would show as two places within one stroke."""
+    moves = np.flatnonzero(kinds != IN_PLACE)
+    draws = np.concatenate(([False], reading.draws[moves], [False]))
+    places = {}
+    for code, nodes, _ in machine.unknown.uses():
+        following = np.searchsorted(moves, nodes)
+        within = following[draws[following] & draws[following + 1]]
+        if within.size and code not in reading.codes:
+            places[code] = within
+    if places and len(np.unique(np.concatenate(list(places.values())))) > 1:
+        raise _ambiguous(f"{' and '.join(list(places)[:2])} may be lifting the pen", reading)
+
+
+def _check_against_g0(best: Reading, plain: Reading, kinds: Kinds) -> Reading:
+    """Where the signal alone is weak evidence, it must agree with the file's G0 moves."""
     feeds = np.flatnonzero(kinds == FEED)
     between = slice(feeds[0], feeds[-1]) if feeds.size else slice(0)
     travels = kinds[between] == RAPID
@@ -80,20 +99,19 @@ def _check_single_lowering(
         raise _ambiguous("G0 moves have the pen down, and may be travel", best, plain)
     if travels.any() and np.count_nonzero(plain.draws & ~best.draws) > 4:
         raise _ambiguous("G1 moves have the pen up, and may be lines", best, plain)
-    suspects = [code for code, count in unknown_codes.items() if count >= 2]
-    if suspects and feeds.size and not travels.any() and best is plain:
-        raise _ambiguous(f"{' and '.join(suspects[:2])} may lift the pen in an unknown way", plain)
-    return plain if travels.any() and (best.draws == plain.draws).all() else best
+    is_idle = best.lowerings <= 1 and travels.any() and (best.draws == plain.draws).all()
+    return plain if is_idle else best
 
 
 def _read_signal(
-    machine: Machine, name: str, kinds: NDArray[np.int8], side: str, is_chosen: bool
+    signal: Signal, kinds: Kinds, first_placed: float, side: str, is_chosen: bool
 ) -> Reading | None:
-    family, changes = name.split()[0], np.array(machine.signals[name]).reshape(-1, 2)
-    nodes, values = changes[:, 0].astype(np.int64), changes[:, 1]
+    family, nodes, values = signal.family, signal.changes[:, 0], signal.changes[:, 1]
     if (values == UNKNOWN).all():
         return None
     span_of_node = np.searchsorted(nodes, np.arange(len(kinds)), side="right")
+    if family in _ACCESSORIES and not is_chosen and _ignores_travel(kinds, span_of_node):
+        return None
     levels = Levels.tally(values, span_of_node, kinds)
     undecided = {}
     if family == "extruder" or (len(levels.values) == 1 and family in ("m3", "switch")):
@@ -103,11 +121,11 @@ def _read_signal(
             return None
         is_down = np.array([True])
     else:
-        side = side or levels.drawing_side(name)
+        side = side or levels.drawing_side(signal.name)
         if not side:
             for side in ("high", "low"):
                 is_down = levels.drawing(family, side)
-                undecided[_option(family, side)] = _describe(name, levels.values, is_down)
+                undecided[_option(family, side)] = _describe(signal, levels.values, is_down)
         is_down = levels.drawing(family, side)
     down = np.append(False, np.isin(values, levels.values[is_down]))[span_of_node]
     was_down = np.append(False, down[:-1])
@@ -128,11 +146,18 @@ def _read_signal(
     has_moved = (np.cumsum((kinds == RAPID) | feeds) > 0)[ends]
     is_in_place = (moves[ends] == moves[lifted - 1]) & (family != "extruder")
     if (is_in_place & has_moved).any():  # a stippled drawing may well begin at X0 Y0
-        has_moved |= ends >= machine.first_placed
+        has_moved |= ends >= first_placed
     dots = np.zeros(len(kinds), dtype=bool)
     dots[ends] = has_moved & is_in_place
-    description = _describe(name, levels.values, is_down)
-    return Reading(_option(family, side), description, draws, dots, len(lowered), undecided)
+    description = _describe(signal, levels.values, is_down)
+    option = _option(family, side)
+    return Reading(option, description, draws, dots, len(lowered), undecided, signal.codes)
+
+
+def _ignores_travel(kinds: Kinds, span_of_node: NDArray[np.int64]) -> bool:
+    """Whether each span that feeds also has a G0, as with air that is switched layer by layer."""
+    spans = np.unique(span_of_node[kinds == FEED])
+    return bool(spans.size and np.isin(spans, span_of_node[kinds == RAPID]).all())
 
 
 def _option(family: str, side: str) -> str:
@@ -141,13 +166,13 @@ def _option(family: str, side: str) -> str:
     return f"{family}-{side}" if side and family != "extruder" else family
 
 
-def _describe(name: str, values: Floats, is_down: Flags) -> str:
-    def listed(chosen: Floats, letter: str) -> str:
-        if len(chosen) > 2:
-            return f"{letter}{chosen[0]:g} to {letter}{chosen[-1]:g}"
-        return " and ".join(f"{letter}{value:g}" for value in chosen) or "nothing"
+def _describe(signal: Signal, values: Floats, is_down: Flags) -> str:
+    def listed(chosen: Floats) -> str:
+        letter = "Z" if family == "z" else "S"
+        names = [signal.labels[int(v)] if signal.labels else f"{letter}{v:g}" for v in chosen]
+        return f"{names[0]} to {names[-1]}" if names[2:] else " and ".join(names) or "nothing"
 
-    family, _, code = name.partition(" ")
+    family, _, code = signal.name.partition(" ")
     is_on_down = bool(values[is_down].any())
     if family == "extruder":
         return "extrusion (moves that advance E draw)"
@@ -155,8 +180,6 @@ def _describe(name: str, values: Floats, is_down: Flags) -> str:
         return "M3/M5 (M3 down, M5 up)" if is_on_down else "M3/M5 (M5 down, M3 up)"
     if family == "switch":
         return f"the switch {code} ({'on' if is_on_down else 'off'} is down)"
-    title = {"z": "Z height", "power": "S power"}.get(family, f"{code} servo")
-    letter = "Z" if family == "z" else "S"
-    return (
-        f"{title} ({listed(values[is_down], letter)} down, {listed(values[~is_down], letter)} up)"
-    )
+    titles = {"z": "Z steps" if code else "Z height", "power": "S power", "code": "its own codes"}
+    title = titles.get(family, f"{code} servo")
+    return f"{title} ({listed(values[is_down])} down, {listed(values[~is_down])} up)"

@@ -44,8 +44,9 @@ def read_gcode(data: bytes, flatness: Flatness, pen: str | None) -> Drawing:
     notes = [f"Pen convention: {reading.description}.", *machine.notes]
     if rapids := np.count_nonzero(draws & (np.array(machine.kinds) == RAPID)):
         notes.append(f"{rapids} G0 move(s) have the pen down and are drawn, unlike with pen g0.")
-    if machine.unknown_codes:
-        notes.append(f"Passed over: {', '.join(list(machine.unknown_codes)[:12])}.")
+    explained = {*reading.codes, *(name.removeprefix("switch ") for name in machine.signals)}
+    if unknown := [code for code, _, _ in machine.unknown.uses() if code not in explained]:
+        notes.append(f"Passed over: {', '.join(unknown[:12])}.")
     if len(layers) > 1:
         notes.append(f"The file stops {len(layers) - 1} time(s) for another pen.")
     return Drawing(layers, notes=tuple(notes))

@@ -4,8 +4,9 @@ import ast
 import math
 import operator
 import re
-from collections import Counter
 from collections.abc import Callable
+
+from dtnd.drawing.gcode.unknown import Form
 
 Words = list[tuple[str, str]]  # a letter, and its number as text; "" for a bare letter
 
@@ -21,8 +22,9 @@ _COMMENT = re.compile(
 _FREE_TEXT = re.compile(
     r"(?:N\d+\s*)?M0*(?:(0|1|6|600)|117|118|23|28|291|550|862\.\d)(?![\d.])(.*)"
 )
-# Grbl's and Makelangelo's own commands, and comments as scripts write them.
-_CONTROLLER_LINE = re.compile(r"\$|D\d+(?!.*G\d)|#(?:\s|$|[A-Z#!])")
+# Grbl's and Makelangelo's own commands.
+_CONTROLLER_LINE = re.compile(r"\$|D\d+(?!.*G\d)")
+_SCRIPT_COMMENT = re.compile(r"#(?:\s|$|[A-Z#!])")
 _INLINE_LASER = re.compile(r"(M0?[345])\s*I(?=\s*(?:S|$))")  # Marlin's flag, with no number
 _MACRO = re.compile(r"(?:N\d+\s+)?(_*[A-Z]{2}[A-Z_]*+)(.*)")
 _CONTROL_FLOW = re.compile(r"\b(?:SUB|ENDSUB|CALL|WHILE|REPEAT|IF|GOTO|DO)(?![A-Z_])")
@@ -61,21 +63,26 @@ class Lexer:
     def __init__(self) -> None:
         self._parameters: dict[str, float] = {}
         self.message = ""  # what the latest pause asked of the operator
-        self.passed_over: Counter[str] = Counter()  # the first few lines that are not G-code
+        self.unknown = Form("", (), "")  # the latest line that is not G-code
 
-    def words(self, line: str) -> Words:
+    def words(self, line: str) -> Words | None:
+        """None for a line that is not G-code."""
         line = line.upper()
         if _PLAIN_LINE.fullmatch(line):
             return _PLAIN_WORD.findall(line)
         line = _COMMENT.sub(" ", line).strip()
-        if not line or _CONTROLLER_LINE.match(line):
+        if not line or _SCRIPT_COMMENT.match(line):
             return []
+        if _CONTROLLER_LINE.match(line):
+            return self._unknown(line)
         if len(line) > _MAX_LINE_CHARACTERS:
             raise ValueError(f"it is over the limit of {_MAX_LINE_CHARACTERS} characters")
         if text := _FREE_TEXT.match(line):
             if not text[1]:
                 return []
             self.message = text[2].strip()
+            if text[1] == "1" and re.fullmatch(_NUMBER, self.message):
+                return [("M", "1"), ("S", self.message)]
             if not re.fullmatch(rf"(?:[A-Z]{_NUMBER}\s*)+", self.message):
                 return [("M", text[1])]
         if _CONTROL_FLOW.search(line) and re.match(r"(?:N\d+\s*)?(?:O[\d<]|IF|WHILE|GOTO)", line):
@@ -92,11 +99,11 @@ class Lexer:
             if re.match(r"(?:N\d+\s*)?M(?:[1-9]\d\d+|1[78]|84)(?![\d.])", line) and not re.match(
                 r"(?:N\d+\s*)?M(?:280|300|340|106)\b", line
             ):
-                return []  # a printer's set-up, such as "M84 X Y"
+                return self._unknown(line)  # a printer's set-up, such as "M84 X Y"
             return self._pass_over(line)
         return [(letter, number) for letter, number, _ in found]
 
-    def _macro(self, name: str, rest: str) -> Words:
+    def _macro(self, name: str, rest: str) -> Words | None:
         """Klipper's named commands, as the codes that do the same."""
         if pen := re.fullmatch(r"PEN[_ ]*(UP|DOWN)", name + rest):
             return [("M", "107" if pen[1] == "UP" else "106")]
@@ -104,14 +111,18 @@ class Lexer:
             return [("M", "280"), ("S", angle[1])]
         if name == "SET_GCODE_OFFSET" and re.search("[XY]", rest):
             raise ValueError("SET_GCODE_OFFSET would move the drawing, and is not supported")
-        return self._pass_over(name if "_" in name else name + rest)
+        return self._unknown(name + rest) if "_" in name else self._pass_over(name + rest)
 
-    def _pass_over(self, line: str) -> Words:
+    def _pass_over(self, line: str) -> Words | None:
         if _COULD_MOVE.search(line) or re.match(r"[XYZ]\s*[-+]?(?:NAN|INF)", line):
             raise ValueError(f"{line[:60]!r} is not letters each with a finite number")
-        if len(self.passed_over) < 12 or repr(line[:30]) in self.passed_over:
-            self.passed_over[repr(line[:30])] += 1
-        return []
+        return self._unknown(line)
+
+    def _unknown(self, line: str) -> Words | None:
+        line = re.sub(r"^N\d+\s*", "", line[:80])
+        numbers = tuple(map(float, re.findall(_NUMBER, line, re.ASCII)))
+        self.unknown = Form(repr(re.split(r"[\s=]", line)[0][:30]), numbers, repr(line))
+        return None
 
     def _substitute(self, line: str) -> str:
         """Carry out assignments, and replace parameters and [expressions] by their values."""

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from dtnd.drawing.choices import FONTS
 from dtnd.drawing.examples import lissajous, rabbit, rabbit_outline
 from dtnd.drawing.model import Drawing, TimedPath
 from dtnd.drawing.text import text_drawing
@@ -46,7 +47,7 @@ def test_lines_run_down_the_page_and_accents_sit_above_their_letters():
 
 @pytest.mark.parametrize(
     ("text", "height_mm", "message"),
-    [("a兔b€", 20, "'兔', '€'"), (" \n", 20, "empty"), ("a", float("nan"), "tall")],
+    [("a兔b☃", 20, "'兔', '☃'"), (" \n", 20, "empty"), ("a", float("nan"), "tall")],
 )
 def test_text_that_cannot_be_drawn_is_refused(text, height_mm, message):
     with pytest.raises(DtndError, match=message):
@@ -68,3 +69,21 @@ def test_the_lissajous_curve_has_the_papers_periods():
     assert path.times_s[-1] == 100
     assert np.interp(15, path.times_s, path.points_mm[:, 0]) == pytest.approx(30.9017, abs=1e-4)
     assert np.interp(15, path.times_s, path.points_mm[:, 1]) == pytest.approx(95.1057, abs=1e-4)
+
+
+@pytest.mark.parametrize("font", FONTS)
+def test_each_font_has_signs_accents_and_other_alphabets(font):
+    letters = "€°ß£±×µ²½©¿øÆŁőğşąệΩжЯ♥"
+    shapes = {np.concatenate(strokes_of(text_drawing(c, font=font))).tobytes() for c in letters}
+    assert len(shapes) == len(letters)
+    assert len(strokes_of(text_drawing("í", font=font))) <= len(
+        strokes_of(text_drawing("i", font=font))
+    )
+    assert box_mm(text_drawing("T", 21, font))[3] == pytest.approx(21, abs=1)
+
+
+def test_a_typed_backslash_n_starts_a_line():
+    assert_strokes(text_drawing(r"a\nb"), strokes_of(text_drawing("a\nb")))
+    assert box_mm(text_drawing(r"a\\nb"))[1] > -10
+    with pytest.raises(DtndError, match="sans, sans-bold"):
+        text_drawing("a", font="Comic")

@@ -1,72 +1,58 @@
-"""Lettering in Hershey's single-stroke sans-serif."""
+"""Lettering in single strokes."""
 
+import re
 import unicodedata
 
-from HersheyFonts import HersheyFonts
-
+from dtnd.drawing.choices import FONTS
+from dtnd.drawing.glyphs import CAP_HEIGHT, Stroke, glyph_of
 from dtnd.drawing.model import Drawing
 from dtnd.errors import DtndError
 
 MAX_CHARACTERS = 20_000
 
-# Font units, with y down.
-_CAP_LINE, _SMALL_LINE, _BASE_LINE, _LINE_PITCH = -12, -5, 9, 36
-_Stroke = list[tuple[float, float]]
-# The font has only ASCII. These marks stand on y = 0, which is the top of their letter.
-_ACCENTS: dict[str, list[_Stroke]] = {
-    "\N{COMBINING GRAVE ACCENT}": [[(-2, -6), (2, -3)]],
-    "\N{COMBINING ACUTE ACCENT}": [[(-2, -3), (2, -6)]],
-    "\N{COMBINING CIRCUMFLEX ACCENT}": [[(-3, -3), (0, -6), (3, -3)]],
-    "\N{COMBINING CARON}": [[(-3, -6), (0, -3), (3, -6)]],
-    "\N{COMBINING TILDE}": [[(-4, -3), (-2, -5), (2, -3), (4, -5)]],
-    "\N{COMBINING DIAERESIS}": [[(-3, -5), (-3, -3.5)], [(3, -5), (3, -3.5)]],
-    "\N{COMBINING RING ABOVE}": [[(0, -2), (-2, -4), (0, -6), (2, -4), (0, -2)]],
-}
-_CEDILLA = "\N{COMBINING CEDILLA}"
-_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
+_LINE_PITCH = 36
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200d\ufe0e\ufe0f\ufeff"))
 
 
-def text_drawing(text: str, height_mm: float = 20.0) -> Drawing:
-    """Left-aligned lines whose capitals are `height_mm` tall. The first baseline is y = 0."""
+def text_drawing(text: str, height_mm: float = 20.0, font: str = "sans") -> Drawing:
+    r"""Left-aligned lines whose capitals are `height_mm` tall. The first baseline is y = 0.
+
+    A typed \n starts a new line, and \\n stands for those two characters.
+    """
     if not 0.1 <= height_mm <= 4000:
         raise DtndError(f"Letters cannot be {height_mm:g} mm tall. Choose 0.1 to 4000 mm.")
     if len(text) > MAX_CHARACTERS:
         raise DtndError(f"The text is longer than {MAX_CHARACTERS} characters. Shorten it.")
-    glyphs = HersheyFonts(load_default_font="futural").all_glyphs
-    lines = text.translate(_PLAIN_PUNCTUATION).replace("\N{NO-BREAK SPACE}", " ").splitlines()
-    strokes: list[_Stroke] = []
-    unknown: dict[str, None] = {}
-    for row, line in enumerate(lines):
-        left = 0.0
-        for character in unicodedata.normalize("NFC", line.expandtabs(4)):
-            letter, *marks = list(unicodedata.normalize("NFD", character))
-            if not " " <= letter <= "~" or not set(marks) <= {*_ACCENTS, _CEDILLA} or marks[1:]:
-                unknown[character] = None
-                continue
-            glyph = glyphs[letter]
-            middle = left - glyph.left_offset
-            for stroke in _accented(letter, marks[0], glyph.strokes) if marks else glyph.strokes:
-                strokes.append(
-                    [(middle + x, _BASE_LINE - y - row * _LINE_PITCH) for x, y in stroke]
-                )
-            left += glyph.char_width
+    if font.lower() not in FONTS:
+        raise DtndError(f"There is no font {font!r}. Choose from {', '.join(FONTS)}.")
+    text = re.sub(r"\\(\\?)n", lambda typed: r"\n" if typed[1] else "\n", text)
+    strokes: list[Stroke] = []
+    unknown = ""
+    for row, line in enumerate(text.splitlines()):
+        lettered, _, missing = letter_line(line, font.lower())
+        strokes += [[p - 1j * row * _LINE_PITCH for p in stroke] for stroke in lettered]
+        unknown += missing
     if unknown:
+        names = ", ".join(map(repr, list(dict.fromkeys(unknown))[:20]))
         raise DtndError(
-            f"The single-stroke font has no {', '.join(map(repr, list(unknown)[:20]))}. Leave "
-            "them out, or set the text in Inkscape and choose Path > Object to Path."
+            f"The single-stroke fonts have no {names}. Leave them out, or set the text in an SVG "
+            "file, which can use any installed font."
         )
     if not strokes:
         raise DtndError("The text is empty. Give some letters to draw.")
-    scale = height_mm / (_BASE_LINE - _CAP_LINE)
+    scale = height_mm / CAP_HEIGHT
     return Drawing.from_strokes(
-        ([(x * scale, y * scale) for x, y in stroke] for stroke in strokes), "text"
+        ([(p.real * scale, p.imag * scale) for p in stroke] for stroke in strokes), "text"
     )
 
 
-def _accented(letter: str, mark: str, strokes: list[_Stroke]) -> list[_Stroke]:
-    if mark == _CEDILLA:
-        return [*strokes, [(0, _BASE_LINE), (2, _BASE_LINE + 3), (-1, _BASE_LINE + 5)]]
-    if letter in "ij":  # the accent takes the dot's place
-        strokes = [stroke for stroke in strokes if max(y for _, y in stroke) > _SMALL_LINE]
-    top = min(y for stroke in strokes for _, y in stroke)
-    return [*strokes, *([(x, top + y) for x, y in stroke] for stroke in _ACCENTS[mark])]
+def letter_line(line: str, font: str = "sans") -> tuple[list[Stroke], float, str]:
+    """One line's strokes and width in font units, and the characters that are left out."""
+    strokes, width, missing = [], 0.0, ""
+    for character in unicodedata.normalize("NFC", line.expandtabs(4).translate(_INVISIBLE)):
+        if glyph := glyph_of(character, font):
+            strokes += glyph.placed(width)
+            width += glyph.width
+        else:
+            missing += character
+    return strokes, width, missing

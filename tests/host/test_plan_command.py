@@ -143,5 +143,7 @@ def test_a_preview_replaces_an_earlier_one_but_never_the_drawing():
     facts("art.svg")
     for _ in range(2):
         assert run("preview", "art.path", "-o", "view.svg").exit_code == 0
-    assert "art.svg is a drawing" in run("preview", "art.path", "-o", "art.svg").stderr
+    assert (
+        "art.svg exists and is an SVG drawing" in run("preview", "art.path", "-o", "art.svg").stderr
+    )
     assert Path("art.svg").read_text() == TWO_PENS

@@ -10,8 +10,6 @@ import click
 
 from dtnd.cli.common import (
     FILE,
-    check_distinct,
-    check_output,
     config_option,
     emit,
     json_option,
@@ -20,6 +18,7 @@ from dtnd.cli.common import (
 )
 from dtnd.cli.plan_options import SIZE
 from dtnd.errors import DtndError
+from dtnd.files.outputs import check_distinct, check_output
 from dtnd.files.units import parse_length
 
 if TYPE_CHECKING:
@@ -55,9 +54,8 @@ def pattern_command(output: Path, paper: Size | None, config: Path | None, as_js
     """Plan the marks. Beside the path file go a picture of what to measure and a table to fill."""
     from dtnd.calibration.pattern import Pattern
     from dtnd.report.summary import duration
-    from dtnd_firmware.path_header import MAGIC
 
-    check_output(output, ".path", MAGIC)
+    check_output(output, "path")
     check_distinct(output, output.with_suffix(".csv"), output.with_suffix(".png"))
     pattern = Pattern.of(load_settings(config), paper)
     files = pattern.save(output)
@@ -96,7 +94,7 @@ def fit_command(
 
     check_distinct(source, output)
     if output != config:
-        check_output(output, ".toml")
+        check_output(output, "settings")
     calibration = Calibration.of(config, output, backlash, ruler_error)
     sheet, readings = read_readings(source) if source else (None, ())
     sheet = sheet or calibration.sheet_of(calibration.blank_sheet(paper), readings)

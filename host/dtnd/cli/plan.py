@@ -9,8 +9,6 @@ import click
 
 from dtnd.cli.common import (
     FILE,
-    check_distinct,
-    check_output,
     config_option,
     emit,
     json_option,
@@ -20,8 +18,8 @@ from dtnd.cli.common import (
 from dtnd.cli.plan_options import SIZE, planning_options
 from dtnd.cli.progress_bar import shown_progress
 from dtnd.errors import DtndError
+from dtnd.files.outputs import check_distinct, check_output
 from dtnd.planning.options import PlanOptions
-from dtnd_firmware.path_header import MAGIC
 
 if TYPE_CHECKING:
     from dtnd.pathfile import PathFile
@@ -62,7 +60,7 @@ def plan_command(
     if len(sources) != 1:
         raise DtndError("Name one thing to draw: a file, --text or --example.")
     output = output or Path(f"{Path(getattr(sources[0], 'name', 'text')).stem}.path")
-    check_output(output, ".path", MAGIC)
+    check_output(output, "path")
     settings = load_settings(config)
     room_bytes = estimated_room_bytes(settings)
     max_bytes = part_size * 1000 if part_size else min(_PART_BYTES, room_bytes) if split else None
@@ -108,7 +106,7 @@ def _save(parts: "Sequence[PathFile]", output: Path) -> list[Path]:
     files = [output.with_stem(output.stem + n) for n in numbers] if len(parts) > 1 else [output]
     with ExitStack() as stack:
         for part, file in zip(parts, files, strict=True):
-            check_output(file, ".path", MAGIC)
+            check_output(file, "path")
             stack.enter_context(replacing(file)).write_bytes(part.data)
     return files
 

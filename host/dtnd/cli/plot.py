@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from dtnd.cli.common import FILE, check_distinct, check_output, config_option, emit, json_option
+from dtnd.cli.common import FILE, config_option, emit, json_option
+from dtnd.files.outputs import check_distinct, check_output
 
 
 @click.command("plot")
@@ -39,7 +40,7 @@ def plot_command(
     log = read_log(source)
     output = output or Path(f"{source.stem}.png")
     check_distinct(source, output, table, path_file)
-    check_output(table, ".csv", b"t_s,")
+    check_output(table, "table")
     path = path_of_log(source, log.path_crc, path_file)
     with ExitStack() as outputs:
         if table:

@@ -6,14 +6,13 @@ import click
 
 from dtnd.cli.common import (
     FILE,
-    check_distinct,
-    check_output,
     config_option,
     emit,
     json_option,
     load_settings,
 )
 from dtnd.cli.progress_bar import shown_progress
+from dtnd.files.outputs import check_distinct, check_output
 
 
 @click.command("simulate")
@@ -47,15 +46,14 @@ def simulate_command(
     from dtnd.pathfile import read_path
     from dtnd.report.log_summary import describe, summarise
     from dtnd.simulation.dry_run import dry_run
-    from dtnd_firmware.log import MAGIC
 
     settings, path = load_settings(config), read_path(source)
     check_path(path.data, str(source), settings)
     if machine and not report:
         report = (output or source).with_suffix(".png")
     check_distinct(source, output, trace, report)
-    check_output(output, ".log", MAGIC)
-    check_output(trace, ".csv", b"t_s,")
+    check_output(output, "log")
+    check_output(trace, "table")
     with shown_progress() as progress:
         log = dry_run(
             path,

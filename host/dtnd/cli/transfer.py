@@ -9,6 +9,7 @@ from dtnd.cli.board_options import Result, board_command, force_option
 from dtnd.cli.common import FILE
 from dtnd.cli.progress_bar import shown_progress
 from dtnd.files.disk import replacing
+from dtnd.files.outputs import check_output
 
 if TYPE_CHECKING:
     from dtnd.board.plotter import Plotter
@@ -34,6 +35,7 @@ def upload_command(plotter: "Plotter", source: Path, force: bool) -> Result:
 @click.option("--force", is_flag=True, help="Pause a drawing that is under way.")
 def pull_command(plotter: "Plotter", output: Path, force: bool) -> Result:
     """Fetch the last job's log, for `dtnd plot`."""
+    check_output(output, "log")
     with replacing(output) as scratch, shown_progress() as progress:
         size = scratch.write_bytes(plotter.pull(force, progress))
     return {"file": str(output), "bytes": size}, f"Wrote {output} ({size:,} bytes)."

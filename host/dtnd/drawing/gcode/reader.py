@@ -49,7 +49,7 @@ def read_gcode(data: bytes, flatness: Flatness, pen: str | None) -> Drawing:
         notes.append(f"Passed over: {', '.join(unknown[:12])}.")
     if len(layers) > 1:
         notes.append(f"The file stops {len(layers) - 1} time(s) for another pen.")
-    return Drawing(layers, notes=tuple(notes))
+    return Drawing(layers, notes=tuple(notes), is_program=True)
 
 
 def _layers(

@@ -114,6 +114,7 @@ def clones(levels, copies, first=LINE):
         (lambda: "<svg>" + "<g>" * 100_000, "nested deeper"),
         (lambda: "<svg>" + '<circle r="9000"/>' * 4000 + "</svg>", "4,000,000 points"),
         (lambda: f"<svg><style>{'*' * 3_000_000}</style></svg>", "style sheets"),
+        (lambda: f"<svg><style>a{' g' * 20}{{x:0}}</style>{'<g>' * 60}{'</g>' * 60}</svg>", "work"),
         (lambda: gzip.compress(b" " * 10_000_000) * 200, "when unpacked"),
         (lambda: gzip.compress(b"<svg/>")[:-9], "damaged"),
         (lambda: f'<svg><path d="M0 0{"h1" * 4_100_000}"/></svg>', "commands"),

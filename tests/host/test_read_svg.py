@@ -226,6 +226,8 @@ def test_a_white_fill_over_or_beside_ink_is_outlined_with_that_pen(read, x):
         '<g color="red" stroke="currentColor"><line stroke="inherit"/></g>',
         '<defs><line id="a"/></defs><use href="#a" stroke="rgb(100%, 0%, 0%)"/>',
         '<line fill="RGB(255 0 0)"/>',
+        "<style>g ~ :not(g):last-of-type{stroke:hsl(0 100% 50%)}</style><g/><line/>",
+        '<style>g:has(>line:nth-child(1))+*{stroke:red}</style><g><line fill="none"/></g><line/>',
     ],
 )
 def test_the_cascade_chooses_the_colour(read, body):
@@ -261,7 +263,7 @@ def test_layers_follow_inkscape_or_colour(read, mode, expected):
         ('<line x2="1" fill="none"/>', "no visible stroke"),
         ('<circle r="1" fill="url(#Dots)" stroke="red"/><pattern id="Dots"/>', "1 pattern fill"),
         ('<hatch id="h"/><g style="fill: url(\'#h\') red"><circle r="1"/></g>', "1 pattern fill"),
-        ("<style>g ~ g {display:none}</style>", "not applied"),
+        ("<style>g:unheard-of {display:none}</style>", "not applied"),
     ],
 )
 def test_what_cannot_be_drawn_is_named(read, body, remark):

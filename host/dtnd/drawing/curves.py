@@ -100,13 +100,13 @@ class Curves:
         """Apply to each node, and the curve that leads to it, its own row (a, b, c, d, e, f)."""
         x_axis, y_axis, origin = matrices.view(np.complex128).T
 
-        def turned(vectors: Points, rows: Indices) -> Points:
+        def linear(vectors: Points, rows: Indices) -> Points:
             return np.asarray(vectors.real * x_axis[rows] + vectors.imag * y_axis[rows])
 
         cubic_rows = matrix_of_node[self.cubic_ends, None]
-        self.nodes = turned(self.nodes, matrix_of_node) + origin[matrix_of_node]
-        self.cubic_controls = turned(self.cubic_controls, cubic_rows) + origin[cubic_rows]
-        self.arc_radii = turned(self.arc_radii, matrix_of_node[self.arc_ends, None])
+        self.nodes = linear(self.nodes, matrix_of_node) + origin[matrix_of_node]
+        self.cubic_controls = linear(self.cubic_controls, cubic_rows) + origin[cubic_rows]
+        self.arc_radii = linear(self.arc_radii, matrix_of_node[self.arc_ends, None])
 
     def boxes(self, line_of_node: Callable[[int], int]) -> tuple[Floats, Floats]:
         """The lowest and highest (x, y) of each node and its curve; a little small, if anything.
@@ -115,17 +115,13 @@ class Curves:
         """
         low, high = _as_xy(self.nodes).copy(), _as_xy(self.nodes).copy()
         for ends, evaluate in self._kinds():
-            curve_low, curve_high = low[ends], high[ends]
             for eighth in range(8):
                 points = _as_xy(evaluate(np.arange(len(ends)), np.full(len(ends), eighth / 8)))
-                curve_low, curve_high = (
-                    np.minimum(curve_low, points),
-                    np.maximum(curve_high, points),
-                )
-            low[ends], high[ends] = curve_low, curve_high
-        if not (is_sane := np.maximum(-low, high) <= MAX_COORDINATE_MM).all():
+                low[ends] = np.minimum(low[ends], points)
+                high[ends] = np.maximum(high[ends], points)
+        if not (is_in_range := np.maximum(-low, high) <= MAX_COORDINATE_MM).all():
             raise DtndError(
-                f"line {line_of_node(int(is_sane.argmin()) // 2)}: a coordinate is infinite or "
+                f"line {line_of_node(int(is_in_range.argmin()) // 2)}: a coordinate is infinite or "
                 f"beyond {MAX_COORDINATE_MM:g} mm. Correct or delete it."
             )
         return low, high
@@ -136,8 +132,10 @@ class Curves:
         start, end = self.nodes[self.cubic_ends - 1], self.nodes[self.cubic_ends]
         first, second = self.cubic_controls.T
         # A chord over a step h strays by at most h² / 8 times the largest second derivative.
-        bend = 6 * np.maximum(abs(start - 2 * first + second), abs(first - 2 * second + end))
-        pieces[self.cubic_ends] = np.sqrt(bend / (8 * flatness_mm))
+        second_derivative = 6 * np.maximum(
+            abs(start - 2 * first + second), abs(first - 2 * second + end)
+        )
+        pieces[self.cubic_ends] = np.sqrt(second_derivative / (8 * flatness_mm))
         radius, quarter_on = self.arc_radii.T
         major_mm = (abs(radius + 1j * quarter_on) + abs(radius - 1j * quarter_on)) / 2
         per_radian = np.maximum(np.sqrt(major_mm / (8 * flatness_mm)), 4 / math.pi)
@@ -174,8 +172,8 @@ class Curves:
             return np.asarray(quarter_on * np.sin(angle) - 2 * radius * np.sin(angle / 2) ** 2)
 
         # Rounded G-code ends a little off its circle; spread that along the arc.
-        miss = self.nodes[ends] - start - offset(sweep)
-        return np.asarray(start + offset(t * sweep) + t * miss)
+        gap = self.nodes[ends] - start - offset(sweep)
+        return np.asarray(start + offset(t * sweep) + t * gap)
 
 
 def _inner_points(counts: Indices) -> Iterator[tuple[Indices, Indices]]:

@@ -11,6 +11,7 @@ MAX_SVG_ATTRIBUTES = 2_000_000
 MAX_SVG_NUMBERS = 8_000_000  # with the commands, in paths and polygons, after expanding `use`
 MAX_SVG_PATH_CHARACTERS = 20_000_000
 MAX_SVG_DEPTH = 200
+MAX_SVG_SHEET_CHARACTERS = 2_000_000  # embedded fonts aside
 MAX_SVG_STYLE_STEPS = 5_000_000  # comparisons of a selector with an element
 MAX_HPGL_INSTRUCTIONS = 2_000_000
 MAX_LABEL_CHARACTERS = 100_000

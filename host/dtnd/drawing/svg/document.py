@@ -3,6 +3,7 @@
 import gzip
 import io
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
@@ -27,11 +28,18 @@ class Element:
     parent: "Element | None"
     children: list["Element"] = field(default_factory=list)
     has_text: bool = False
+    text = ""  # this and the next three are what cssselect2 asks of an element
+    attrib = property(lambda self: self.attributes)
+
+    def __iter__(self) -> Iterator["Element"]:
+        return iter(self.children)
+
+    def get(self, name: str, default: str = "") -> str:
+        return self.attributes.get(name, default)
 
     @property
     def link(self) -> str:
-        xlink = self.attributes.get("http://www.w3.org/1999/xlink href", "")
-        return self.attributes.get("href", xlink).strip()
+        return self.get("href", self.get("http://www.w3.org/1999/xlink href")).strip()
 
     def error(self, problem: str) -> DtndError:
         return DtndError(f"line {self.line}: {problem}")

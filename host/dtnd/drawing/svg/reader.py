@@ -7,7 +7,7 @@ import numpy as np
 
 from dtnd.drawing.curves import Curves, Flatness, Floats
 from dtnd.drawing.model import Drawing, Layer, layer_of
-from dtnd.drawing.svg.css import apply_styles
+from dtnd.drawing.svg.css import apply_styles, too_complex
 from dtnd.drawing.svg.document import Element, check_expansion, parse_document
 from dtnd.drawing.svg.scene import WHITE, Scene, Shape, is_layer, label
 from dtnd.errors import DtndError
@@ -18,14 +18,15 @@ _MAX_OVERLAP_TESTS = 20_000_000
 
 def read_svg(data: bytes, flatness: Flatness, layer_mode: str) -> Drawing:
     document = parse_document(data)
-    notes = apply_styles(document)
+    try:
+        notes = apply_styles(document)
+    except RecursionError:
+        raise too_complex() from None
     check_expansion(document)
     scene = Scene(document)
     shapes = scene.shapes
     if not shapes:
-        causes = [*notes, *scene.notes([])] or [
-            "It has no shapes. Check that it is the right file."
-        ]
+        causes = notes + scene.notes([]) or ["It has no shapes. Check that it is the right file."]
         raise DtndError(" ".join(["there is nothing to draw.", *causes]))
     curves = scene.tracer.curves()
     firsts = np.array([shape.first_node for shape in shapes])
@@ -35,7 +36,7 @@ def read_svg(data: bytes, flatness: Flatness, layer_mode: str) -> Drawing:
     low, high = curves.boxes(lambda node: shapes[shape_of_node[node]].line)
     low, high = np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)
 
-    colours = _pen_colours(scene.shapes, _backdrop_count(scene, curves), low, high)
+    colours = _pen_colours(scene.shapes, _background_count(scene, curves), low, high)
     is_drawn = np.array([colour is not None for colour in colours])
     notes += scene.notes([shape for shape, drawn in zip(shapes, is_drawn, strict=True) if drawn])
     if not is_drawn.all():
@@ -55,7 +56,7 @@ def read_svg(data: bytes, flatness: Flatness, layer_mode: str) -> Drawing:
     )
 
 
-def _backdrop_count(scene: Scene, curves: Curves) -> int:
+def _background_count(scene: Scene, curves: Curves) -> int:
     """How many of the first shapes are unstroked rectangles that fill the page."""
     if not scene.page_mm:
         return 0
@@ -76,12 +77,12 @@ def _backdrop_count(scene: Scene, curves: Curves) -> int:
 
 
 def _pen_colours(
-    shapes: list[Shape], backdrops: int, low: Floats, high: Floats
+    shapes: list[Shape], backgrounds: int, low: Floats, high: Floats
 ) -> list[str | None]:
     """Each shape's pen, or None for fills that only stand for the paper."""
     paints = [shape.paint for shape in shapes]
-    colours = [None if i < backdrops else paint.colour for i, paint in enumerate(paints)]
-    paper = paints[backdrops - 1].colour if backdrops else WHITE
+    colours = [None if i < backgrounds else paint.colour for i, paint in enumerate(paints)]
+    paper = paints[backgrounds - 1].colour if backgrounds else WHITE
     blanks = [i for i, p in enumerate(paints) if colours[i] == paper and not p.is_stroked]
     is_ink = np.array([colour is not None for colour in colours])
     is_ink[blanks] = False

@@ -25,7 +25,7 @@ _PAINT_LINK = re.compile(r"""url\(\s*["']?#([^"')\s]+)""")
 _ORIGIN_WORDS = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
 
 # What a pen cannot do, and the cure.
-_REMARKS = {
+_NOTES = {
     "text": "{} live text object(s) are not drawn. In Inkscape choose Path > Object to Path, or "
     "Extensions > Text > Hershey Text.",
     "image": "{} bitmap or linked image(s) are not drawn. In Inkscape choose Path > Trace Bitmap.",
@@ -56,7 +56,7 @@ class Paint(NamedTuple):
     colour: str
     is_stroked: bool
     is_fill: bool  # only a fill shows, so its edge runs back to the start
-    remarks: tuple[str, ...]
+    note_kinds: tuple[str, ...]
 
 
 class Shape(NamedTuple):
@@ -80,8 +80,7 @@ def is_layer(element: Element | None) -> bool:
 
 
 def label(element: Element | None) -> str:
-    attributes = element.attributes if element else {}
-    return (attributes.get(_INKSCAPE + "label") or attributes.get("id", ""))[:_MAX_WORD]
+    return (element.get(_INKSCAPE + "label") or element.get("id"))[:_MAX_WORD] if element else ""
 
 
 class Scene:
@@ -93,7 +92,7 @@ class Scene:
         self.matrices = array("d")
         self.page_mm: tuple[float, float] | None = None
         self._document = document
-        self._remarks: Counter[str] = Counter()
+        self._note_counts: Counter[str] = Counter()
         self._pattern_ids = {
             _keyword(name) for name, one in document.by_id.items() if one.tag in _PATTERNS
         }
@@ -101,10 +100,12 @@ class Scene:
         self._visit(document.elements[0], _Context(to_mm, Viewport(300, 150), (), None))
 
     def notes(self, drawn: list[Shape]) -> list[str]:
-        counts = self._remarks + Counter(kind for shape in drawn for kind in shape.paint.remarks)
+        counts = self._note_counts + Counter(
+            kind for shape in drawn for kind in shape.paint.note_kinds
+        )
         if not drawn:
             del counts["pixels"]  # no size would help
-        return [text.format(counts[kind]) for kind, text in _REMARKS.items() if counts[kind]]
+        return [text.format(counts[kind]) for kind, text in _NOTES.items() if counts[kind]]
 
     def _visit(self, element: Element, outer: _Context, use: Element | None = None) -> None:
         tag, attributes = element.tag, element.attributes
@@ -115,11 +116,11 @@ class Scene:
         if _keyword(attributes.get("display", "")) == "none" or (
             "opacity" in attributes and values.is_zero(attributes["opacity"])
         ):
-            self._remarks["hidden"] += 1
+            self._note_counts["hidden"] += 1
             return
         for name in ("clip-path", "mask"):
             if name in attributes and _keyword(attributes[name]) != "none":
-                self._remarks["clip"] += 1
+                self._note_counts["clip"] += 1
         try:
             context = _enter(element, outer)
             if tag in SHAPES:
@@ -135,12 +136,12 @@ class Scene:
             ) from error
         if tag in _TEXTS or tag == "image":
             if _is_visible(context.style) and (tag == "image" or element.has_text):
-                self._remarks["image" if tag == "image" else "text"] += 1
+                self._note_counts["image" if tag == "image" else "text"] += 1
         elif tag == "use":
             if target := self._document.target(element):
                 self._visit(target, context, element)
             else:
-                self._remarks["link"] += 1
+                self._note_counts["link"] += 1
         elif context.viewport.width and context.viewport.height:
             if tag == "g" and (context.group is None or is_layer(element)):
                 context = context._replace(group=element)
@@ -185,7 +186,7 @@ class Scene:
             for text in texts
         )
         if not any(text.endswith(("mm", "cm", "in", "pt", "pc", "q")) for text in texts):
-            self._remarks["pixels"] = 1
+            self._note_counts["pixels"] = 1
         if box:
             if width is None:
                 width = box[2] if height is None else height * box[2] / box[3]
@@ -199,19 +200,20 @@ class Scene:
     def _add_shape(self, element: Element, context: _Context) -> None:
         paint = _paint(context.style)
         if paint is None:
-            self._remarks["unpainted" if _is_visible(context.style) else "hidden"] += 1
+            self._note_counts["unpainted" if _is_visible(context.style) else "hidden"] += 1
             return
         a, b, c, d, _, _ = context.matrix
         if a == b == c == d == 0:  # scale(0) is a way to hide things
-            self._remarks["hidden"] += 1
+            self._note_counts["hidden"] += 1
             return
         first_node = len(self.tracer)
         self.tracer.trace(element.tag, element.attributes, context.viewport, paint.is_fill)
         if len(self.tracer) > first_node:
             self.shapes.append(Shape(first_node, element.line, paint, context.group))
             self.matrices.extend(context.matrix)
-            if self._pattern_ids and _fill_link(context.style) in self._pattern_ids:
-                self._remarks["pattern"] += 1
+            link = self._pattern_ids and _PAINT_LINK.match(dict(context.style).get("fill", ""))
+            if link and link[1] in self._pattern_ids:
+                self._note_counts["pattern"] += 1
 
 
 def _keyword(text: str) -> str:
@@ -229,11 +231,6 @@ def _is_selected(attributes: dict[str, str]) -> bool:
 
 def _is_visible(style: _Style) -> bool:
     return dict(style).get("visibility") not in ("hidden", "collapse")
-
-
-def _fill_link(style: _Style) -> str | None:
-    link = _PAINT_LINK.match(dict(style).get("fill", ""))
-    return link[1] if link else None
 
 
 def _at_corner(attributes: dict[str, str], context: _Context) -> Matrix:
@@ -294,11 +291,11 @@ def _paint(inherited: _Style) -> Paint | None:
     shown = stroke or fill
     if not (shown and _is_visible(inherited)):
         return None
-    remarks = {
+    note_kinds = {
         "fill": not stroke and "fill" in style,
         "dash": stroke
         and style.get("stroke-dasharray", "none").strip("0,. px") not in ("none", ""),
         "marker": any(style.get(name, "none") != "none" for name in _MARKERS),
     }
-    kinds = tuple(kind for kind, applies in remarks.items() if applies)
+    kinds = tuple(kind for kind, applies in note_kinds.items() if applies)
     return Paint(shown, bool(stroke), "fill" in kinds, kinds)

@@ -1,7 +1,4 @@
-"""Path data and the basic shapes, traced into a sketch in their own coordinates.
-
-svgelements makes several objects for each point, and drops whatever follows a mistake.
-"""
+"""Path data and the basic shapes, traced into a sketch in their own coordinates."""
 
 import cmath
 import math

@@ -1,14 +1,12 @@
 """Attribute values: numbers, lengths, colours, transforms and viewports.
 
-Each raises ValueError on text that it cannot read, where svgelements would guess.
+Each raises ValueError on text that it cannot read.
 """
 
 import math
 import re
 from functools import lru_cache
 from typing import NamedTuple
-
-import svgelements
 
 MM_PER_PX = 25.4 / 96
 NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
@@ -26,6 +24,7 @@ _ARGUMENT = re.compile(rf"({NUMBER})(px|deg|rad|grad|turn)?+|([^\s,])")
 _ARGUMENT_COUNTS = {"matrix": (6,), "rotate": (1, 3), "translate": (1, 2), "scale": (1, 2)} | {
     name + axis: (1,) for name in ("skew", "translate", "scale") for axis in "xy"
 }
+_DEGREES = {"rad": 180 / math.pi, "grad": 0.9, "turn": 360}
 _MAX_TRANSFORM_CHARACTERS = 10_000
 
 
@@ -71,17 +70,17 @@ def is_zero(text: str) -> bool:
 def colour(paint: str) -> str | None:
     """A paint as #rrggbb, or None if it leaves no mark. Gradients and patterns count as black."""
     paint = paint.strip().lower()
-    if paint.startswith("url") or len(paint) > 100:
-        return "#000000"
-    if paint.startswith("#"):
-        paint = paint.split()[0]  # an ICC colour may follow
-    elif "," not in paint:  # the newer form, rgb(0 0 0 / 50%)
-        paint = re.sub(r"(?<=[\d%])[\s/]+(?=[\d.])", ",", paint)
+    if paint in ("none", "black", "white"):
+        return {"black": "#000000", "white": "#ffffff"}.get(paint)
+    if plain := re.match(r"#[0-9a-f]{6}\b", paint):  # an ICC colour may follow
+        return plain[0]
+    from tinycss2.color4 import parse_color
+
     try:
-        parsed = svgelements.Color(paint)
-    except (ValueError, OverflowError):
+        *rgb, alpha = parse_color(paint[:100].partition(" icc-color")[0]).to("srgb")
+    except (AttributeError, NotImplementedError, ValueError, OverflowError):
         return "#000000"
-    return str(parsed.hexrgb) if parsed.value is not None and parsed.alpha else None
+    return "#" + bytes(round(255 * min(1, max(0, part))) for part in rgb).hex() if alpha else None
 
 
 def multiply(outer: Matrix, inner: Matrix) -> Matrix:
@@ -114,18 +113,28 @@ def transform(text: str) -> Matrix:
         if stray or len(arguments) not in _ARGUMENT_COUNTS.get(name, ()):
             raise problem
         try:
-            values = [float(value) for value, _, _ in arguments]
-            if name == "matrix":  # most transforms are these, and svgelements is slow
-                a, b, c, d, e, f = values
-            else:
-                units = (unit.removesuffix("px") for _, unit, _ in arguments)
-                plain = ",".join(f"{v!r}{unit}" for v, unit in zip(values, units, strict=True))
-                step = svgelements.Matrix(f"{name}({plain})")
-                a, b, c, d, e, f = (float(step[index]) for index in range(6))
-        except (ValueError, IndexError, TypeError):
+            values = [float(value) * _DEGREES.get(unit, 1) for value, unit, _ in arguments]
+            matrix = multiply(matrix, _step(name, *values))
+        except ValueError:
             raise problem from None
-        matrix = multiply(matrix, (a, b, c, d, e, f))
     return matrix
+
+
+def _step(name: str, first: float, *rest: float) -> Matrix:
+    if name == "matrix":
+        b, c, d, e, f = rest
+        return first, b, c, d, e, f
+    if name == "rotate":
+        cosine, sine = math.cos(math.radians(first)), math.sin(math.radians(first))
+        x, y = rest or (0, 0)
+        return shifted((cosine, sine, -sine, cosine, x, y), -x, -y)
+    neutral = float(name.startswith("scale"))
+    x, y = first, rest[0] if rest else first if name == "scale" else neutral
+    if name.endswith("y"):
+        x, y = y, x
+    if name.startswith("skew"):
+        return 1, math.tan(math.radians(y)), math.tan(math.radians(x)), 1, 0, 0
+    return (x, 0, 0, y, 0, 0) if neutral else (1, 0, 0, 1, x, y)
 
 
 def view_box(text: str | None) -> list[float] | None:
@@ -139,10 +148,12 @@ def view_box(text: str | None) -> list[float] | None:
 
 def fit_view_box(box: list[float], width: float, height: float, aspect: str) -> Matrix:
     """The transform from a viewBox to a viewport at the origin."""
-    # svgelements rounds to twelve decimals, so it is given a box of unit width at the origin.
-    x, y, unit = box[0], box[1], box[2]
-    aspect = " ".join(aspect.replace("defer", "").split()) or "xMidYMid"
-    if not (math.isfinite(width + height) and 1e-9 < box[3] / unit < 1e9):
+    x, y, box_width, box_height = box
+    scale_x, scale_y, aspect = width / box_width, height / box_height, aspect.lower()
+    if not math.isfinite(scale_x + scale_y):
         raise ValueError("the page or its viewBox is too large or too thin")
-    fit = svgelements.Viewbox.viewbox_transform(0, 0, width, height, 0, 0, 1, box[3] / unit, aspect)
-    return multiply(transform(fit), (1 / unit, 0, 0, 1 / unit, -x / unit, -y / unit))
+    if "none" not in aspect:
+        scale_x = scale_y = (max if "slice" in aspect else min)(scale_x, scale_y)
+    along_x, along_y = (0.5 + ((a + "max" in aspect) - (a + "min" in aspect)) / 2 for a in "xy")
+    left, top = along_x * (width - scale_x * box_width), along_y * (height - scale_y * box_height)
+    return shifted((scale_x, 0, 0, scale_y, left, top), -x, -y)

@@ -8,9 +8,12 @@ import numba
 import numpy as np
 import pytest
 
+from dtnd.errors import CancelledError
 from dtnd.install.bundle import compiled_package
 from dtnd.native import loader
+from dtnd.native.first_use import first_use
 from dtnd.native.loader import kernel
+from dtnd.progress import Progress
 
 PROGRAM = """
 import sys
@@ -107,3 +110,32 @@ def test_an_array_with_gaps_is_refused():
 
     with pytest.raises(TypeError, match="contiguous"):
         first(np.ones((4, 2))[:, 0])
+
+
+def test_the_rehearsal_compiles_what_a_plan_needs(tmp_path):
+    program = """
+import sys
+from dtnd.planning.motion import plan_route
+from dtnd.planning.route import Route
+from dtnd.settings import Settings
+plan_route(Route.from_strokes([[(0, 0), (20, 5), (9, 30)], [(5, 5)]]), Settings(), {})
+sys.exit("numba" in sys.modules)
+"""
+    for arguments in (["-m", "dtnd.planning.rehearsal"], ["-c", program]):
+        environment = {**os.environ, "DTND_CACHE": str(tmp_path)}
+        subprocess.run([sys.executable, *arguments], env=environment, check=True)
+
+
+def test_compiling_is_announced_and_can_be_cancelled(tmp_path, monkeypatch):
+    monkeypatch.setenv("DTND_CACHE", str(tmp_path))
+    stages = []
+
+    @kernel
+    def twice(number):
+        return 2 * number
+
+    with pytest.raises(CancelledError), first_use(Progress(cancelled=True)):
+        twice(1)
+    with first_use(Progress(lambda stage, _: stages.append(stage))):
+        assert (twice(1), twice(2)) == (2, 4)
+    assert stages == ["Compiling, for the first use only"]

@@ -14,6 +14,7 @@ import hashlib
 import os
 import sys
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType
@@ -39,6 +40,10 @@ _RESULT_TYPES: dict[bytes, Any] = {
 }
 
 
+before_compiling: ContextVar[Callable[[], None] | None] = ContextVar("announce", default=None)
+_rehearsed: ContextVar[dict[Any, Any] | None] = ContextVar("rehearsed", default=None)
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` at its first call, once for each set of argument types."""
     if os.environ.get("DTND_INTERPRET"):
@@ -53,6 +58,9 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
         _flatten(arguments, kinds, words)
         signature = tuple(kinds)
         if signature not in entries:
+            if (calls := _rehearsed.get()) is not None:
+                calls[source, signature] = arguments
+                return source(*arguments)
             entries[signature] = _load(_object_code(source, arguments, signature))
         entry, result_type = entries[signature]
         result, exception = result_type(), ctypes.c_void_p()
@@ -63,6 +71,21 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
     call.python = function  # type: ignore[attr-defined]
     return cast(Callable[P, R], call)
+
+
+def compile_in_reverse(work: Callable[[], object]) -> None:
+    """Do a little work with its kernels as Python, then compile them from the last to the first.
+
+    Another process, which compiles them as it comes to them, is met half way.
+    """
+    calls: dict[Any, Any] = {}
+    token = _rehearsed.set(calls)
+    try:
+        work()
+    finally:
+        _rehearsed.reset(token)
+    for (source, signature), arguments in reversed(calls.items()):
+        _object_code(source, arguments, signature)
 
 
 def _flatten(values: tuple[Any, ...], kinds: list[object], words: list[object]) -> None:
@@ -129,8 +152,8 @@ def _object_code(function: FunctionType, arguments: tuple[Any, ...], signature: 
 
 def _compile(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
     """The name of the result's type on a line of its own, and then an object file."""
-    if sys.stderr.isatty():
-        print(f"Compiling {function.__name__} (first use only)", file=sys.stderr)
+    if announce := before_compiling.get():
+        announce()
     import llvmlite.binding as llvm
     import numba
 

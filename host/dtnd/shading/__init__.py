@@ -1,0 +1,1 @@
+"""Tone as ink: photos and filled shapes become strokes of the owner's pen."""

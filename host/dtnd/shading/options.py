@@ -1,0 +1,70 @@
+"""The owner's choices for shading. It is light, so that `--help` can list them."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
+
+from dtnd.errors import DtndError
+
+STYLES = {
+    "lines": "Engraved shading with traced edges, which keep faces sharp",
+    "wave": "One unbroken wavy line, in rows",
+    "spiral": "One unbroken wavy line, from the middle outwards",
+    "crosshatch": "Straight lines, crossed more often where it is dark",
+    "sketch": "A scribble that follows the forms",
+    "trace": "Centre lines, for scanned line art and handwriting",
+}
+MAX_PENS = 8
+MIN_TIME_S = 60.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShadeOptions:
+    """How tone becomes ink. `crop`, `brightness`, `contrast` and `pens` are for photos only."""
+
+    style: Annotated[str, Meta(description="One of STYLES")] = "lines"
+    crop: Annotated[
+        tuple[float, float, float, float] | None,
+        Meta(description="The left, top, right and bottom edges to keep, from 0 to 1"),
+    ] = None
+    brightness: Annotated[float, Meta(ge=-1, le=1, description="Lighter or darker")] = 0.0
+    contrast: Annotated[float, Meta(ge=-1, le=1, description="Harder or softer")] = 0.0
+    darkest: Annotated[
+        float, Meta(ge=0.1, le=1, description="How much of the paper is inked for black")
+    ] = 1.0
+    angle: Annotated[
+        float | None,
+        Meta(description="Degrees anticlockwise from level; or else the machine's fast direction"),
+    ] = None
+    time_s: Annotated[
+        float | None, Meta(description="Make the best picture that can be drawn in this time")
+    ] = None
+    pens: Annotated[
+        tuple[str, ...], Meta(description="The colours to separate a photo into, as #rrggbb")
+    ] = ()
+
+    def __post_init__(self) -> None:
+        if self.style not in STYLES:
+            raise DtndError(f"There is no style {self.style!r}. Choose from {', '.join(STYLES)}.")
+        left, top, right, bottom = self.crop or (0, 0, 1, 1)
+        if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+            raise DtndError(
+                "The crop keeps nothing, or leaves the photo. Give its left, top, right and "
+                "bottom edges, each from 0 to 100% and measured from the top left corner."
+            )
+        if not (abs(self.brightness) <= 1 and abs(self.contrast) <= 1):
+            raise DtndError("Brightness and contrast must be between -100% and 100%.")
+        if not 0.1 <= self.darkest <= 1:
+            raise DtndError("The darkest tone must be between 10% and 100%.")
+        if not math.isfinite(self.angle or 0):
+            raise DtndError("The angle of the shading must be a finite number.")
+        if self.time_s is not None and not MIN_TIME_S <= self.time_s < math.inf:
+            raise DtndError("The drawing time must be a minute or more. Write it like 30min or 2h.")
+        if len(self.pens) > MAX_PENS:
+            raise DtndError(f"A photo can be separated into at most {MAX_PENS} pens. Name fewer.")
+        for pen in self.pens:
+            if not re.fullmatch("#[0-9a-fA-F]{6}", pen):
+                raise DtndError(f"{pen!r} is not a pen's colour. Write it like #0050c8.")

@@ -26,6 +26,7 @@ preserveAspectRatio="xMinYMax slice">
     "a.nc": """G21 G90 (set up)\n#1=2\nT1 M6\nM3 S90\nG0 X1 Y1 Z5\nG1 Z-1\nG2 X3 Y1 I1 J0 ; arc
 G3 X[#1*2] Y2 R3\nG0 Z5\nM280 P0 S9\nM0 red\nG92 X0\nG91\nX1\nG1 Z-6\nG5 X1 Y1 I1 P1\nZ6\nM5\nM2""",
     "a.csv": 'title\nt (ms);x;y;pen;stroke\n0;1,5;2;1;a\n\n1;"3";4 cm;0;a\n2;1.234,5;6;1;b\n',
+    "a.thr": "# a track\n0 0\n\n6.2832 0.5\n7,5; 1\n-1e1 0.25 // end\n",
     "b.csv": "x,y\n1,2\n3.5,4\n\n50,60\n51,61\n",
     "plotter.toml": render_settings(Settings()) + "left_pins = [1, 2, 3, 4]\n",
 }
@@ -84,11 +85,26 @@ def test_empty_binary_missing_and_folder_each_name_their_cause(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "cure"), [("a.PNG", "Trace"), ("a.dxf", "SVG"), ("a.xlsx", "CSV")]
+    ("name", "content", "named"),
+    [
+        ("a.xlsx", b"anything", "a workbook. Save the sheet as CSV"),
+        ("a.csv", b"PK\x03\x04....xl/workbook.xml", "a workbook"),
+        ("a.ai", b"%!PS-Adobe-3.0", "PostScript"),
+        ("a.dxf", b"AC1032\0\0", "DWG drawing. Save it as DXF"),
+        ("a.jpg", b"\0\0\0\x18ftypheic", "HEIC"),
+        ("a.svg", b"<!DOCTYPE html><html>", "a web page"),
+        ("a.gbr", b"G04 top*\n%FSLAX46Y46*%\nG01X100Y100D01*", "Gerber"),
+        ("a.txt", b'{"x": [1, 2]}', "JSON"),
+        ("a.txt", b"DTND-LOG\1", "log"),
+        ("plotter.toml", b"[machine]\n", "settings"),
+        ("a.txt", b"Dear Sir,\nthank you", "text, but no drawing"),
+        ("a.bin", bytes(range(256)), "not known"),
+    ],
 )
-def test_other_formats_name_their_cure(tmp_path, name, cure):
-    with pytest.raises(DtndError, match=cure):
-        read_text(tmp_path, name, "anything")
+def test_a_file_of_another_kind_is_named_as_such(tmp_path, name, content, named):
+    with pytest.raises(DtndError, match=named) as refusal:
+        read_text(tmp_path, name, content)
+    assert "header" not in str(refusal.value)
 
 
 def clones(levels, copies, first=LINE):
@@ -118,7 +134,7 @@ def clones(levels, copies, first=LINE):
         (lambda: gzip.compress(b" " * 10_000_000) * 200, "when unpacked"),
         (lambda: gzip.compress(b"<svg/>")[:-9], "damaged"),
         (lambda: f'<svg><path d="M0 0{"h1" * 4_100_000}"/></svg>', "commands"),
-        (lambda: "<html/>", "not SVG"),
+        (lambda: "<note/>", "not SVG"),
     ],
 )
 def test_svg_past_a_limit_is_refused(tmp_path, make, message):

@@ -120,7 +120,8 @@ _ALPHABETS = (
 def glyph_of(character: str, font: str = "sans") -> Glyph | None:
     """None for a character that cannot be drawn."""
     character = _LOOK_ALIKES.get(character, character)
-    name = FONTS[font]
+    is_lost_in_ornament = character in "€¢¥©®" and font.startswith(("script", "gothic"))
+    name = FONTS["italic" if is_lost_in_ornament else font]
     if " " <= character <= "~":
         return _hershey(name, character)
     for alphabet, letters, places in _ALPHABETS:

@@ -24,6 +24,10 @@ _SPELLED_UNITS = {
 }
 
 
+class NotATableError(DtndError):
+    """The text has neither a header nor a row of numbers."""
+
+
 @dataclass(frozen=True)
 class Column:
     """A column to look for. `units` maps each unit that a header may name to its factor."""
@@ -130,7 +134,8 @@ def _layout_without_header(
             return Layout(separator, index, [""] * len(cells), places)
         if _is_all_numbers(line):
             break
-    raise DtndError(
+    is_table = any(_is_all_numbers(line) for _, line in lines)
+    raise (DtndError if is_table else NotATableError)(
         f"no header names the columns {wanted}. Add one above the numbers, with any of: "
         f"{', '.join(column.name for column in columns)}."
     )

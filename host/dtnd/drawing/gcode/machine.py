@@ -9,6 +9,7 @@ from dtnd.drawing.curves import Sketch
 from dtnd.drawing.gcode.arcs import arc_from
 from dtnd.drawing.gcode.unknown import Form, UnknownCodes
 from dtnd.drawing.gcode.words import Lexer, Words
+from dtnd.drawing.model import LeftOut
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_POINTS, too_much
 
@@ -74,7 +75,7 @@ class Machine:
                 if words := self._lexer.words(line):
                     if self._has_ended:
                         if any(letter in "XY" for letter, _ in words):
-                            self.notes["Moves after the end (M2 or M30) are not drawn."] = None
+                            self.notes[LeftOut("Moves after M2 or M30 are not drawn.")] = None
                         continue
                     self._execute(words)
                 elif words is None and not self._has_ended:

@@ -49,6 +49,7 @@ WINDOW_WORDS = const(9)
 LARGE_ERROR = const(1 << 28)
 # An event is minus the length of its text, its tick, and the text: an outcome, a space, any detail.
 EVENT = "<ii"
+MODEL_EVENT = "model"  # lets the host map the log back to the wall
 
 _BUFFER_WINDOWS = const(1024)
 _MOST_WINDOWS = const(7000)
@@ -270,3 +271,6 @@ class Log:
         fields += config["step_q28"] + [self.windows.rounding_shift]
         with self._board.open(LOG_FILE, "wb") as file:
             file.write(struct.pack(HEADER, *fields))
+            if "model" in config:
+                text = (MODEL_EVENT + " " + config["model"]).encode()
+                file.write(struct.pack(EVENT, -len(text), 0) + text)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 MAGIC = b"DTNDPATH"
-VERSION = 1
+VERSION = 2  # adds the CRC of a calibrated machine's model, at the start of the notes
 # Magic, version, and the CRC-32 of all that follows these three.
 PREFIX = "<8sII"
 PREFIX_BYTES = 16
@@ -43,7 +43,7 @@ MAX_PEN_TICKS = 20000
 
 
 def read_header(file: "BinaryIO") -> "dict[str, int]":
-    """Return the fields and the `crc`, having checked the file's kind, version and length."""
+    """Return the fields and both CRCs, having checked the file's kind, version and length."""
     head = file.read(HEADER_BYTES)
     if head[: len(MAGIC)] != MAGIC[: len(head)]:
         raise JobError(outcomes.NOT_A_PATH)
@@ -54,6 +54,7 @@ def read_header(file: "BinaryIO") -> "dict[str, int]":
         raise JobError(outcomes.TOO_NEW)
     header = dict(zip(FIELDS, struct.unpack_from(LAYOUT, head, PREFIX_BYTES)))
     header["crc"] = crc
+    header["model_crc"] = int.from_bytes(file.read(4), "little") if version > 1 else 0
     size = HEADER_BYTES + header["notes_bytes"] + header["body_bytes"]
     if file.seek(0, 2) < size:
         raise JobError(outcomes.TRUNCATED)
@@ -95,6 +96,8 @@ def check_fit(header: "dict[str, int]", config: "dict[str, Any]") -> None:
     for name in ("tick_us", "anchor_x_q16", "anchor_y_q16", "span_q16", "backlash_um"):
         if header[name] != config[name]:
             raise JobError(outcomes.OTHER_SETTINGS)
+    if header["model_crc"] != config.get("model_crc", 0):
+        raise JobError(outcomes.OTHER_SETTINGS)
     for name in ("speed_um_s", "acceleration_um_s2"):
         if header[name] > config[name]:
             raise JobError(outcomes.TOO_FAST)

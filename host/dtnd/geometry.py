@@ -3,6 +3,7 @@
 Home is (0, 0), y is up and lengths are millimetres. Every method takes floats or NumPy arrays.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -40,6 +41,20 @@ class Area(NamedTuple):
     def height_mm(self) -> float:
         return self.top_mm - self.bottom_mm
 
+    def inset(self, margin_mm: float) -> "Area":
+        left, bottom, right, top = self
+        return Area(left + margin_mm, bottom + margin_mm, right - margin_mm, top - margin_mm)
+
+    def outline(self, points_a_side: int) -> list[tuple[float, float]]:
+        """Evenly spaced points round the edge, with the corners among them."""
+        left, bottom, right, top = self
+        points = []
+        for index in range(points_a_side):
+            across, up = (side * index / points_a_side for side in (right - left, top - bottom))
+            points += [(left + across, bottom), (right, bottom + up)]
+            points += [(right - across, top), (left, top - up)]
+        return points
+
     def holds(self, other: "Area") -> bool:
         return (
             self.left_mm <= other.left_mm
@@ -62,6 +77,12 @@ class Geometry(NamedTuple):
         half = span_mm / 2
         return cls(-half - offset_mm, half - offset_mm, drop_mm)
 
+    @classmethod
+    def from_header(cls, header: dict[str, int]) -> "Geometry":
+        """The anchors that a path file or a log records."""
+        left, span, y = (header[f"{name}_q16"] / 2**16 for name in ("anchor_x", "span", "anchor_y"))
+        return cls(left, left + span, y)
+
     @property
     def span_mm(self) -> float:
         return self.right_x_mm - self.left_x_mm
@@ -80,10 +101,20 @@ class Geometry(NamedTuple):
         cosine = kinematics.cosine_between(self, *self.lengths(x_mm, y_mm))
         return (2 * (1 - abs(cosine))) ** -0.5
 
-    def safe_area(self, min_tension: float, max_tension: float, max_rounding_steps: float) -> Area:
+    def safe_area(
+        self,
+        min_tension: float,
+        max_tension: float,
+        max_rounding_steps: float,
+        *,
+        lowest_mm: float = -math.inf,
+        shortest_cord_mm: float = 0.0,
+        longest_cord_mm: float = math.inf,
+    ) -> Area:
         """The rectangle in which both cables stay taut, neither is overloaded and steps are fine.
 
-        Resolution sets its bottom, slack in the far cable its sides, and load its top.
+        Resolution or `lowest_mm` sets its bottom, slack in the far cable its sides, and load its
+        top. Cords that are too short for that raise its bottom and narrow it.
         """
         middle = (self.left_x_mm + self.right_x_mm) / 2
 
@@ -95,14 +126,25 @@ class Geometry(NamedTuple):
 
         def is_row_safe(y: float) -> bool:
             return all(
-                is_fine(x, y) and self.tensions(middle + x, y)[1] <= max_tension
+                is_fine(x, y)
+                and self.tensions(middle + x, y)[1] <= max_tension
+                and self.lengths(middle + x, y)[1] >= shortest_cord_mm
                 for x in (half * part / 16 for part in range(17))
             )
+
+        def reached_half_width(y: float) -> float:
+            across2 = longest_cord_mm**2 - (self.anchor_y_mm - y) ** 2
+            return min(half, math.sqrt(max(across2, 0.0)) - half_span)
 
         half_span = self.span_mm / 2
         best_y = self.anchor_y_mm - half_span  # the cables meet at a right angle
         bottom = _last(lambda y: is_fine(half_width(y), y), best_y, self.anchor_y_mm - MAX_SIZE_MM)
-        half = half_width(bottom)
+        half, bottom = half_width(bottom), max(bottom, lowest_mm)
+        if reached_half_width(bottom) < half:
+            # Trade depth for width, to keep the largest drawing that is centred on home.
+            bottoms = (bottom * part / 64 for part in range(1, 65))
+            bottom = max(bottoms, key=lambda y: (reached_half_width(y) - abs(middle)) * -y)
+            half = reached_half_width(bottom)
         top = _last(is_row_safe, bottom + 1, self.anchor_y_mm - MIN_DROP_MM)
         # Whole millimetres, rounded inwards, so that messages can quote them exactly.
         return Area(-((half - middle) // 1), -(-bottom // 1), (middle + half) // 1, top // 1)

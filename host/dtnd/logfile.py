@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from dtnd.errors import DtndError
 from dtnd.files.disk import read_bytes, write_bytes
 from dtnd.geometry import Geometry
+from dtnd.machine.model import Model
+from dtnd.mapping import Mapping
 from dtnd_firmware import log, outcomes
 
 MAX_LOG_BYTES = 2_000_000
@@ -36,12 +38,12 @@ class Log:
     ticks: int
     window_ticks: int
     tick_s: float
-    geometry: Geometry
+    mapping: Mapping
     step_mm: tuple[float, float]
     events: list[Event]
     outcome: str  # the last event's, or a power cut if the log breaks off
     time_s: NDArray[np.float64]
-    x_mm: NDArray[np.float64]
+    x_mm: NDArray[np.float64]  # on the wall
     y_mm: NDArray[np.float64]
     pen_down: NDArray[np.bool_]
     left_steps: NDArray[np.int32]
@@ -52,6 +54,10 @@ class Log:
     limited_ticks: NDArray[np.int32]
     singular_ticks: NDArray[np.int32]
     underruns: NDArray[np.int64]
+
+    @property
+    def geometry(self) -> Geometry:
+        return self.mapping.geometry
 
     def save(self, target: Path) -> None:
         write_bytes(target, self.data)
@@ -76,22 +82,26 @@ def parse_log(data: bytes, name: str = "The log") -> Log:
     is_large = keys >= log.LARGE_ERROR
     underruns = [event.tick for event in events if event.outcome == outcomes.UNDERRUN]
     tick_s = header["tick_us"] / 1e6
-    left_x_mm = header["anchor_x_q16"] / 2**16
+    try:
+        texts = [event.detail for event in events if event.outcome == log.MODEL_EVENT]
+        mapping = Mapping(Geometry.from_header(header), Model.from_text(" ".join(texts)))
+    except ValueError as error:
+        raise _damaged(name, "its model is out of range") from error
+    events = [event for event in events if event.outcome != log.MODEL_EVENT]
+    x_mm, y_mm = mapping.to_wall(windows["x_q16"] / 2**16, windows["y_q16"] / 2**16)
     return Log(
         data=data,
         path_crc=header["path_crc"],
         ticks=header["ticks"],
         window_ticks=header["window_ticks"],
         tick_s=tick_s,
-        geometry=Geometry(
-            left_x_mm, left_x_mm + header["span_q16"] / 2**16, header["anchor_y_q16"] / 2**16
-        ),
+        mapping=mapping,
         step_mm=(header["left_step_q28"] / 2**28, header["right_step_q28"] / 2**28),
         events=events,
         outcome=outcomes.POWER_CUT if breaks_off else events[-1].outcome,
         time_s=ticks * tick_s,
-        x_mm=windows["x_q16"] / 2**16,
-        y_mm=windows["y_q16"] / 2**16,
+        x_mm=x_mm,
+        y_mm=y_mm,
         pen_down=windows["tick_and_pen"] & 1 == 1,
         left_steps=windows["left_steps"],
         right_steps=windows["right_steps"],
@@ -144,6 +154,6 @@ def _records(data: bytes, name: str) -> tuple[NDArray[Any], list[Event], bool]:
             text = data[at + _EVENT.size : end].decode(errors="replace")
             outcome, _, detail = text.partition(" ")
             events.append(Event(outcome, tick, detail))
-            breaks_off = outcome in (outcomes.RESUMED, outcomes.UNDERRUN)
+            breaks_off = outcome in (outcomes.RESUMED, outcomes.UNDERRUN, log.MODEL_EVENT)
         at = end
     return np.frombuffer(bytes(windows), _WINDOW), events, breaks_off

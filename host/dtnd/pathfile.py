@@ -20,6 +20,8 @@ from dtnd.files.disk import read_bytes, write_bytes
 from dtnd.geometry import Area, Geometry
 from dtnd.machine.backlash import follow_with_play
 from dtnd.machine.explain import explain
+from dtnd.machine.model import Model
+from dtnd.mapping import IDEAL, Mapping
 from dtnd.native.firmware import compile_kernels
 from dtnd.native.loader import kernel
 from dtnd_firmware import outcomes, path_header
@@ -35,7 +37,7 @@ _PICTURE_POINTS = 4_000_000  # beyond this many, a picture thins its lines furth
 
 
 class Samples(NamedTuple):
-    """One entry a tick."""
+    """One entry a tick, on the wall."""
 
     x_mm: NDArray[np.float64]
     y_mm: NDArray[np.float64]
@@ -58,13 +60,19 @@ class PathFile:
     data: bytes
 
     @classmethod
-    def pack(cls, fields: dict[str, int], notes: dict[str, Any], body: bytes) -> "PathFile":
+    def pack(
+        cls, fields: dict[str, int], notes: dict[str, Any], body: bytes, model: Model = IDEAL
+    ) -> "PathFile":
         """Put a file together from the header's fields, less the two sizes."""
-        text = json.dumps(notes, separators=(",", ":")).encode()
+        version, text = 1, b""  # which older boards can draw too
+        if model != IDEAL:
+            version, text = 2, struct.pack("<I", model.crc)
+            notes = {**notes, "model": model.text}
+        text += json.dumps(notes, separators=(",", ":")).encode()
         text += b" " * (len(text) % 2)  # the body's words stay aligned
         fields = {**fields, "notes_bytes": len(text), "body_bytes": len(body)}
         rest = struct.pack(path_header.LAYOUT, *map(fields.get, path_header.FIELDS)) + text + body
-        prefix = (path_header.MAGIC, path_header.VERSION, zlib.crc32(rest))
+        prefix = (path_header.MAGIC, version, zlib.crc32(rest))
         return cls(struct.pack(path_header.PREFIX, *prefix) + rest)
 
     @cached_property
@@ -73,7 +81,8 @@ class PathFile:
 
     @cached_property
     def notes(self) -> dict[str, Any]:
-        notes = json.loads(self.data[path_header.HEADER_BYTES : self._body_start] or b"{}")
+        start = path_header.HEADER_BYTES + (4 if self.header["model_crc"] else 0)
+        notes = json.loads(self.data[start : self._body_start] or b"{}")
         if not isinstance(notes, dict):
             raise JobError(outcomes.CORRUPT)
         return notes
@@ -89,14 +98,24 @@ class PathFile:
 
     @property
     def geometry(self) -> Geometry:
-        """The machine that the path was planned for."""
-        left, span, y = (self.header[f"{name}_q16"] for name in ("anchor_x", "span", "anchor_y"))
-        return Geometry(left / Q16, (left + span) / Q16, y / Q16)
+        """The ideal machine that the path was planned for."""
+        return Geometry.from_header(self.header)
+
+    @cached_property
+    def mapping(self) -> Mapping:
+        return Mapping(self.geometry, Model.from_text(str(self.notes.get("model", ""))))
 
     @property
-    def extent(self) -> Area:
-        """The rectangle that holds every sample, and home."""
+    def ideal_extent(self) -> Area:
         return Area(*(self.header[side.replace("_mm", "_q16")] / Q16 for side in Area._fields))
+
+    @cached_property
+    def extent(self) -> Area:
+        """The rectangle on the wall that holds every sample, and home."""
+        if self.mapping.is_identity:
+            return self.ideal_extent
+        points_mm = np.array(self.mapping.to_wall(*self._thinned[1].T))
+        return Area(*points_mm.min(axis=1).tolist(), *points_mm.max(axis=1).tolist())
 
     @property
     def _body_start(self) -> int:
@@ -106,7 +125,7 @@ class PathFile:
         write_bytes(Path(path), self.data)
 
     def raw_blocks(self, ticks: int = 65536) -> Iterator[NDArray[np.int32]]:
-        """The board's integers, in the rows x (Q16), y (Q16) and pen level (Q24).
+        """The ideal machine's integers, in the rows x (Q16), y (Q16) and pen level (Q24).
 
         Each block overwrites the last.
         """
@@ -128,7 +147,8 @@ class PathFile:
         for x_q16, y_q16, pen_q24 in self.raw_blocks(ticks):
             layer = self._layers_at(np.arange(done, done + len(x_q16)))
             done += len(x_q16)
-            yield Samples(x_q16 / Q16, y_q16 / Q16, pen_q24 >= PEN_TOUCHES_Q24, layer)
+            x_mm, y_mm = self.mapping.to_wall(x_q16 / Q16, y_q16 / Q16)
+            yield Samples(x_mm, y_mm, pen_q24 >= PEN_TOUCHES_Q24, layer)
 
     def samples(self) -> Samples:
         """Every sample after home at once, at 25 bytes a tick."""
@@ -138,7 +158,7 @@ class PathFile:
 
     def polylines(self) -> Polylines:
         """The wanted drawing, thinned for a picture, with any backlash compensation undone."""
-        ticks, points_mm, pen_down = self._thinned()
+        ticks, points_mm, pen_down = self._thinned
         backlash_mm = self.header["backlash_um"] / 1000
         if backlash_mm and not self.notes.get(UNCOMPENSATED):
             cables_mm = np.array(self.geometry.lengths(*points_mm.T))
@@ -146,9 +166,21 @@ class PathFile:
                 follow_with_play(cable_mm, cable_mm[0], backlash_mm / 2)
             points_mm = np.column_stack(self.geometry.position(*cables_mm))
         changes = np.flatnonzero(np.diff(pen_down)) + 1
-        lines = np.split(points_mm, changes)
+        lines = np.split(np.column_stack(self.mapping.to_wall(*points_mm.T)), changes)
         return Polylines(lines[1::2], self._layers_at(ticks[changes[::2]]), lines[::2])
 
+    def stroke_ticks(self) -> list[NDArray[np.int64]]:
+        """The tick at which each point of `polylines().strokes` is reached."""
+        ticks, _, pen_down = self._thinned
+        return np.split(ticks + 1, np.flatnonzero(np.diff(pen_down)) + 1)[1::2]
+
+    def layer_seconds(self) -> NDArray[np.float64]:
+        """The time spent on each layer, by its number. The way home counts to the last."""
+        starts, layers = self._layer_changes
+        ticks = np.bincount(layers, np.diff(starts, append=self.header["ticks"]))
+        return np.asarray(ticks * self.tick_s, np.float64)
+
+    @cached_property
     def _thinned(self) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.bool_]]:
         """Home, evenly timed samples, and both samples of each change of the pen."""
         acceleration_mm_s2 = max(self.header["acceleration_um_s2"] / 1000, 1)
@@ -200,8 +232,7 @@ def read_path(source: Path) -> PathFile:
     path = PathFile(read_bytes(Path(source), MAX_FILE_BYTES))
     try:
         path_header.check_crc(io.BytesIO(path.data), path.header, lambda: None)
-        _ = path.notes
-        if path.geometry.span_mm <= 0:
+        if path.mapping.model.crc != path.header["model_crc"] or path.geometry.span_mm <= 0:
             raise JobError(outcomes.CORRUPT)
     except JobError as error:
         raise DtndError(f"{source}: {explain(error.args[0])}") from error

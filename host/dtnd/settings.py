@@ -9,11 +9,19 @@ from msgspec import Meta, Struct
 from dtnd.errors import DtndError
 from dtnd.files.units import parse_size
 from dtnd.geometry import MAX_SIZE_MM, Area, Geometry
+from dtnd.machine.kinematics import Values
+from dtnd.machine.model import Model, ideal_sizes
 from dtnd.machine.stability import is_stable
+from dtnd.mapping import Mapping
 
 CLAMP_MARGIN = 1.1  # the tracker overshoots a little, and a planned path must never be clamped
 MAX_TICK_TRAVEL_MM = 0.375  # the fixed-point tracker's range for one cable in one tick
 STEP_OVERHEAD_US = 16  # what one STEP pulse costs the output, its own width aside
+GONDOLA_BELOW_PEN_MM = 150.0  # with its weight, which must clear the floor
+# With no height given, the pen goes as low as it can in an ordinary room, or this far below home.
+_ASSUMED_DEPTH_MM, _ASSUMED_BELOW_HOME_MM = 2000.0, 300.0
+_MOST_MODEL_SHIFT = 0.2  # of the span
+_UNFIT_MODEL = "[model] does not suit this machine. Delete that section, and calibrate again."
 
 
 def _range(low: float, high: float, description: str) -> Meta:
@@ -29,13 +37,13 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 
 class Machine(Section, frozen=True):
-    """The wall. `dtnd calibrate` refines these."""
+    """The wall. Calibration refines the first three."""
 
     span_mm: Annotated[
         float, _range(200, MAX_SIZE_MM, "Distance between the two points where the cables hang")
     ] = 507.0
     home_drop_mm: Annotated[
-        float, _range(60, MAX_SIZE_MM, "How far home lies below those points")
+        float, _range(60, MAX_SIZE_MM, "How far the pen is below those points at home")
     ] = 440.0
     home_offset_mm: Annotated[
         float, _range(-2000, 2000, "How far home lies to the right of the middle")
@@ -43,6 +51,29 @@ class Machine(Section, frozen=True):
     backlash_mm: Annotated[
         float, _range(0, 5, "Cable travel lost when a motor reverses; 0 turns compensation off")
     ] = 0.0
+    height_mm: Annotated[
+        Annotated[float, Meta(ge=200, le=20_000)] | None,
+        _about("Of those two points above the floor; an ordinary room if left out"),
+    ] = None
+    cord_length_mm: Annotated[
+        Annotated[float, Meta(ge=100, le=20_000)] | None,
+        _about("The most cord or belt that can hang from either point; enough if left out"),
+    ] = None
+
+
+_GondolaSize = Annotated[float, Meta(ge=0, le=150)] | None
+
+
+class Gondola(Section, frozen=True):
+    """Measurements that help calibration. It works without them."""
+
+    cords_apart_mm: Annotated[
+        _GondolaSize, _about("Between the points where the cords hold it")
+    ] = None
+    pen_below_mm: Annotated[_GondolaSize, _about("How far the pen is below those points")] = None
+    mass_below_mm: Annotated[
+        _GondolaSize, _about("How far its centre of mass is below the pen")
+    ] = None
 
 
 class Motors(Section, frozen=True):
@@ -74,6 +105,10 @@ class Limits(Section, frozen=True):
     """What the planner keeps to, and the board checks again."""
 
     speed_mm_s: Annotated[float, _range(1, 1000, "Top speed of each cable")] = 24.0
+    draw_speed_mm_s: Annotated[
+        Annotated[float, Meta(ge=0.5, le=1000)] | None,
+        _about("Top speed of the pen while it draws; as fast as the cables if left out"),
+    ] = None
     acceleration_mm_s2: Annotated[float, _range(10, 10_000, "Top acceleration of each cable")] = (
         400.0
     )
@@ -158,12 +193,14 @@ class Settings(Section, frozen=True, dict=True):
     """Everything in `plotter.toml`. `Settings()` is the paper's kit."""
 
     machine: Machine = Machine()
+    gondola: Gondola = Gondola()
     motors: Motors = Motors()
     limits: Limits = Limits()
     pen: Pen = Pen()
     sheet: Sheet = Sheet()
     tracker: Tracker = Tracker()
     board: Board = Board()
+    model: Model = Model()
 
     @property
     def tick_s(self) -> float:
@@ -171,15 +208,44 @@ class Settings(Section, frozen=True, dict=True):
 
     @property
     def geometry(self) -> Geometry:
-        machine = self.machine
-        return Geometry.around_home(machine.span_mm, machine.home_drop_mm, machine.home_offset_mm)
+        """The ideal machine, which the board's tracker follows."""
+        machine, model = self.machine, self.model
+        span_mm, drop_mm = ideal_sizes(
+            machine.span_mm, machine.home_drop_mm, model.cords_apart_mm, model.pen_below_mm
+        )
+        return Geometry.around_home(span_mm, drop_mm, machine.home_offset_mm)
+
+    @property
+    def mapping(self) -> Mapping:
+        return Mapping(self.geometry, self.model)
+
+    def steps_at(self, x_mm: Values, y_mm: Values) -> tuple[Values, Values]:
+        """Each motor's steps from home to a point on the wall, not rounded."""
+        return self.mapping.steps_at(x_mm, y_mm, self.step_mm)
+
+    def position_at(self, left_steps: Values, right_steps: Values) -> tuple[Values, Values]:
+        """The point on the wall at these steps from home."""
+        return self.mapping.position_at(left_steps, right_steps, self.step_mm)
 
     @cached_property
     def safe_area(self) -> Area:
-        limits = self.limits
+        """Where the pen may go on the wall."""
+        machine, limits = self.machine, self.limits
+        depth_mm = max(_ASSUMED_DEPTH_MM, machine.home_drop_mm + _ASSUMED_BELOW_HOME_MM)
+        if machine.height_mm:
+            depth_mm = machine.height_mm - GONDOLA_BELOW_PEN_MM
         return self.geometry.safe_area(
-            limits.min_tension, limits.max_tension, limits.max_rounding_steps
+            limits.min_tension,
+            limits.max_tension,
+            limits.max_rounding_steps,
+            lowest_mm=machine.home_drop_mm - depth_mm,
+            longest_cord_mm=machine.cord_length_mm or math.inf,
         )
+
+    @cached_property
+    def ideal_area(self) -> Area:
+        """The safe area as the board knows it."""
+        return self.mapping.ideal_around(self.safe_area)
 
     @property
     def step_mm(self) -> tuple[float, float]:
@@ -205,6 +271,7 @@ class Settings(Section, frozen=True, dict=True):
 
     def check(self) -> None:
         """Refuse values that are each in range, but do not work together."""
+        self._check_room()
         motors, tracker, area = self.motors, self.tracker, self.safe_area
         if motors.driver == "uln2003" and motors.microsteps > 2:
             raise DtndError("motors.microsteps must be 1 or 2 for a ULN2003.")
@@ -227,6 +294,10 @@ class Settings(Section, frozen=True, dict=True):
                 "machine.home_drop_mm works best between half the span and the span."
             )
         self.sheet.check(area)
+        if self.model != Model() and not (
+            self.mapping.largest_shift_mm(area) < _MOST_MODEL_SHIFT * self.machine.span_mm
+        ):
+            raise DtndError(_UNFIT_MODEL)
         shortest_step_us = (
             STEP_OVERHEAD_US + motors.pulse_us if motors.driver == "step_dir" else 100
         )
@@ -238,4 +309,18 @@ class Settings(Section, frozen=True, dict=True):
                 raise DtndError(
                     f"limits.speed_mm_s is more than the board can step. Lower it to "
                     f"{top_mm_s // CLAMP_MARGIN:g}, or {cure}."
+                )
+
+    def _check_room(self) -> None:
+        machine, geometry = self.machine, self.geometry
+        if min(geometry.span_mm, geometry.anchor_y_mm) < 50:
+            raise DtndError(_UNFIT_MODEL)
+        for key, needed_mm in (
+            ("height_mm", machine.home_drop_mm + GONDOLA_BELOW_PEN_MM),
+            ("cord_length_mm", max(geometry.lengths(0.0, 0.0))),
+        ):
+            if (getattr(machine, key) or math.inf) < needed_mm + 10:
+                raise DtndError(
+                    f"machine.{key} must be {math.ceil(needed_mm + 10)} or more for the gondola "
+                    "to hang at home. Measure it again, or move home up."
                 )

@@ -189,7 +189,7 @@ REFUSED = {
     "truncated": (PATH[:-2], outcomes.TRUNCATED),
     "padded": (PATH + b"\0\0", outcomes.CORRUPT),
     "flipped": (flip(PATH, len(PATH) - 9), outcomes.CORRUPT),
-    "too new": (raw.path_file(TRIANGLE, version=2), outcomes.TOO_NEW),
+    "too new": (raw.path_file(TRIANGLE, version=3), outcomes.TOO_NEW),
     "too wide": (raw.path_file(TRIANGLE, right_q16=191 << 16), outcomes.OUTSIDE_AREA),
     "too low": (raw.path_file(TRIANGLE, bottom_q16=-230 << 16), outcomes.OUTSIDE_AREA),
     "too fast": (raw.path_file(TRIANGLE, speed_um_s=24_500), outcomes.TOO_FAST),

@@ -24,6 +24,7 @@ files
 native
 machine
 geometry
+mapping
 settings
 settings_file hardware
 pathfile logfile

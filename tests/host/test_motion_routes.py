@@ -11,6 +11,7 @@ from dtnd.board.config import board_config
 from dtnd.errors import DtndError
 from dtnd.planning.motion import plan_route, routes
 from dtnd.planning.route import Route
+from dtnd.progress import Progress
 from dtnd.settings import Limits, Machine, Motors, Pen, Settings, Tracker
 from dtnd.simulation.simulate import simulate
 from dtnd_firmware.path_header import check_fit
@@ -207,7 +208,7 @@ def test_backlash_compensation_closes_the_gap_of_a_line_drawn_out_and_back():
 
 
 def test_a_drawing_that_backlash_would_push_out_of_the_safe_area_is_refused():
-    with pytest.raises(DtndError, match=r"With backlash compensation.*--fit"):
+    with pytest.raises(DtndError, match=r"With backlash compensation.*`fit`"):
         plan([[(0, 0), (KIT.safe_area.right_mm, 0)]], BACKLASH)
 
 
@@ -231,10 +232,11 @@ def test_an_empty_route_stays_at_home(settings):
 def test_progress_counts_every_stroke_and_the_bytes_repeat(monkeypatch):
     monkeypatch.setattr(routes, "_BATCH_POINTS", 200)
     route = Route.from_strokes(awkward_strokes(np.random.default_rng(0), KIT.safe_area, 30, 30))
-    counts = []
-    assert plan_route(route, KIT, {}, counts.append).data == plan_route(route, KIT, {}).data
-    assert len(counts) > 1
-    assert sum(counts) == 30
+    shares = []
+    progress = Progress(lambda _, share: shares.append(share))
+    assert plan_route(route, KIT, {}, progress).data == plan_route(route, KIT, {}).data
+    assert shares == sorted(shares)
+    assert shares[0] < shares[-1] == 1
 
 
 def test_the_samples_have_the_last_word_on_the_limits(monkeypatch):
@@ -260,9 +262,11 @@ def test_a_stroke_that_is_planned_in_pieces_is_drawn_without_a_lift(monkeypatch,
     monkeypatch.setattr(routes, "_BATCH_POINTS", 50)
     angles = np.linspace(0, 9, 200)
     spiral = angles[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
-    route, counts = Route.from_strokes([spiral, [(3, 3)], spiral[::-1] + 5]), []
-    points, pen_down = from_home(plan_route(route, settings, {}, counts.append))
-    assert sum(counts) == 3 < len(counts)
+    route, shares = Route.from_strokes([spiral, [(3, 3)], spiral[::-1] + 5]), []
+    progress = Progress(lambda _, share: shares.append(share))
+    points, pen_down = from_home(plan_route(route, settings, {}, progress))
+    assert len(shares) > 3
+    assert shares[-1] == 1
     assert max(loads(points, settings)) < 1.02
     points = through_play(points, settings, settings.machine.backlash_mm)
     assert worst_gap(route, points, pen_down, settings) < 1

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from dtnd.hardware.catalog import load_board, wiring
-from dtnd.hardware.fixed_point import PATH_MARGIN, machine_fields, q16, tracker_fields
+from dtnd.hardware.fixed_point import PATH_MARGIN, machine_fields, model_fields, q16, tracker_fields
 from dtnd.settings import CLAMP_MARGIN, Settings
 from dtnd_firmware.protocol import CONFIG_VERSION
 
@@ -25,6 +25,7 @@ def board_config(settings: Settings) -> dict[str, Any]:
     return {
         "version": CONFIG_VERSION,
         **machine_fields(settings),
+        **model_fields(settings),
         **tracker_fields(
             settings.geometry,
             (tracker.gamma * settings.tick_s, tracker.integral_gain * settings.tick_s),
@@ -32,7 +33,7 @@ def board_config(settings: Settings) -> dict[str, Any]:
             max(int(planned_q16 * CLAMP_MARGIN), planned_q16 + 8),
             settings.step_mm,
         ),
-        "area_q16": [q16(edge) for edge in settings.safe_area],
+        "area_q16": [q16(edge) for edge in settings.ideal_area],
         "speed_um_s": int(speed * 1000 * PATH_MARGIN),
         "acceleration_um_s2": int(acceleration * 1000 * PATH_MARGIN),
         "steps_per_s": [int(speed / step) or 1 for step in settings.step_mm],

@@ -32,6 +32,13 @@ _micropython_option = click.option(
 @click.command("init")
 @_board_option
 @click.option(
+    "--preset",
+    type=click.Choice(("kit", "belts"), case_sensitive=False),
+    default="kit",
+    show_default=True,
+    help="The common kit with spools, or a 1.5 m machine with belts.",
+)
+@click.option(
     "-o",
     "--output",
     "--config",
@@ -42,15 +49,15 @@ _micropython_option = click.option(
 )
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @json_option
-def init_command(board: str | None, output: Path, force: bool, as_json: bool) -> None:
-    """Write a commented settings file, with the values of the common kit."""
+def init_command(board: str | None, preset: str, output: Path, force: bool, as_json: bool) -> None:
+    """Write a commented settings file."""
     from dtnd.hardware.catalog import with_board
-    from dtnd.settings import Settings
-    from dtnd.settings_file import render_settings
+    from dtnd.settings_file import PRESETS, render_settings, settings_from
 
     if output.exists() and not force:
         raise DtndError(f"{output} exists already. Edit it, or replace it with --force.")
-    write_bytes(output, render_settings(with_board(Settings(), board)).encode())
+    settings = with_board(settings_from(PRESETS[preset]), board)
+    write_bytes(output, render_settings(settings).encode())
     text = f"Wrote {output}. Enter your measurements under [machine], then run `dtnd flash`."
     emit(as_json, {"file": str(output)}, text)
 

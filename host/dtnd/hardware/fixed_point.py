@@ -23,6 +23,12 @@ def machine_fields(settings: Settings) -> dict[str, int]:
     }
 
 
+def model_fields(settings: Settings) -> dict[str, Any]:
+    """For a calibrated machine: the text that the board copies into each log, and its CRC."""
+    text = settings.model.text
+    return {"model": text, "model_crc": settings.model.crc} if text else {}
+
+
 def _anchor_fields(geometry: Geometry) -> dict[str, int]:
     return {
         "anchor_x_q16": q16(geometry.left_x_mm),

@@ -102,14 +102,7 @@ def plan_job(
             "layers": legend,
             "paper_mm": paper_of(options),
         }
-        done = 0
-
-        def count(strokes: int) -> None:
-            nonlocal done
-            done += strokes
-            progress.step("Timing", done / len(route.layer_of))
-
-        return plan_route(route, settings, notes, count)
+        return plan_route(route, settings, notes, progress)
 
     route = route_with_pauses(layers, options)
     parts = split(route, max_bytes, plan_part) if max_bytes else [plan_part(route, 0)]

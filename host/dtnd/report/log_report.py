@@ -95,19 +95,18 @@ def _replay(path: PathFile, log: Log, moment_s: float) -> _Replay:
         first, stop = (max(0, moment + side - done) for side in (-reach, reach))
         close_up.append(block[:2, first:stop].T / Q16)
         done += block.shape[1]
-    return _Replay(np.concatenate(thinned), np.concatenate(close_up))
+    parts = (np.concatenate(part).T for part in (thinned, close_up))
+    return _Replay(*(np.column_stack(path.mapping.to_wall(*part)) for part in parts))
 
 
 def _at_steps(log: Log, left_steps: object, right_steps: object) -> Floats:
-    return np.column_stack(log.geometry.position(*cable_lengths_mm(log, left_steps, right_steps)))
+    return np.column_stack(log.mapping.position_at(left_steps, right_steps, log.step_mm))
 
 
 def _rounded(log: Log, points_mm: Floats) -> Floats:
     """Where the pen is with each cable at the whole step nearest to these points."""
-    paid_mm = np.subtract(
-        np.transpose(log.geometry.lengths(*points_mm.T)), log.geometry.lengths(0, 0)
-    )
-    return _at_steps(log, *np.rint(paid_mm / log.step_mm).T)
+    x_mm, y_mm = points_mm.T
+    return _at_steps(log, *np.rint(log.mapping.steps_at(x_mm, y_mm, log.step_mm)))
 
 
 def _show_drawing(

@@ -90,7 +90,7 @@ def _size(length_mm: float) -> str:
 def write_table(log: Log, target: Path) -> None:
     """Write a CSV file with a row for each window: its last tick, and its peaks and counts."""
     left_mm, right_mm = cable_lengths_mm(log, log.left_steps, log.right_steps)
-    stepped_x_mm, stepped_y_mm = log.geometry.position(left_mm, right_mm)
+    stepped_x_mm, stepped_y_mm = log.mapping.to_wall(*log.geometry.position(left_mm, right_mm))
     columns = {
         "t_s": log.time_s,
         "x_mm": log.x_mm,

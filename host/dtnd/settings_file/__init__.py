@@ -9,10 +9,26 @@ import msgspec
 from dtnd.errors import DtndError
 from dtnd.files.disk import write_bytes
 from dtnd.files.toml_text import lower_keys, parse_toml, pop_version, read_toml_text, suggest
+from dtnd.machine.model import Model
 from dtnd.settings import Settings
+from dtnd.settings_file.errors import EmptySettingsError, SettingError
 
 DEFAULT_FILE = Path("plotter.toml")
 VERSION = 1
+PRESETS: dict[str, dict[str, Any]] = {
+    "kit": {},
+    # GT2 belts on 20-tooth pulleys, with 1.8° motors at 16 microsteps, for A1 either way round.
+    "belts": {
+        "machine": {"span_mm": 1500, "home_drop_mm": 950, "cord_length_mm": 2000},
+        "motors": {
+            "driver": "step_dir",
+            "steps_per_turn": 200,
+            "microsteps": 16,
+            "pulley_teeth": 20,
+        },
+        "limits": {"speed_mm_s": 100, "acceleration_mm_s2": 800},
+    },
+}
 
 _SECTIONS = {
     name: type(getattr(Settings(), name)).__struct_fields__ for name in Settings.__struct_fields__
@@ -37,7 +53,10 @@ def settings_from(tables: dict[str, Any], source: str = "settings") -> Settings:
             raise DtndError(_explain(error, sections)) from error
         settings.check()
     except DtndError as error:
-        raise DtndError(f"{source}: {error}") from error
+        message = f"{source}: {error}"
+        if key := re.search(rf"\b({'|'.join(_SECTIONS)})\.\w+", str(error)):
+            raise SettingError(message, key[0]) from error
+        raise DtndError(message) from error
     return settings
 
 
@@ -72,8 +91,18 @@ def update_settings(
     return settings
 
 
+def forget_calibration(file: Path) -> Settings:
+    """Go back to an ideal gondola and to spools of the nominal size. The machine's sizes stay."""
+    scales: dict[str, object] = {"left_scale": 1.0, "right_scale": 1.0}
+    return update_settings(file, file, {"model": msgspec.to_builtins(Model()), "motors": scales})
+
+
 def _parse(text: str, source: Path) -> Settings:
-    return settings_from(parse_toml(text, source), str(source))
+    tables = parse_toml(text, source)
+    settings = settings_from(tables, str(source))
+    if not any(table for table in tables.values() if isinstance(table, dict)):
+        raise EmptySettingsError(str(source))
+    return settings
 
 
 def _checked_names(tables: dict[str, Any]) -> dict[str, dict[str, Any]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import inspect
 
-from dtnd.settings import Settings
+from dtnd.settings import GONDOLA_BELOW_PEN_MM, Settings
 
 
 @cache
@@ -32,23 +32,30 @@ def allowed(section: str, key: str) -> str:
 def _in_words(kind: inspect.Type) -> str:
     if isinstance(kind, inspect.UnionType):  # the other choice is to leave the setting out
         return _in_words(kind.types[0])
+    if isinstance(kind, inspect.Metadata):
+        return _in_words(kind.type)
     if isinstance(kind, inspect.IntType | inspect.FloatType):
         whole = "whole " if isinstance(kind, inspect.IntType) else ""
         return f"a {whole}number from {kind.ge:g} to {kind.le:g}"
     if isinstance(kind, inspect.LiteralType):
         return " or ".join(map(json.dumps, kind.values))
     if isinstance(kind, inspect.VarTupleType):
-        return f"a list in square brackets, each {_in_words(kind.item_type)}"
+        count = f" of {kind.min_length}" if kind.min_length else ""
+        return f"a list{count} in square brackets, each {_in_words(kind.item_type)}"
     return "true or false" if isinstance(kind, inspect.BoolType) else "a word in quotes"
 
 
 def _derived(settings: Settings) -> list[str]:
     area = settings.safe_area
     left_mm, right_mm = settings.geometry.lengths(0.0, 0.0)
+    longest_mm = max(settings.geometry.lengths(area.right_mm, area.bottom_mm))
+    height_mm = settings.machine.home_drop_mm - area.bottom_mm + GONDOLA_BELOW_PEN_MM
     return [
         f"# At home, the left cord is {left_mm:.1f} mm long and the right one {right_mm:.1f} mm.",
         f"# The safe area is {area.width_mm:g} x {area.height_mm:g} mm: x {area.left_mm:g} to "
         f"{area.right_mm:g} and y {area.bottom_mm:g} to {area.top_mm:g} from home, with y up.",
+        f"# For all of it, each cord must pay out to {longest_mm:.0f} mm, and the floor must be "
+        f"{height_mm:.0f} mm below the anchors or more.",
     ]
 
 
@@ -62,6 +69,8 @@ def render(settings: Settings, version: int) -> str:
     ]
     for section in Settings.__struct_fields__:
         table = getattr(settings, section)
+        if section == "model" and settings.mapping.is_identity:
+            continue
         lines += ["", f"# {type(table).__doc__}", f"[{section}]"]
         for key in table.__struct_fields__:
             value = getattr(table, key)
@@ -84,13 +93,15 @@ def edit(
     for section, values in changes.items():
         name = spelt(section, document)
         if name not in document:
-            document[name] = tomlkit.table()
+            document[name] = tomlkit.table().add(tomlkit.comment(getattr(after, section).__doc__))
         for key in values:
             table: Any = document[name]
             if (value := getattr(getattr(after, section), key)) is None:
                 table.pop(spelt(key, table), None)
             else:
                 table[spelt(key, table)] = value
+    if after.mapping.is_identity:
+        document.pop(spelt("model", document), None)
     text = document.as_string()
     for old, new in zip(_derived(before), _derived(after), strict=True):
         text = text.replace(old, new)

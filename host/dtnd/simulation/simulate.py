@@ -10,6 +10,7 @@ from dtnd.board.config import board_config
 from dtnd.errors import DtndError
 from dtnd.logfile import Log, parse_log
 from dtnd.machine.explain import explain
+from dtnd.mapping import Mapping
 from dtnd.native.firmware import compile_kernels
 from dtnd.pathfile import PEN_TOUCHES_Q24, PathFile
 from dtnd.settings import Settings
@@ -22,7 +23,7 @@ from dtnd_firmware.plotter import Plotter
 
 
 class Trace(NamedTuple):
-    """A row for each tick: the sample, and the tracker's lengths and steps on reaching it."""
+    """A row for each tick: the sample on the wall, and the tracker's lengths and steps there."""
 
     t_s: NDArray[np.float64]
     x_mm: NDArray[np.float64]
@@ -44,7 +45,9 @@ def simulate(path: PathFile, settings: Settings, *on_trace: Callable[[Trace], No
     board = VirtualBoard({protocol.PATH_FILE: path.data})
     plotter = Plotter(board, config, board.attach(config), tend=lambda: None)
     if on_trace:
-        plotter.observer = _tracer(config, lambda piece: [each(piece) for each in on_trace])
+        plotter.observer = _tracer(
+            config, settings.mapping, lambda piece: [each(piece) for each in on_trace]
+        )
     try:
         while plotter.checkpoint.outcome != outcomes.FINISHED:
             plotter.draw(resume=True, on_checked=lambda: None)
@@ -61,7 +64,7 @@ def trace(path: PathFile, settings: Settings) -> Trace:
 
 
 def _tracer(
-    config: dict[str, Any], on_trace: Callable[[Trace], object]
+    config: dict[str, Any], mapping: Mapping, on_trace: Callable[[Trace], object]
 ) -> Callable[[Block, int], None]:
     left_mm, right_mm = np.array(config["home_lengths_q16"])[:, None] / 2**16
     zero, no_steps = np.zeros(1), np.zeros(1, np.int32)
@@ -74,8 +77,7 @@ def _tracer(
         on_trace(
             Trace(
                 np.arange(ticks + 1, ticks + count + 1) * config["tick_us"] / 1e6,
-                np.asarray(block.xs_q16)[:count] / 2**16,
-                np.asarray(block.ys_q16)[:count] / 2**16,
+                *mapping.to_wall(*np.array([block.xs_q16, block.ys_q16])[:, :count] / 2**16),
                 np.asarray(block.pens_q24)[:count] >= PEN_TOUCHES_Q24,
                 left_mm,
                 right_mm,

@@ -37,11 +37,12 @@ class Limits(NamedTuple):
     """Speeds are in mm a tick and accelerations in mm a tick²."""
 
     geometry: Geometry
-    area: Area
+    area: Area  # on the ideal machine
     tick_s: float
     speed: float  # of each cable
     acceleration: float
     pen_speed: float
+    draw_speed: float  # of the pen, while it is down
     shape_mm: float
     smoothing_mm: float
     fit_mm: float
@@ -82,11 +83,12 @@ def limits_of(settings: Settings, derating: float = 1.0) -> Limits:
     piece_ticks = min(2 * drift_mm / unit, free_velocity * 2**30, math.sqrt(drift_mm * 2**30))
     return Limits(
         geometry=Geometry(*map(float, settings.geometry)),
-        area=Area(*map(float, settings.safe_area)),
+        area=Area(*map(float, settings.ideal_area)),
         tick_s=tick_s,
         speed=speed,
         acceleration=acceleration,
         pen_speed=pen_speed,
+        draw_speed=(settings.limits.draw_speed_mm_s or math.inf) * tick_s,
         shape_mm=_SHAPE_SHARE * tolerance_mm - 2 * smoothing_mm,
         smoothing_mm=smoothing_mm,
         fit_mm=_FIT_SHARE * tolerance_mm,

@@ -48,7 +48,7 @@ def package(body: Body, settings: Settings, notes: dict[str, Any]) -> PathFile:
     fields |= dict(zip(_SIDES, extent.tolist(), strict=True))
     fields["speed_um_s"] = math.ceil(1000 * peaks_mm[0] / window_s)
     fields["acceleration_um_s2"] = min(math.ceil(1000 * peaks_mm[1] / window_s**2), 2**31 - 1)
-    return PathFile.pack(fields, notes, body.words)
+    return PathFile.pack(fields, notes, body.words, settings.model)
 
 
 def load_factors(path: PathFile, settings: Settings) -> tuple[float, float]:

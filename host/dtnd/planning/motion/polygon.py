@@ -12,7 +12,7 @@ from dtnd.machine.kinematics import wall_dot
 from dtnd.native.loader import kernel
 from dtnd.planning.motion.limits import Floats, Ints, Limits
 from dtnd.planning.motion.simplify import simplify
-from dtnd.planning.motion.track import LocalLimits, Track, local_limits
+from dtnd.planning.motion.track import LocalLimits, Track, is_travel, local_limits
 
 _STRAIGHTENING_SHARE = 0.9  # the rest lets every corner be cut a little
 BEFORE, AFTER = 0, 1  # the columns of arrays with a value for each side of a corner
@@ -44,10 +44,14 @@ def polygon_of(track: Track, limits: Limits) -> Polygon:
     left, right = directions.T
     cosines = (over_edges(pick, local.cosines) for pick in (np.minimum, np.maximum))
     gains = np.sqrt(np.max([wall_dot(left, right, left, right, c) for c in cosines], axis=0))
-    speeds = over_edges(np.minimum, local.pen_speeds) / np.maximum(gains, 0.5)
+    bounds = np.searchsorted(vertices, track.bounds)
+    draw_speeds = np.where(is_travel(bounds), np.inf, limits.draw_speed)
+    speeds = np.minimum(over_edges(np.minimum, local.pen_speeds), draw_speeds) / np.maximum(
+        gains, 0.5
+    )
     polygon = Polygon(
         vertices_mm,
-        np.searchsorted(vertices, track.bounds),
+        bounds,
         lengths_mm,
         directions,
         np.minimum(speeds, limits.speed),

@@ -1,6 +1,6 @@
 """Plans a route: strokes and travel as fast as the cables allow, with the pen in step."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from dtnd.errors import DtndError
 from dtnd.geometry import Area
 from dtnd.pathfile import PathFile
+from dtnd.planning.errors import OptionError
 from dtnd.planning.motion import backlash
 from dtnd.planning.motion.encode import DELAYED, Schedule, encode
 from dtnd.planning.motion.limits import Floats, Ints, Limits, limits_of
@@ -20,6 +21,7 @@ from dtnd.planning.motion.spline import fit, join
 from dtnd.planning.motion.track import Track, local_limits, trace
 from dtnd.planning.route import Route
 from dtnd.planning.strokes import Flags
+from dtnd.progress import Progress
 from dtnd.settings import Settings
 from dtnd_firmware.sampler import LAYER, PAUSE, PEN_DOWN, PEN_UP
 
@@ -27,7 +29,7 @@ _BATCH_POINTS = 30_000  # or millimetres: bounds memory, and keeps the arrays in
 _LONGEST_STROKE = 150_000  # likewise; a longer one is planned in pieces, with a stop between
 _MAX_LAYER = 0xFFF
 _JITTER_SHARE = 0.7  # of the reduced tolerance: smaller reversals are dropped, not taken up
-_EDGE_CURE = "Leave a few millimetres between the drawing and the edge, with --fit or --at."
+_EDGE_CURE = "Leave a few millimetres between the drawing and the edge, with `fit` or `at`."
 _HOME = np.zeros((1, 2))
 
 
@@ -35,35 +37,43 @@ def plan_route(
     route: Route,
     settings: Settings,
     notes: dict[str, Any],
-    progress: Callable[[int], None] | None = None,
+    progress: Progress | None = None,
 ) -> PathFile:
-    """Plan the quickest path that draws a route. `progress` is told of each batch of strokes."""
-    check_inside(route.points_mm, settings, "The drawing", "Make it smaller with --fit.")
+    """Plan the quickest path that draws a route."""
+    check_inside(route.points_mm, settings.safe_area, "The drawing", "Make it smaller with `fit`.")
     derating = 1.0
     while True:
-        path = _plan(route, settings, limits_of(settings, derating), notes, progress)
+        limits = limits_of(settings, derating)
+        if not settings.mapping.is_identity and _nears_the_edge(route, settings, limits):
+            limits = limits._replace(travel_mm=0.0)
+        path = _plan(route, settings, limits, notes, progress or Progress())
         # The limits hold by construction. If the samples still pass one, plan again more slowly.
         load = max(load_factors(path, settings))
         if load <= RATE_MARGIN:
             break
-        derating, progress = derating / load, None
+        derating /= load
         if derating < 0.1:
             raise DtndError(
                 "These limits are too fine for a path file's resolution. "
                 "Raise limits.acceleration_mm_s2, or lower limits.speed_mm_s."
             )
-    check_inside(np.reshape(path.extent, (2, 2)), settings, "The path", _EDGE_CURE)
+    check_inside(np.reshape(path.ideal_extent, (2, 2)), settings.ideal_area, "The path", _EDGE_CURE)
     return path
 
 
-def check_inside(points_mm: Floats, settings: Settings, subject: str, cure: str) -> None:
+def _nears_the_edge(route: Route, settings: Settings, limits: Limits) -> bool:
+    inner = settings.safe_area.inset(2 * limits.travel_mm)
+    return bool(((route.points_mm < inner[:2]) | (route.points_mm > inner[2:])).any())
+
+
+def check_inside(points_mm: Floats, area: Area, subject: str, cure: str) -> None:
     if not len(points_mm):
         return
     x_mm, y_mm = points_mm.T
-    needed, area = Area(x_mm.min(), y_mm.min(), x_mm.max(), y_mm.max()), settings.safe_area
+    needed = Area(x_mm.min(), y_mm.min(), x_mm.max(), y_mm.max())
     if not area.holds(Area(*np.round(needed, 6))):
         words = "x {0:g} to {2:g} mm and y {1:g} to {3:g} mm"
-        raise DtndError(
+        raise OptionError(
             f"{subject} covers {words.format(*np.round(needed, 2))}, "
             f"but the safe area is {words.format(*area)}. {cure}"
         )
@@ -74,7 +84,7 @@ def _plan(
     settings: Settings,
     limits: Limits,
     notes: dict[str, Any],
-    progress: Callable[[int], None] | None,
+    progress: Progress,
 ) -> PathFile:
     points_mm, bounds, is_cut = _cut_long_strokes(route)
     splines, durations, total, done = [], [], 0, 0
@@ -84,9 +94,8 @@ def _plan(
         check_duration(total, settings)
         splines.append(fit(curve, limits))
         durations.append(np.diff(curve.stops))
-        begun, done = done, done + len(durations[-1]) // 2
-        if progress:
-            progress(int(np.count_nonzero(~is_cut[begun:done])))
+        done += len(durations[-1]) // 2
+        progress.step("Timing", done / max(len(is_cut), 1))
     # The moves on both sides of a cut are one stroke to the pen.
     starts = np.flatnonzero(np.append(np.repeat(~is_cut, 2), (True, True)))
     merged = np.add.reduceat(np.concatenate(durations), starts[:-1])
@@ -134,14 +143,14 @@ def _tracks(
         batch_mm = np.vstack([before, points_mm[begin:end], *[_HOME] * is_last])
         starts = stroke_bounds[first : last + 1] - begin
         bounds = np.column_stack([starts, starts + 1]).ravel()[: None if is_last else -1]
-        track = trace(batch_mm, bounds, limits, backlash_mm * settings.limits.max_rounding_steps)
+        track = trace(batch_mm, bounds, settings, limits)
         if backlash_mm:
             outline = simplify(track, local_limits(track, limits), _JITTER_SHARE)
             track = backlash.compensate(Track(outline.feet_mm, track.bounds), leads_mm, backlash_mm)
             if is_last:
                 track = backlash.centre(track, np.array(limits.geometry.lengths(0.0, 0.0)))
             motors_mm = np.column_stack(limits.geometry.position(*track.cables_mm.T))
-            check_inside(motors_mm, settings, "With backlash compensation, the path", _EDGE_CURE)
+            check_inside(motors_mm, limits.area, "With backlash compensation, the path", _EDGE_CURE)
         yield track
 
 

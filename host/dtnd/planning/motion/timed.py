@@ -23,6 +23,7 @@ from dtnd_firmware.sampler import PEN_DOWN, PEN_UP
 
 _FIT_MM = 0.0004
 _DRIFT_MM = 0.0003
+_MAPPED_PIECE_MM = 3.0
 _RUN_IN_SHARE = 0.7  # of the acceleration limit
 _MOST_SLACK = 0.9  # of a cable's pull at rest
 _PACE_MARGIN = 1.002
@@ -49,10 +50,12 @@ def plan_timed(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> P
 def _plan(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> PathFile:
     if len(timed.times_s) < 2:
         raise DtndError(f"{timed.name} has one timed sample. Give it at least two.")
-    check_inside(timed.points_mm, settings, timed.name, _INSIDE_CURE)
+    check_inside(timed.points_mm, settings.safe_area, timed.name, _INSIDE_CURE)
     times = (timed.times_s - timed.times_s[0]) / settings.tick_s
     check_duration(times[-1], settings)
     cubic = spline_through(timed, settings.tick_s)
+    if not settings.mapping.is_identity:
+        cubic = _on_ideal_machine(cubic, timed.name, settings)
     limits, servo = limits_of(settings), Servo.of(settings)
     changes = _pen_changes(timed, times)
     for_servo = servo.lag / np.diff(changes).min(initial=servo.lag)
@@ -60,11 +63,11 @@ def _plan(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> PathFi
     part = "the servo" if for_servo > for_motors else "the motors"
     _check_pace(timed.name, max(for_servo, for_motors), part)
 
-    curve, run_in = _with_runs(cubic, limits)
-    start_mm, end_mm = curve.terms[0, 0], curve.terms[-1, 0]
+    curve, run_in = _with_runs(cubic, settings, limits)
+    start_mm, end_mm = (settings.mapping.to_wall(*curve.terms[at, 0]) for at in (0, -1))
     check_inside(
         np.array([start_mm, end_mm]),
-        settings,
+        settings.safe_area,
         f"With the room to speed up and to stop, {timed.name}",
         _INSIDE_CURE,
     )
@@ -73,7 +76,7 @@ def _plan(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> PathFi
     piece_ticks = min(np.diff(events[:, 0]).min(initial=limits.piece_ticks), 256)
     exact = limits._replace(fit_mm=_FIT_MM, drift_mm=_DRIFT_MM, piece_ticks=int(piece_ticks))
     there, back = (
-        _travel(np.array(ends), limits) for ends in ([(0, 0), start_mm], [end_mm, (0, 0)])
+        _travel(np.array(ends), settings, limits) for ends in ([(0, 0), start_mm], [end_mm, (0, 0)])
     )
     spline = join([there, fit(curve, exact), back])
 
@@ -89,8 +92,25 @@ def _plan(timed: TimedPath, settings: Settings, notes: dict[str, Any]) -> PathFi
     speed, acceleration = load_factors(path, settings)
     if max(speed, acceleration) > RATE_MARGIN:
         _check_pace(timed.name, max(speed, math.sqrt(acceleration), RATE_MARGIN), "the motors")
-    check_inside(np.reshape(path.extent, (2, 2)), settings, timed.name, _INSIDE_CURE)
+    check_inside(np.reshape(path.ideal_extent, (2, 2)), limits.area, timed.name, _INSIDE_CURE)
     return path
+
+
+def _on_ideal_machine(cubic: Any, name: str, settings: Settings) -> Any:
+    """Map a spline in pieces that are short enough for the model to be smooth over each."""
+    from scipy.interpolate import CubicHermiteSpline
+
+    durations = np.diff(cubic.x)
+    most_mm = sum(np.hypot(*cubic.c[3 - power].T) * durations**power for power in (1, 2, 3))
+    firsts = np.append(0, np.cumsum(np.minimum(most_mm // _MAPPED_PIECE_MM, 4096) + 1))
+    times = np.interp(np.arange(firsts[-1] + 1), firsts, cubic.x)
+    points_mm, nudges_mm = cubic(times), cubic(times, 1) / 2
+    check_inside(points_mm, settings.safe_area, f"Between its samples, {name}", _INSIDE_CURE)
+    behind, at, ahead = (
+        np.column_stack(settings.mapping.to_ideal(*(points_mm + way * nudges_mm).T))
+        for way in (-1, 0, 1)
+    )
+    return CubicHermiteSpline(times, at, ahead - behind)
 
 
 def _check_pace(name: str, slower: float, part: str) -> None:
@@ -120,7 +140,7 @@ def _overload(cubic: Any, stretch: float, name: str, settings: Settings) -> floa
     for first in range(0, max(1, int(end / step) - 2 * window), _CHUNK_SAMPLES):
         times = step * np.arange(first, min(first + _CHUNK_SAMPLES + 2 * window, end / step + 0.5))
         points_mm = cubic(times)
-        check_inside(points_mm, settings, f"Between its samples, {name}", _INSIDE_CURE)
+        check_inside(points_mm, settings.ideal_area, f"Between its samples, {name}", _INSIDE_CURE)
         apart = min(window, (len(times) - 1) // 2)
         lengths_mm = np.array(settings.geometry.lengths(*points_mm.T))
         speeds = (lengths_mm[:, apart:] - lengths_mm[:, :-apart]) / (apart * step)
@@ -146,12 +166,13 @@ def _slack(points_mm: Floats, apart: int, apart_s: float, settings: Settings) ->
     return float((1 - np.divide(moving, at_rest)).max(initial=0))
 
 
-def _with_runs(cubic: Any, limits: Limits) -> tuple[Curve, int]:
+def _with_runs(cubic: Any, settings: Settings, limits: Limits) -> tuple[Curve, int]:
     """The spline between straight runs from and to rest, and the tick at which it starts."""
     end = cubic.x[-1]
     places_mm, velocities = cubic([0, end]), cubic([0, end], 1)
     # Each cable accelerates no harder than the pen does.
-    track = trace(places_mm, np.array([0, 1]), limits, 0)
+    wall_mm = np.column_stack(settings.mapping.to_wall(*places_mm.T))
+    track = trace(wall_mm, np.array([0, 1]), settings, limits)
     acceleration = _RUN_IN_SHARE * local_limits(track, limits).accelerations[[0, -1]]
     run_in, run_out = (np.hypot(*velocities.T) / acceleration).astype(int) + 2
     stop = math.ceil(run_in + end + run_out)
@@ -172,8 +193,8 @@ def _with_runs(cubic: Any, limits: Limits) -> tuple[Curve, int]:
     return curve, int(run_in)
 
 
-def _travel(ends_mm: Floats, limits: Limits) -> Spline:
-    return fit(time_track(trace(ends_mm, np.array([0, 1]), limits, 0), limits), limits)
+def _travel(ends_mm: Floats, settings: Settings, limits: Limits) -> Spline:
+    return fit(time_track(trace(ends_mm, np.array([0, 1]), settings, limits), limits), limits)
 
 
 def _pen_changes(timed: TimedPath, times: Floats) -> Floats:

@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dtnd.geometry import Area
 from dtnd.machine.kinematics import cosine_between
 from dtnd.planning.motion.limits import Floats, Ints, Limits
+from dtnd.settings import Settings
 
 GRAVITY_MM_S2 = 9807.0
 # Shares of a cable's pull at rest that motion may take away.
@@ -31,16 +33,15 @@ class LocalLimits(NamedTuple):
     pen_speeds: Floats
 
 
-def trace(points_mm: Floats, bounds: Ints, limits: Limits, clearance_mm: float) -> Track:
+def trace(points_mm: Floats, bounds: Ints, settings: Settings, limits: Limits) -> Track:
     """Fill in a polyline on the wall until its edges are as good as straight in both spaces.
 
     Strokes stay straight on the wall. Travel is straight in cable space, which is quickest,
-    and follows the safe area's edge, at the clearance, where that line would leave it.
+    and follows the safe area's edge where that line would leave it.
     """
-    geometry = limits.geometry
-    points_mm = _clip(points_mm, limits.area, 1.5 * limits.margin_mm)
-    cables_mm = np.column_stack(geometry.lengths(*points_mm.T))
-    is_travel = np.repeat(np.arange(len(bounds) - 1) % 2 == 0, np.diff(bounds))
+    geometry, mapping = limits.geometry, settings.mapping
+    points_mm = _clip(points_mm, settings.safe_area.inset(1.5 * limits.margin_mm))
+    cables_mm = np.column_stack(geometry.lengths(*mapping.to_ideal(*points_mm.T)))
 
     # A line of length L bows by up to L² / (8 l sin) in the other space.
     sines = np.sqrt(1 - cosine_between(geometry, *cables_mm.T) ** 2)
@@ -54,11 +55,37 @@ def trace(points_mm: Floats, bounds: Ints, limits: Limits, clearance_mm: float) 
 
     steps = np.arange(firsts[-1] + 1)
     filled = _interpolate(steps, firsts, points_mm)
-    travel = np.flatnonzero(np.repeat(is_travel, parts))
+    is_stroke = np.append(np.repeat(~is_travel(bounds), parts), False)
+    is_stroke[firsts] = False  # those are mapped already
+    filled[is_stroke] = np.column_stack(mapping.to_ideal(*filled[is_stroke].T))
+    travel = np.flatnonzero(np.repeat(is_travel(bounds), parts))
     straight = np.column_stack(geometry.position(*_interpolate(travel, firsts, cables_mm).T))
-    filled[travel] = _clip(straight, limits.area, 1.5 * limits.margin_mm + clearance_mm)
-    filled[firsts] = points_mm
-    return Track(np.column_stack(geometry.lengths(*filled.T)), firsts[bounds])
+    filled[travel] = _kept_inside(straight, settings, limits)
+    filled_mm = np.column_stack(geometry.lengths(*filled.T))
+    filled_mm[firsts] = cables_mm
+    return Track(filled_mm, firsts[bounds])
+
+
+def is_travel(bounds: Ints) -> NDArray[np.bool_]:
+    """For each edge of the moves between these bounds."""
+    return np.repeat(np.arange(len(bounds) - 1) % 2 == 0, np.diff(bounds))
+
+
+def _kept_inside(ideal_mm: Floats, settings: Settings, limits: Limits) -> Floats:
+    """Move points of travel into the safe area, with room for backlash compensation."""
+    mapping, backlash_mm = settings.mapping, settings.machine.backlash_mm
+    area = settings.safe_area.inset(
+        1.5 * limits.margin_mm + backlash_mm * settings.limits.max_rounding_steps
+    )
+    if mapping.is_identity:
+        return _clip(ideal_mm, area)
+    # Later stages know only the rectangle round the mapped area, so leave room for them to stray.
+    area = area.inset(2 * limits.travel_mm)
+    inner = area.inset(mapping.largest_shift_mm(area) + 1)
+    near = ((ideal_mm < inner[:2]) | (ideal_mm > inner[2:])).any(axis=1)
+    wall_mm = _clip(np.column_stack(mapping.to_wall(*ideal_mm[near].T)), area)
+    ideal_mm[near] = np.column_stack(mapping.to_ideal(*wall_mm.T))
+    return ideal_mm
 
 
 def local_limits(track: Track, limits: Limits) -> LocalLimits:
@@ -77,8 +104,7 @@ def local_limits(track: Track, limits: Limits) -> LocalLimits:
     pen_speeds = np.sqrt(swing * np.minimum(*track.cables_mm.T))
 
     tolerances_mm = np.full(len(x_mm), limits.shape_mm)
-    is_travel = np.repeat(np.arange(len(track.bounds) - 1) % 2 == 0, np.diff(track.bounds))
-    tolerances_mm[:-1][is_travel] = max(limits.travel_mm, limits.shape_mm)
+    tolerances_mm[:-1][is_travel(track.bounds)] = max(limits.travel_mm, limits.shape_mm)
     tolerances_mm[track.bounds] = limits.shape_mm
     area = limits.area
     room_mm = np.minimum(
@@ -94,10 +120,8 @@ def local_limits(track: Track, limits: Limits) -> LocalLimits:
     )
 
 
-def _clip(points_mm: Floats, area: Area, inset_mm: float) -> Floats:
-    low = (min(0, area.left_mm + inset_mm), min(0, area.bottom_mm + inset_mm))
-    high = (max(0, area.right_mm - inset_mm), max(0, area.top_mm - inset_mm))
-    return np.clip(points_mm, low, high)
+def _clip(points_mm: Floats, area: Area) -> Floats:
+    return np.clip(points_mm, np.minimum(area[:2], 0), np.maximum(area[2:], 0))
 
 
 def _interpolate(steps: Ints, firsts: Ints, points: Floats) -> Floats:

@@ -4,7 +4,8 @@ The strokes form a ring with one stand-in, the last, for everything outside the 
 leaves the stand-in where the layer starts, and reaches it where the layer must finish.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from dtnd.planning.strokes import (
     stroke_count,
     travels_mm,
 )
+from dtnd.progress import Progress
 from dtnd.settings import Settings
 
 _NEIGHBOURS = 10
@@ -36,12 +38,18 @@ _ROUNDS_TIMES_STROKES = 10_000  # but a large layer gets fewer
 _HOME_MM = np.zeros(2)
 
 
-def order_layers(layers: Sequence[Layer], settings: Settings, *, sort: bool = True) -> list[Layer]:
+def order_layers(
+    layers: Sequence[Layer],
+    settings: Settings,
+    *,
+    sort: bool = True,
+    progress: Progress | None = None,
+) -> list[Layer]:
     """Join and sort the strokes of each layer, from home and back to it.
 
     Without `sort`, a stroke only joins the one before it, if it starts where that one ends.
     """
-    costs = Costs.of(settings)
+    costs, step = Costs.of(settings), (progress or Progress()).step
     if sort:
         merged = [merge(layer, costs.gap_mm) for layer in layers]
         steps = min(_KICK_STEPS_A_STROKE, _MAX_KICK_STEPS // sum(map(stroke_count, merged)))
@@ -49,12 +57,19 @@ def order_layers(layers: Sequence[Layer], settings: Settings, *, sort: bool = Tr
         for layer in merged:
             start_mm = layers[-1].points_mm[-1] if layers else None
             is_last = layer is merged[-1]
-            layers.append(_sorted(layer, start_mm, is_last, costs, steps * stroke_count(layer)))
+            on_round = partial(step, "Ordering", len(layers) / len(merged))
+            kick_steps = steps * stroke_count(layer)
+            layers.append(_sorted(layer, start_mm, is_last, costs, kick_steps, on_round))
     return [joined(one, travels_mm(one.points_mm, one.bounds) <= costs.gap_mm) for one in layers]
 
 
 def _sorted(
-    layer: Layer, start_mm: Floats | None, ends_at_home: bool, costs: Costs, kick_steps: int
+    layer: Layer,
+    start_mm: Floats | None,
+    ends_at_home: bool,
+    costs: Costs,
+    kick_steps: int,
+    on_round: Callable[[], None],
 ) -> Layer:
     outside_mm = (_HOME_MM, _HOME_MM if start_mm is None else start_mm)
     ends_mm = np.vstack((layer.points_mm[end_indices(layer.bounds)], *outside_mm))
@@ -65,11 +80,13 @@ def _sorted(
     if start_mm is None:
         sites[start, DISTANCE_SHARE] = 0
 
+    on_round()
     near = _near_ends(ends_mm)
     links = first_ring(ends_mm, near)
     loops = find_loops(layer)
     rounds = min(1 + _ROUNDS_TIMES_STROKES // stroke_count(layer), _MAX_ROUNDS)
     for _ in range(rounds):
+        on_round()
         if len(loops.strokes):
             reinsert(loops, links, sites, costs)
             near = _near_ends(sites[:, :2])

@@ -91,9 +91,11 @@ def _opened(data: bytes, kind: str) -> "ImageFile":
     from PIL.WebPImagePlugin import WebPImageFile
 
     if kind == "WebP" and data[12:16] == b"VP8X":  # its decoder makes the canvas on opening
-        _check_size(*(int.from_bytes(data[at : at + 3], "little") + 1 for at in (24, 27)), kind)
-    reader = {"JPEG": JpegImageFile, "PNG": PngImageFile, "WebP": WebPImageFile}[kind]
-    return reader(io.BytesIO(data))
+        width, height = (int.from_bytes(data[at : at + 3], "little") + 1 for at in (24, 27))
+        _check_size(width, height, kind)
+    if kind == "JPEG":
+        return JpegImageFile(io.BytesIO(data))
+    return PngImageFile(io.BytesIO(data)) if kind == "PNG" else WebPImageFile(io.BytesIO(data))
 
 
 def _check_size(width: int, height: int, kind: str) -> None:

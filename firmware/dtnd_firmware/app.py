@@ -1,8 +1,8 @@
 """The main loop: turns presses and requests into the plotter's actions, and shows its state."""
 
-import json
-
 from dtnd_firmware import outcomes, panel, protocol, self_test, states
+from dtnd_firmware.checkpoint import read_config
+from dtnd_firmware.gestures import Gestures
 from dtnd_firmware.link import Link
 from dtnd_firmware.panel import elapsed_ms
 from dtnd_firmware.plotter import Plotter
@@ -11,125 +11,65 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dtnd_firmware.ports import Board
 
-_MOST_STEPS = 1 << 23
-# The bounds of each command's arguments.
-_ARGUMENTS: "dict[str, tuple[tuple[int, int], ...]]" = {
-    protocol.STATUS: (),
-    protocol.DRAW: (),
-    protocol.PAUSE: (),
-    protocol.RESUME: (),
-    protocol.STOP: (),
-    protocol.HOME: (),
-    protocol.MOVE: ((-_MOST_STEPS, _MOST_STEPS), (-_MOST_STEPS, _MOST_STEPS), (1, 300)),
-    protocol.PEN: ((500, 2500),),
-    protocol.LISTEN: ((0, 120),),
-}
-
 
 class App:
     def __init__(self, board: "Board") -> None:
         self._board = board
-        self._link = Link(board, self._obey, self._status)
+        self.link = Link(board, self)
         self._led = panel.Led(board)
+        self.state = protocol.READY
         self._command, self._numbers = protocol.STATUS, [0]  # what began the present motion
-        self._presses = 0
-        self._tended_ms = self._listen_from_ms = self._listen_ms = 0
-        self._fault = outcomes.BAD_SETTINGS
-        self.state = self._state_at_press = protocol.READY
-        self.plotter = self._set_up()
-        self._button = panel.Button(board)
-        self._show_rest(failed=False)
+        self._vias: list[tuple[int, int]] = []
+        self.held_ms: int | None = None  # when a held move was last renewed
+        self._tended_ms = 0
+        self._fault = ""  # why there is no plotter
+        self._must_restart = False
+        self.plotter: Plotter | None = None
+        self._set_up()
+        self.gestures = Gestures(board, self)
 
-    def _set_up(self) -> "Plotter | None":
+    def _set_up(self) -> bool:
+        """Read the settings and the checkpoint. False if that ran out of memory."""
+        self.plotter = self.link.output = None
+        self._fault, has_memory = outcomes.BAD_SETTINGS, True
         try:
-            with self._board.open(protocol.CONFIG_FILE, "rb") as file:
-                config = json.loads(file.read(4096))
-            if config["version"] != protocol.CONFIG_VERSION:
-                return None
-            output = self._board.attach(config)
-            self._link.between_bytes = output.poll
+            config = read_config(self._board, protocol.CONFIG_FILE)
+            self.link.output = output = self._board.attach(config)
             plotter = Plotter(self._board, config, output, self._tend, self._halt_outcome)
             self._fault = outcomes.SELF_TEST
-            return plotter if self_test.passes() else None
+            self.plotter = plotter if self_test.passes() else None
         except Exception as error:  # whatever is wrong, stay up to say so
             print("Cannot start:", repr(error))
-            return None
+            has_memory = not isinstance(error, MemoryError)
+        self._show_rest()
+        return has_memory
 
     def run(self) -> None:
         """Serve until Ctrl-C."""
-        while not self._link.interrupted:
+        while not self.link.interrupted:
             self.serve()
 
     def serve(self) -> None:
         """Carry out the motion that the state calls for, or else wait a moment for one."""
-        if self.state in states.AT_REST or not self.plotter:
+        if not (self.is_busy() and self.plotter):
             self._board.sleep_ms(self._board.poll_ms)
+            if self._must_restart:
+                self._board.restart()
             self._tend()
             return
         try:
             self._carry_out(self.plotter)
         except Exception as error:
             self.plotter.recover(error)
-            self._show_rest(failed=True)
-            return
-        if self.state == states.BRAKING:
-            self._show(protocol.STOPPING)
-        else:
-            self._show_rest(failed=False)
+            self._show_rest(self.plotter.checkpoint.outcome)
 
-    def _carry_out(self, plotter: Plotter) -> None:
-        if self.state == protocol.STOPPING:
-            plotter.stop()
-        elif self.state == protocol.STARTING:
-            plotter.draw(self._command == protocol.RESUME, lambda: self._show(protocol.DRAWING))
-        elif self.state in states.HALTING:
-            pass  # before it began
-        elif self._command == protocol.MOVE:
-            plotter.move(*self._numbers)
-        elif self._command == protocol.PEN:
-            plotter.set_servo(*self._numbers)
-        else:
-            plotter.declare_home()
+    def is_busy(self) -> bool:
+        return self.state not in states.AT_REST
 
-    def _halt_outcome(self) -> str:
-        if self.state not in states.HALTING:
-            return ""
-        return outcomes.CTRL_C if self._link.interrupted else outcomes.PAUSED
-
-    def on_button(self, event: int) -> None:
-        plotter, at_rest = self.plotter, self.state in states.AT_REST
-        if event == panel.PRESSED:
-            self._presses += 1
-            self._state_at_press = "" if self._listen_ms and at_rest else self.state
-            if not at_rest:
-                self._obey(protocol.PAUSE, [])
-        elif plotter and self._state_at_press:
-            # With no computer, a press is the only way to say that the gondola is back home.
-            if self.state == self._state_at_press == protocol.INTERRUPTED:
-                plotter.declare_home()
-                self._show_rest(failed=False)
-            if event == panel.LONG:
-                self._obey(protocol.STOP, [])
-            elif self._state_at_press in states.AT_REST:
-                self._obey(protocol.RESUME if plotter.checkpoint.bookmark else protocol.DRAW, [])
-
-    def _tend(self) -> None:
-        now_ms = self._board.now_ms()
-        if elapsed_ms(now_ms, self._tended_ms) < 4:
-            return
-        self._tended_ms = now_ms
-        if self._listen_ms and elapsed_ms(now_ms, self._listen_from_ms) >= self._listen_ms:
-            self._listen_ms = 0
-        if event := self._button.poll(now_ms):
-            self.on_button(event)
-        self._link.poll(now_ms)
-        if self._link.interrupted:
-            self._obey(protocol.PAUSE, [])
-        self._led.poll(now_ms)
-
-    def _obey(self, command: str, numbers: "list[int]") -> str:
-        bounds = _ARGUMENTS.get(command)
-        if bounds is None or len(numbers) != len(bounds):
+    def obey(self, command: str, numbers: "list[int]") -> str:
+        """Check a command, and enter the state that it leads to. Returns the result."""
+        required, bounds = protocol.ARGUMENTS.get(command, (1, ()))
+        if not required <= len(numbers) <= len(bounds):
             return protocol.BAD_REQUEST
         if not all(low <= number <= high for number, (low, high) in zip(numbers, bounds)):
             return protocol.BAD_REQUEST
@@ -137,33 +77,169 @@ class App:
             return protocol.OK
         if not self.plotter:
             return protocol.UNUSABLE
-        if command == protocol.LISTEN:
-            self._listen_from_ms, self._listen_ms = self._board.now_ms(), 1000 * numbers[0]
-            return protocol.OK
+        numbers = numbers + [0] * (len(bounds) - len(numbers))
         result, state = states.after(self.state, command)
-        if state != self.state:
-            self._command, self._numbers = command, numbers
-            self._show(state)
+        moves = state != self.state
+        if result == protocol.OK:
+            result = self._admit(self.plotter, command, numbers, moves)
+        if result == protocol.OK and moves:
+            self._begin(state, command, numbers)
         return result
 
-    def _show(self, state: str, error_blinks: int = 0) -> None:
-        self.state = state
-        self._led.show(state, error_blinks)
+    def replace(self, names: "list[str]", force: bool) -> str:
+        """Let staged files replace these, and take up any new settings."""
+        from dtnd_firmware.replacement import replace
 
-    def _show_rest(self, failed: bool) -> None:
-        if not self.plotter:
-            self._show(protocol.READY, outcomes.BLINKS[self._fault])
-            return
-        checkpoint = self.plotter.checkpoint
-        state = protocol.PAUSED if checkpoint.bookmark else protocol.READY
-        # The need for homing comes first: the next press takes this place as home.
-        blinks = outcomes.BLINKS[checkpoint.outcome] if failed and checkpoint.homed else 0
-        self._show(state if checkpoint.homed else protocol.INTERRUPTED, blinks)
+        result = (
+            protocol.BUSY if self.is_busy() else replace(self._board, self.plotter, names, force)
+        )
+        if result == protocol.OK:
+            self._vias = []
+            self._show_rest()
+            if protocol.CONFIG_FILE in names:
+                # The heap may now be too broken up for the rings, though a fresh one is not.
+                self._must_restart = not self._set_up()
+        return result
 
-    def _status(self) -> "tuple[object, ...]":
-        plotter = self.plotter
-        if not plotter:
-            return (self.state, self._fault, 0, 0, 0, 0, 0, 0, 0, self._presses, 0)
+    def status(self) -> "tuple[object, ...]":
+        """The reply's fields from `state` on."""
         state = protocol.STOPPING if self.state == states.BRAKING else self.state
-        head = (state, plotter.checkpoint.outcome, int(plotter.checkpoint.homed))
-        return head + plotter.progress() + (self._presses, plotter.underruns())
+        outcome = self.plotter.checkpoint.outcome if self.plotter else self._fault
+        place, health = self.plotter.status() if self.plotter else ((0,) * 7, (0, 0, 1, 0, 0, 0))
+        return (state, outcome) + place + (self.gestures.presses,) + health
+
+    def show_refusal(self, result: str) -> None:
+        """Tell an owner who has only the button why nothing happens."""
+        if result == protocol.NO_SUPPLY:
+            self._show_rest(outcomes.SUPPLY_LOST)
+
+    def _admit(self, plotter: Plotter, command: str, numbers: "list[int]", moves: bool) -> str:
+        """Do what needs no motion, and refuse what the table alone cannot judge."""
+        checkpoint = plotter.checkpoint
+        if command == protocol.LISTEN:
+            self.gestures.mute(1000 * numbers[0])
+        elif command == protocol.HOLD and self.held_ms is not None:
+            self.held_ms = self._board.now_ms()
+        elif command == protocol.HOME:
+            try:
+                plotter.declare_home()
+            except OSError as error:
+                plotter.recover(error)
+            self._show_rest()
+        elif command == protocol.VIA:
+            if numbers[0] > len(self._vias):
+                return protocol.BAD_REQUEST
+            self._vias[numbers[0] :] = [(numbers[1], numbers[2])]
+        elif not moves or command in (protocol.PAUSE, protocol.STOP):
+            pass
+        elif not self._board.has_supply():
+            return protocol.NO_SUPPLY
+        elif command == protocol.RESUME:
+            if not (checkpoint.bookmark or (checkpoint.finished_crc and any(numbers))):
+                return protocol.NO_JOB
+        elif command in (protocol.FIND_HOME, protocol.LEARN_SWITCHES):
+            if not plotter.config.get("switches"):
+                return protocol.NO_SWITCHES
+            if command == protocol.FIND_HOME and not checkpoint.switch_steps:
+                return protocol.NOT_LEARNT
+        elif command in (protocol.MOVE, protocol.REEL):
+            return self._admit_move(plotter, command, numbers)
+        return protocol.OK
+
+    def _admit_move(self, plotter: Plotter, command: str, numbers: "list[int]") -> str:
+        """Leave the move's targets in `_vias`."""
+        area, start = plotter.drive.area, plotter.checkpoint.steps
+        if command == protocol.MOVE:
+            left, right, _, flags, vias = numbers
+            if vias > len(self._vias):
+                return protocol.BAD_REQUEST
+            targets = self._vias[:vias] + [(left, right)]
+        else:
+            side, steps, flags = numbers
+            targets = [(start[0] + steps * (1 - side), start[1] + steps * side)]
+        if plotter.checkpoint.homed and not flags & protocol.ANYWHERE:
+            if not all(area.holds(target) for target in targets):
+                return protocol.OUTSIDE_AREA
+            if command == protocol.REEL and area.route(start, targets) != targets:
+                return protocol.OUTSIDE_AREA
+        self._vias = targets
+        self.held_ms = self._board.now_ms() if flags & protocol.HELD else None
+        return protocol.OK
+
+    def _begin(self, state: str, command: str, numbers: "list[int]") -> None:
+        self._command, self._numbers, self.state = command, numbers, state
+        if state != protocol.MOVING:
+            self.held_ms = None
+        self._led.show(state)
+
+    def _carry_out(self, plotter: Plotter) -> None:
+        """Do what the state calls for, and enter the next."""
+        state, command, numbers = self.state, self._command, self._numbers
+        checkpoint, config = plotter.checkpoint, plotter.config
+        failure = ""
+        if state == protocol.STOPPING:
+            plotter.stop()
+        elif state == protocol.STARTING:
+            plotter.draw(command == protocol.RESUME, self._show_drawing, *numbers)
+            wants_touch = checkpoint.switch_steps and config["switches"]["check_after_drawing"]
+            if self.state == protocol.DRAWING and checkpoint.finished_crc and wants_touch:
+                self._begin(protocol.HOMING, protocol.DRAW, [])
+                return
+        elif state == protocol.HOMING:
+            plotter.find_home(learn=command == protocol.LEARN_SWITCHES)
+            if checkpoint.outcome in outcomes.SWITCH_ERRORS:
+                failure = checkpoint.outcome
+            if self.state != protocol.HOMING:
+                pass  # it was halted
+            elif command == protocol.DRAW:
+                plotter.log_lost_steps()
+            elif any(numbers) and checkpoint.bookmark and not failure:
+                self._begin(protocol.STARTING, protocol.RESUME, [])
+                return
+        elif command == protocol.MOVE:
+            plotter.move(plotter.drive.area.route(checkpoint.steps, self._vias), numbers[2])
+        elif command == protocol.REEL:
+            plotter.move(self._vias, plotter.drive.slow_percent)
+        elif command == protocol.PEN:
+            plotter.set_servo(numbers[0])
+        elif command in (protocol.PEN_UP, protocol.PEN_DOWN):
+            plotter.set_servo(config["pen_up_us" if command == protocol.PEN_UP else "pen_down_us"])
+        if self.state == states.BRAKING:
+            self._begin(protocol.STOPPING, protocol.STOP, [])
+        else:
+            self._show_rest(failure)
+
+    def _halt_outcome(self) -> str:
+        if self.state not in states.HALTING:
+            return ""
+        return outcomes.CTRL_C if self.link.interrupted else outcomes.PAUSED
+
+    def _tend(self) -> None:
+        now_ms = self._board.now_ms()
+        if elapsed_ms(now_ms, self._tended_ms) < 4:
+            return
+        self._tended_ms = now_ms
+        self.gestures.poll(now_ms)
+        is_let_go = self.held_ms is not None and elapsed_ms(now_ms, self.held_ms) > protocol.HOLD_MS
+        self._led.poll(now_ms)
+        if is_let_go:
+            self.obey(protocol.PAUSE, [])
+        self.link.poll(now_ms)
+        if self.link.interrupted:
+            self.obey(protocol.PAUSE, [])
+
+    def _show_drawing(self) -> None:
+        if self.state == protocol.STARTING:
+            self._begin(protocol.DRAWING, self._command, self._numbers)
+
+    def _show_rest(self, failure: str = "") -> None:
+        self.state, self.held_ms = protocol.READY, None
+        if not self.plotter:
+            failure = self._fault
+        elif not self.plotter.checkpoint.homed:
+            self.state = protocol.INTERRUPTED
+            # The need for homing comes first, unless it is the homing that failed.
+            failure = failure if failure in outcomes.SWITCH_ERRORS else ""
+        elif self.plotter.checkpoint.bookmark:
+            self.state = protocol.PAUSED
+        self._led.show(self.state, outcomes.blinks(failure))

@@ -50,8 +50,11 @@ class Job:
         self._sampler = sampler.Sampler(file, header)
         self._tracker = tracker.Tracker(config)
         if bookmark := checkpoint.bookmark:
-            self._sampler.state[: sampler.SAVED_SLOTS] = array("i", bookmark.sampler)
-            self._tracker.state[: tracker.SAVED_SLOTS] = array("i", bookmark.tracker)
+            kernels = array("i", bookmark.kernels)
+            self._sampler.state[: sampler.SAVED_SLOTS] = kernels[: sampler.SAVED_SLOTS]
+            self._tracker.state[: tracker.SAVED_SLOTS] = kernels[sampler.SAVED_SLOTS :]
+        self._start = self.bookmark()
+        self._tick_at_pins = self._start.tick
         self._speed2_q16 = 0 if self._sampler.tick() else _FULL_SPEED2_Q16
         self._due_tick: int = self._sampler.tick() + _CHECKPOINT_US // self._tick_us
         self._unsaved: Bookmark | None = None
@@ -61,24 +64,28 @@ class Job:
 
     def bookmark(self) -> Bookmark:
         """The end of what has been queued."""
-        return Bookmark(
-            self._header["crc"],
-            self._header["ticks"],
-            self._sampler.tick(),
-            self._sampler.layer(),
-            bytes(self._sampler.state[: sampler.SAVED_SLOTS]),
-            bytes(self._tracker.state[: tracker.SAVED_SLOTS]),
-        )
+        return Bookmark.of(self._header, self._sampler, self._tracker)
 
-    def progress(self) -> "tuple[int, int, int]":
-        """The tick at the pins, the ticks in all, and the layer."""
-        tick = max(0, self._sampler.tick() - self._drive.queued_us // self._tick_us)
-        return tick, self._header["ticks"], self._sampler.layer()
+    def bookmark_at_pins(self, queued_us: int) -> Bookmark:
+        """For after a sudden stop. It lies before any pen change that was not yet announced."""
+        tick, start = self.tick_at_pins(queued_us) - 1, self._start
+        if tick <= start.tick:
+            return start
+        return Bookmark(start.path_crc, start.ticks, tick, self.layer())
+
+    def tick_at_pins(self, queued_us: int) -> int:
+        """Never too late, and never going back, though the queue also holds moves of no tick."""
+        tick = self._sampler.tick() - max(0, queued_us) // self._tick_us
+        self._tick_at_pins = max(self._tick_at_pins, tick)
+        return self._tick_at_pins
+
+    def layer(self) -> int:
+        return self._sampler.layer()
 
     def run(self, halted: "Callable[[], bool]") -> str:
         """Draw, and return FINISHED, PEN_CHANGE or PAUSED with the pen's lift queued."""
         drive = self._drive
-        drive.travel(self._tracker.steps(), halted)
+        drive.travel(drive.area.route(drive.queue.steps(), [self._tracker.steps()]), halted)
         if halted():
             return outcomes.PAUSED
         if self._sampler.pen_q24():
@@ -88,7 +95,7 @@ class Job:
         if self._sampler.pen_q24():
             drive.move_pen(self._sampler.pen_q24(), 0, drive.pen_us)
         if status == sampler.END:
-            drive.travel((0, 0), halted)
+            drive.travel([(0, 0)], halted)
             return outcomes.FINISHED
         return outcomes.PEN_CHANGE if status == sampler.PAUSE else outcomes.PAUSED
 
@@ -104,7 +111,7 @@ class Job:
         source, windows = self._sampler, self._log.windows
         braking = False
         while True:
-            if not drive.make_room(self._unsaved is not None and output.rides_flash_writes):
+            if not drive.make_room(self._unsaved is not None and drive.rides_flash_writes):
                 self.underruns += 1
                 self._log.note(outcomes.UNDERRUN, source.tick())
                 self._speed2_q16 = 0
@@ -147,8 +154,8 @@ class Job:
         late_ticks = self._sampler.tick() - self._due_tick
         if late_ticks < 0 or self._writes or self._sampler.pen_q24() >= _PEN_HALF_DOWN_Q24:
             return False
-        output = self._drive.output
-        wait_us: int = _CHECKPOINT_WAIT_US + 2 * output.block_us if output.rides_flash_writes else 0
+        drive = self._drive
+        wait_us = _CHECKPOINT_WAIT_US + 2 * drive.output.block_us if drive.rides_flash_writes else 0
         return late_ticks >= wait_us // self._tick_us
 
     def _save_at_rest(self) -> None:
@@ -173,7 +180,9 @@ class Job:
 
     def _save(self, bookmark: Bookmark) -> None:
         self._checkpoint.bookmark = bookmark
-        self._checkpoint.steps = tracker.steps_of(array("i", bookmark.tracker))
+        self._checkpoint.steps = tracker.steps_of(
+            array("i", bookmark.kernels)[sampler.SAVED_SLOTS :]
+        )
         try:
             self._checkpoint.save(moving=True)
         except OSError:

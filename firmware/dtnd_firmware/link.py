@@ -1,4 +1,4 @@
-"""Reads requests from the serial line, and passes over everything else."""
+"""Answers requests, and picks them out of the serial line's other traffic."""
 
 from dtnd_firmware import protocol
 from dtnd_firmware.panel import elapsed_ms
@@ -6,39 +6,41 @@ from dtnd_firmware.viper import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from dtnd_firmware.app import App
+    from dtnd_firmware.ports import Board, Output
+    from dtnd_firmware.transfer import Transfer
 
-    from dtnd_firmware.ports import Board
-
-_LINE_BYTES = const(64)
+_LINE_BYTES = const(96)
 _BYTES_A_POLL = const(128)  # so that a flood cannot starve the step queue
 _QUIET_MS = const(250)
 _CTRL_C = const(3)
+_HASH = const(0x23)
+_COLON = const(0x3A)
 
 
 class Link:
-    """Ctrl-C counts at the start of a line or after a silence, which is how people and mpremote
-    send it. In the middle of line noise it does not."""
+    """`answer` serves any transport, and `poll` is the serial line's.
 
-    def __init__(
-        self,
-        board: "Board",
-        obey: "Callable[[str, list[int]], str]",
-        status: "Callable[[], tuple[object, ...]]",
-    ) -> None:
+    Ctrl-C counts at the start of a line or after a silence, which is how people and mpremote send
+    it. In the middle of line noise it does not.
+    """
+
+    def __init__(self, board: "Board", app: "App") -> None:
         self._board = board
-        self._obey = obey
-        self._status = status
+        self._app = app
         self._line = bytearray(_LINE_BYTES)
         self._length = 0
         self._heard_ms = 0
         self._last_request = b""
         self._last_result = protocol.OK
-        self.between_bytes: Callable[[], None] = lambda: None
+        self._transfer: Transfer | None = None  # loaded only once it is needed
+        self.output: Output | None = None  # gets its turn between the parts of a request
         self.interrupted = False  # from then on, the input belongs to the REPL
 
     def poll(self, now_ms: int) -> None:
         """Read what has come, and answer at most one request."""
+        if self._transfer:
+            self._transfer.give_up_if_silent()
         for _ in range(_BYTES_A_POLL):
             byte = -1 if self.interrupted else self._board.read_byte()
             if byte < 0:
@@ -47,41 +49,79 @@ class Link:
             self._heard_ms = now_ms
             if byte == _CTRL_C and (self._length == 0 or after_silence):
                 self.interrupted = True
-            elif byte == 0x0D or byte == 0x0A:
-                length, self._length = self._length, 0
-                if 0 < length < _LINE_BYTES and self._line[0] == 0x23 and self._answer(length):
+                if self._transfer:
+                    self._transfer.close()
+            elif byte == 0x0D or byte == 0x0A or byte == _COLON:
+                if self._answer_line(byte == _COLON):
                     return
-            elif byte == 0x23:  # a request can follow noise directly
+            elif byte == _HASH:  # a request can follow noise directly
                 self._line[0], self._length = byte, 1
             elif self._length < _LINE_BYTES:
                 self._line[self._length] = byte
                 self._length += 1
-            self.between_bytes()
+            self._yield_to_output()
 
-    def _answer(self, length: int) -> bool:
-        request = bytes(self._line[:length])
+    def answer(self, request: bytes, data: "bytes | bytearray" = b"") -> str:
+        """The reply to a request and to the data after its colon, or "" if it is no request."""
         try:
             words = request.decode().split()
             if words[0] != protocol.REQUEST:
-                return False
+                return ""
             sequence, command = int(words[1]), words[2]
         except (ValueError, IndexError):
-            return False
-        self.between_bytes()
-        # The host repeats a request that a flash write kept waiting.
-        result = self._last_result if request == self._last_request else ""
-        if not result:
-            try:
-                numbers = [int(word) for word in words[3:]]
-            except ValueError:
-                command, numbers = "", []
-            result = self._obey(command, numbers)
+            return ""
+        self._yield_to_output()
+        fields: tuple[object, ...] = ()
+        if request == self._last_request:  # the host repeats one that a flash write kept waiting
+            result = self._last_result
+        elif command == protocol.FILE:
+            is_buffered = bool(self.output and self.output.rides_flash_writes)
+            result, fields = self._files().obey(words[3:], data, is_buffered)
+        else:
+            result = self._obey(command, words[3:])
+        if not fields:
             if command != protocol.STATUS:
                 self._last_request, self._last_result = request, result
-        self.between_bytes()
-        fields = (protocol.REPLY, protocol.VERSION, sequence, result) + self._status()
-        self.between_bytes()
-        line = ("%s " * len(fields) % fields)[:-1]
-        self.between_bytes()
-        self._board.write_line(line)
-        return True
+            self._yield_to_output()
+            fields = self._app.status()
+        self._yield_to_output()
+        fields = (protocol.REPLY, protocol.VERSION, sequence, result) + fields
+        return ("%s " * len(fields) % fields)[:-1]
+
+    def _answer_line(self, has_data: bool) -> bool:
+        length, self._length = self._length, _LINE_BYTES if has_data else 0
+        if not (0 < length < _LINE_BYTES and self._line[0] == _HASH):
+            return False
+        request, data = bytes(self._line[:length]), bytearray()
+        # In motion there is no time for the data, which then passes as noise.
+        if has_data and not self._app.is_busy():
+            try:
+                data = bytearray(min(int(request.split()[-1]), protocol.MOST_DATA_BYTES))
+                self._board.read_block(data)
+            except (ValueError, OverflowError, MemoryError):
+                pass  # the checksum fails, and the host sends less
+        reply = self.answer(request, data)
+        if reply:
+            self._yield_to_output()
+            self._board.write_line(reply)
+        return bool(reply)
+
+    def _obey(self, command: str, words: "list[str]") -> str:
+        try:
+            numbers = [int(word) for word in words]
+        except ValueError:
+            return protocol.BAD_REQUEST
+        if self._transfer and command != protocol.STATUS:
+            self._transfer.close()  # that writes to the flash, so not once something moves
+        return self._app.obey(command, numbers)
+
+    def _files(self) -> "Transfer":
+        if not self._transfer:
+            from dtnd_firmware.transfer import Transfer
+
+            self._transfer = Transfer(self._board, self._app)
+        return self._transfer
+
+    def _yield_to_output(self) -> None:
+        if self.output:
+            self.output.poll()

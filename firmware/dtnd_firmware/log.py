@@ -182,6 +182,9 @@ class Windows:
                    block.errors_x_q16, block.errors_y_q16,
                    block.residuals_q17, block.cosines_q11, block.flags)  # fmt: skip
 
+    def tick(self) -> int:
+        return self._state[_TICK]
+
     def waiting(self) -> int:
         return self._state[_CLOSED] - self._state[_WRITTEN]
 

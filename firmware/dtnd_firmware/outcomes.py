@@ -7,9 +7,11 @@ PAUSED = "paused"
 PEN_CHANGE = "pen-change"
 CTRL_C = "ctrl-c"
 POWER_CUT = "power-cut"
+SUPPLY_LOST = "supply-lost"  # in time to save the place
 # Only in logs, between the endings.
 RESUMED = "resumed"
 UNDERRUN = "underrun"
+LOST_STEPS = "lost steps: %d %d"  # the detail of a second FINISHED, once the switches are touched
 
 NO_PATH = "no-path"
 NOT_A_PATH = "not-a-path"
@@ -23,6 +25,13 @@ BAD_SETTINGS = "bad-settings"
 SELF_TEST = "self-test"
 FLASH_FULL = "flash-full"
 CRASHED = "crashed"
+LEFT_STUCK = "left-stuck"
+RIGHT_STUCK = "right-stuck"
+LEFT_MISSING = "left-missing"
+RIGHT_MISSING = "right-missing"
+SWAPPED = "swapped"
+MISPLACED = "misplaced"
+SWITCH_ERRORS = (LEFT_STUCK, RIGHT_STUCK, LEFT_MISSING, RIGHT_MISSING, SWAPPED, MISPLACED)
 
 # The errors, and how many times the LED blinks for each.
 BLINKS = {
@@ -39,6 +48,12 @@ BLINKS = {
     FLASH_FULL: 6,
     CRASHED: 6,
 }
+BLINKS.update((error, 7) for error in SWITCH_ERRORS)
+
+
+def blinks(outcome: str) -> int:
+    """The loss of the supply is no error, but an owner with only the LED must be told of it."""
+    return 8 if outcome == SUPPLY_LOST else BLINKS.get(outcome, 0)
 
 
 class JobError(Exception):

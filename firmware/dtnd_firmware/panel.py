@@ -14,6 +14,7 @@ LONG = const(3)  # it has been down for two seconds
 
 DEBOUNCE_MS = const(15)
 LONG_PRESS_MS = const(1900)  # so that a press of two seconds always counts
+_STALL_MS = const(40)  # a press can come and go in a longer gap between two polls
 _SLOT_MS = const(100)
 
 # One character for each tenth of a second.
@@ -24,6 +25,7 @@ _PATTERNS = {
     protocol.STARTING: _WORKING,
     protocol.DRAWING: _WORKING,
     protocol.MOVING: _WORKING,
+    protocol.HOMING: _WORKING,
     protocol.PAUSING: _BRAKING,
     states.BRAKING: _BRAKING,
     protocol.STOPPING: _BRAKING,
@@ -41,20 +43,26 @@ class Button:
 
     def __init__(self, board: "Board") -> None:
         self._board = board
-        self._raw = self._down = self._reported = board.is_button_down()
-        self._changed_ms = self._pressed_ms = board.now_ms()
+        self._raw = self.is_down = self._reported = board.is_button_down()
+        self._changed_ms = self._pressed_ms = self._polled_ms = board.now_ms()
 
     def poll(self, now_ms: int) -> int:
         raw = self._board.is_button_down()
+        gap_ms, self._polled_ms = elapsed_ms(now_ms, self._polled_ms), now_ms
+        if self._board.has_button_fallen() and gap_ms > _STALL_MS and not self.is_down:
+            # One that is over already halts a motion, but may be noise, so it starts nothing.
+            self._raw, self.is_down, self._reported = raw, True, not raw
+            self._changed_ms = self._pressed_ms = now_ms
+            return PRESSED
         if raw != self._raw:
             self._raw, self._changed_ms = raw, now_ms
-        elif raw != self._down and elapsed_ms(now_ms, self._changed_ms) >= DEBOUNCE_MS:
-            self._down = raw
+        elif raw != self.is_down and elapsed_ms(now_ms, self._changed_ms) >= DEBOUNCE_MS:
+            self.is_down = raw
             if raw:
                 self._pressed_ms, self._reported = self._changed_ms, False
                 return PRESSED
             return NOTHING if self._reported else SHORT
-        elif raw and self._down and not self._reported:
+        elif raw and self.is_down and not self._reported:
             self._reported = elapsed_ms(now_ms, self._pressed_ms) >= LONG_PRESS_MS
             return LONG if self._reported else NOTHING
         return NOTHING

@@ -21,8 +21,10 @@ _PIO0_CTRL_SET = 0x50202000
 _PIO0_CTRL_CLEAR = 0x50203000
 _PIO0_TX_FIFO = 0x50200010
 _PIO0_IRQ = 0x50200030
+_PIO0_PINS = 0x5020003C
+_PIO0_PROGRAM_COUNTERS = (0x502000D4, 0x502000EC)
 _ROOMY_HEAP_BYTES = 150_000  # for the largest rings and the log; a Pico W has less
-_ALL_THREE = 0b111
+_SERVO, _ALL_THREE = 0b100, 0b111
 _END_FLAGS = _ALL_THREE << 4
 _RESTART_CLOCKS = _ALL_THREE << 8
 _PULL_NOBLOCK = 0x8080
@@ -43,6 +45,7 @@ class PioOutput:
         self._dmas = [rp2.DMA() for _ in range(3)]
         self._machines: list[rp2.StateMachine] = []
         self._addresses = [0, 0, 0]
+        self._masks = [0, 0, 0]
         self._playing = False
         self._last_us = 0
         self.stop()  # a soft reset can leave DMA running
@@ -64,6 +67,8 @@ class PioOutput:
                 2, pio_programs.levels(1), freq=1_000_000 // unit_us(0), out_base=servo
             )
         )
+        self._program_start = mem32[_PIO0_PROGRAM_COUNTERS[0]]
+        self._servo_pin: int = config["servo_pin"]
         self._enable = config["enable_pin"], config["enable_level"]
 
     def make_rings(self, motor_words: int, pen_words: int) -> "list[ptr16]":
@@ -98,7 +103,7 @@ class PioOutput:
         mem32[_PIO0_IRQ] = _END_FLAGS
         mem32[_PIO0_CTRL_SET] = _RESTART_CLOCKS | _ALL_THREE
         self._last_us = utime.ticks_us()
-        self._playing = True
+        self._playing, self._masks = True, [channel.words - 1 for channel in channels]
 
     def poll(self) -> None:
         pass
@@ -115,6 +120,25 @@ class PioOutput:
 
     def is_done(self) -> bool:
         return mem32[_PIO0_IRQ] & _END_FLAGS == _END_FLAGS
+
+    def halt(self) -> "tuple[int, int]":
+        mem32[_PIO0_CTRL_CLEAR] = _ALL_THREE
+        # A servo pulse that was cut short would dip the pen.
+        while mem32[_PIO0_PINS] >> self._servo_pin & 1:
+            mem32[_PIO0_CTRL_SET] = _SERVO
+            utime.sleep_ms(3)
+            mem32[_PIO0_CTRL_CLEAR] = _SERVO
+        return self._first_unplayed(0), self._first_unplayed(1)
+
+    def _first_unplayed(self, motor: int) -> int:
+        machine = self._machines[motor]
+        pending = pio_programs.PULSES_PENDING if self._pulse_us else pio_programs.LEVELS_PENDING
+        is_pending = mem32[_PIO0_PROGRAM_COUNTERS[motor]] - self._program_start in pending
+        first = self.tail(motor) - machine.tx_fifo() - is_pending & self._masks[motor]
+        if self._pulse_us:
+            machine.restart()  # out of any wait
+            machine.exec(_SET_PINS_LOW)
+        return first
 
     def stop(self) -> None:
         mem32[_PIO0_CTRL_CLEAR] = _ALL_THREE

@@ -8,6 +8,10 @@ The delay is split into five fine bits and seven coarse ones, worth 32 cycles ea
 
 import rp2
 
+# Where a machine can stand, in each program, while the word that it holds has yet to take effect.
+LEVELS_PENDING = (1, 2, 3, 4, 5, 6, 7, 9, 10)
+PULSES_PENDING = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 14, 15)
+
 
 def levels(pin_count: int) -> object:
     """Waits, then puts the pattern on consecutive pins, all in one cycle."""

@@ -178,6 +178,14 @@ class PolledOutput:
             or state[_SERVO_CHANNEL + _WORD]
         )
 
+    def halt(self) -> "tuple[int, int]":
+        state = self._state
+        left, right = (
+            state[at + _TAIL] - (state[at + _WORD] != 0) & state[at + _MASK]
+            for at in (_CHANNELS, _CHANNELS + _CHANNEL_SLOTS)
+        )
+        return left, right
+
     def stop(self) -> None:
         self._channels = []
 

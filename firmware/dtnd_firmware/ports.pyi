@@ -27,21 +27,28 @@ class Output(Protocol):
         """The index of the next word that will be read from a ring."""
 
     def is_done(self) -> bool: ...
+    def halt(self) -> tuple[int, int]:
+        """Take no further step. Returns the index of each motor's first unplayed word."""
+
     def stop(self) -> None:
-        """Stop at once, leaving the coils as they are."""
+        """End the playing, leaving the coils as they are."""
 
     def release(self) -> None:
         """Switch the coils and the servo off. STEP/DIR drivers go on holding the gondola."""
 
 class Board(Protocol):
-    """Files, time, the serial line, the button and the LED."""
+    """Files, time, the serial line, the button, the LED and the sensors."""
 
     poll_ms: int  # how often the button and the serial line are looked at
+    identity: str  # MicroPython's name for the board
 
     def attach(self, config: dict[str, Any]) -> Output:
-        """Set up the pins. Until then the button is never down, and the LED does nothing."""
+        """Set up the pins, again if need be. Until then there is no button and no LED."""
 
+    def restart(self) -> None: ...
     def open(self, name: str, mode: str) -> BinaryIO: ...
+    def remove(self, name: str) -> None: ...
+    def rename(self, name: str, new_name: str) -> None: ...
     def free_bytes(self) -> int: ...
     def now_ms(self) -> int:
         """A clock that wraps at 2 ** 30."""
@@ -50,6 +57,16 @@ class Board(Protocol):
     def read_byte(self) -> int:
         """The next byte from the host, or -1."""
 
+    def read_block(self, buffer: bytearray) -> None:
+        """Fill the buffer from the host, or as much of it as comes soon."""
+
     def write_line(self, line: str) -> None: ...
     def is_button_down(self) -> bool: ...
+    def has_button_fallen(self) -> bool:
+        """Whether it went down since the last call, even while the processor was stalled."""
+
+    def is_switch_tripped(self, side: int) -> bool: ...
+    def has_supply(self) -> bool:
+        """True also if the motors' supply is not sensed."""
+
     def set_led(self, on: bool) -> None: ...

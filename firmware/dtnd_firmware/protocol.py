@@ -5,7 +5,7 @@ so one that meets the REPL does nothing. The board only speaks when asked: one l
 and the REPLY_FIELDS.
 """
 
-VERSION = 1
+VERSION = 2
 REQUEST = "#dtnd"
 REPLY = "@dtnd"
 REPLY_FIELDS = (
@@ -14,15 +14,20 @@ REPLY_FIELDS = (
     "result",
     "state",
     "outcome",  # how the last job or move ended: a word of outcomes.py
-    "homed",  # 0 while the steps below are only the last checkpoint's
+    "homed",  # 0 while the place is unknown, so that the steps below mean nothing
     "left_steps",  # from home
     "right_steps",
     "tick",
     "ticks",
     "tick_us",
-    "layer",
+    "layer",  # at a pen change, the next
     "presses",  # of the button since the firmware started
     "underruns",
+    "path_crc",  # of the job that is under way, paused or last finished, or 0
+    "supply",  # 0 while the motors' supply is sensed to be off
+    "switches",  # 0: none, 1: wired, 2: wired and learnt
+    "lost_left",  # the board's count less the true one, at the last touch of the switches
+    "lost_right",
 )
 
 PATH_FILE = "draw.path"
@@ -30,17 +35,56 @@ LOG_FILE = "draw.log"
 STATE_FILE = "draw.state"
 CONFIG_FILE = "plotter.json"
 CONFIG_VERSION = 1
+STAGED_SUFFIX = ".new"
+MOST_DATA_BYTES = 4096
 
 # Commands. Those that start motion answer at once; `state` tells when they are over.
 STATUS = "status"
-DRAW = "draw"  # from the beginning, dropping any unfinished job
-PAUSE = "pause"  # also halts a move
-RESUME = "resume"
+DRAW = "draw"  # [MS [PPM]]: from this time plus share, dropping any unfinished job
+PAUSE = "pause"  # halts any motion
+RESUME = "resume"  # [MS [PPM]]: from so far back, but not past a pen change; also once finished
 STOP = "stop"  # drop the job and return home; when not homed, only drop the job
-MOVE = "move"  # LEFT RIGHT PERCENT: to these steps from home, pen up, at 1 to 300% of top speed
+VIA = "via"  # INDEX LEFT RIGHT: a waypoint for the next move. It is the last until another comes
+MOVE = "move"  # LEFT RIGHT PERCENT [FLAGS [VIAS]]: through so many waypoints to these steps
+REEL = "reel"  # SIDE STEPS [FLAGS]: let one cord out slowly, even while the place is unknown
+HOLD = "hold"  # keep a HELD move going
 HOME = "home"  # this place is home
+FIND_HOME = "find-home"  # [THEN_RESUME]: by the switches
+LEARN_SWITCHES = "learn-switches"  # from a known place
 PEN = "pen"  # PULSE_US: ease the servo to this pulse
-LISTEN = "listen"  # SECONDS: for this long (at most 120) count presses, but do not act on them
+PEN_UP = "pen-up"
+PEN_DOWN = "pen-down"
+LISTEN = "listen"  # SECONDS: for this long count presses at rest, but do not act on them
+FILE = "file"  # VERB ...: see transfer.py
+
+# The flags of a move.
+ANYWHERE = 1  # even outside the safe area
+HELD = 2  # it brakes unless HOLD comes at least every HOLD_MS
+HOLD_MS = 600
+MOST_VIAS = 128
+
+_STEPS = (-1 << 23, 1 << 23)
+_FLAGS = (0, ANYWHERE | HELD)
+_AMOUNT = ((0, (1 << 30) - 1), (0, 1_000_000))
+# How many arguments each command needs, and the bounds of all that it takes. The rest are 0.
+ARGUMENTS: "dict[str, tuple[int, tuple[tuple[int, int], ...]]]" = {
+    STATUS: (0, ()),
+    DRAW: (0, _AMOUNT),
+    PAUSE: (0, ()),
+    RESUME: (0, _AMOUNT),
+    STOP: (0, ()),
+    VIA: (3, ((0, MOST_VIAS - 1), _STEPS, _STEPS)),
+    MOVE: (3, (_STEPS, _STEPS, (1, 300), _FLAGS, (0, MOST_VIAS))),
+    REEL: (2, ((0, 1), _STEPS, _FLAGS)),
+    HOLD: (0, ()),
+    HOME: (0, ()),
+    FIND_HOME: (0, ((0, 1),)),
+    LEARN_SWITCHES: (0, ()),
+    PEN: (1, ((500, 2500),)),
+    PEN_UP: (0, ()),
+    PEN_DOWN: (0, ()),
+    LISTEN: (1, ((0, 120),)),
+}
 
 # Results.
 OK = "ok"
@@ -49,6 +93,12 @@ NOT_HOMED = "not-homed"
 NO_JOB = "no-job"  # nothing to pause or resume
 BAD_REQUEST = "bad-request"
 UNUSABLE = "unusable"  # the settings or the self-test failed: see `outcome`
+OUTSIDE_AREA = "outside-area"
+NO_SUPPLY = "no-supply"
+NO_SWITCHES = "no-switches"
+NOT_LEARNT = "not-learnt"
+HAS_JOB = "has-job"  # the new files would strand an unfinished job
+AWAY = "away"  # the new settings count steps differently, and the gondola is not at home
 
 # States.
 READY = "ready"
@@ -58,4 +108,6 @@ PAUSING = "pausing"
 PAUSED = "paused"  # an unfinished job, and the board knows where the gondola is
 STOPPING = "stopping"
 MOVING = "moving"
-INTERRUPTED = "interrupted"  # the gondola must be brought home
+HOMING = "homing"
+INTERRUPTED = "interrupted"  # the place is unknown
+BUSY_STATES = (STARTING, DRAWING, PAUSING, STOPPING, MOVING, HOMING)

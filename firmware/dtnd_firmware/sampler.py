@@ -30,6 +30,7 @@ SHORT_MOVE = const(0x8000)
 SHORT_SHIFT = const(4)  # a short move counts velocity in sixteens
 MAX_VELOCITY = const(32767)  # on each axis, in units of 2 ** (velocity_shift - 30) mm a tick
 PEN_FULLY_DOWN_Q24 = const(1 << 24)
+_CARRY = const(0x3FFF)  # the bits of Q30 that Q16 lacks
 _LONGEST_RUN = const(64)  # ticks between two checks of the extent
 
 # Why `_expand` returned, besides PAUSE and END.
@@ -67,7 +68,8 @@ _LEFT_Q16 = const(23)
 _BOTTOM_Q16 = const(24)
 _RIGHT_Q16 = const(25)
 _TOP_Q16 = const(26)
-_SLOTS = const(27)
+_IS_SKIPPING = const(27)
+_SLOTS = const(28)
 
 
 @micropython.viper
@@ -104,6 +106,23 @@ def _expand(state: ptr32, words: ptr16, xs_q16: ptr32, ys_q16: ptr32, pens_q24: 
             pen_q24 = state[_PEN_Q24]
             pen_rate_q24 = state[_PEN_RATE_Q24]
             end = i + run_ticks
+            if state[_IS_SKIPPING]:
+                # The loop below in closed form. Each product is split so as to fit 32 bits.
+                pairs = run_ticks * (run_ticks - 1) >> 1
+                carry_x_q30 += run_ticks * (rate_x_q30 & _CARRY) + pairs * (accel_x_q30 & _CARRY)
+                x_q16 += run_ticks * (rate_x_q30 >> 14) + pairs * (accel_x_q30 >> 14)
+                x_q16 += carry_x_q30 >> 14
+                carry_x_q30 &= _CARRY
+                rate_x_q30 += run_ticks * accel_x_q30
+                carry_y_q30 += run_ticks * (rate_y_q30 & _CARRY) + pairs * (accel_y_q30 & _CARRY)
+                y_q16 += run_ticks * (rate_y_q30 >> 14) + pairs * (accel_y_q30 >> 14)
+                y_q16 += carry_y_q30 >> 14
+                carry_y_q30 &= _CARRY
+                rate_y_q30 += run_ticks * accel_y_q30
+                pen_q24 += run_ticks * pen_rate_q24
+                if pen_q24 >> 24:
+                    pen_q24 = PEN_FULLY_DOWN_Q24 if pen_q24 > 0 else 0
+                i = end
             while i < end:
                 carry_x_q30 += rate_x_q30
                 x_q16 += carry_x_q30 >> 14
@@ -222,6 +241,18 @@ class Sampler:
         if state[_STATUS] == _DAMAGED:
             raise JobError(outcomes.CORRUPT)
         return filled
+
+    def skip(self, ticks: int) -> None:
+        """As `fill`, but many times faster, and with no samples."""
+        self.state[_IS_SKIPPING] = 1
+        self.fill(self.state, self.state, self.state, ticks)
+        self.state[_IS_SKIPPING] = 0
+
+    def point_q16(self) -> "tuple[int, int]":
+        return self.state[_X_Q16], self.state[_Y_Q16]
+
+    def rates_q16(self) -> "tuple[int, int]":
+        return self.state[_RATE_X_Q30] >> 14, self.state[_RATE_Y_Q30] >> 14
 
     def status(self) -> int:
         """FULL, PAUSE or END."""

@@ -12,7 +12,7 @@ from dtnd_firmware.sampler import Sampler
 from dtnd_firmware.step_queue import Channel, queue_block
 from dtnd_firmware.tracker import Tracker
 
-ANSWER = 0x682570C5
+ANSWER = 0xE4CAAA52
 
 _TICKS = 48
 _MM = 65536
@@ -48,12 +48,14 @@ def answer() -> int:
     windows.add(block, count, True)
     channels = [Channel(array("H", bytes(128)), 64) for _ in range(3)]
     for channel in channels:
-        channel.rewind()
         channel.place(0, 7_250_000, list(range(16)), 0)
     queue_block(channels, block, count, 1000, (1600, 1150))
-    crc = crc32(windows.buffer, crc32(tracker.state))
+    skipper = Sampler(file, _HEADER, 4)
+    skipper.skip(_TICKS - 9)
+    crc = crc32(skipper.state, crc32(windows.buffer, crc32(tracker.state)))
     for channel in channels:
-        crc = crc32(channel.ring, crc)
+        channel.take_back(1)
+        crc = crc32(channel.state, crc32(channel.ring, crc))
     return crc
 
 

@@ -18,6 +18,8 @@ _LEVEL_OVERHEAD = const(9)
 _PULSE_OVERHEAD = const(12)
 _LONGEST_WAIT = const(4095)
 _IDLE_WAIT = const(4000)  # leaves the next word a wait that is longer than any overhead
+_DIR = const(0b01)
+_STEP = const(0b10)
 _FRAME_US = const(20000)
 _PEN_WORDS_A_FRAME = const(3)
 
@@ -34,8 +36,9 @@ _STEP_Q28 = const(8)
 _GAP_US = const(9)
 _IDLE_PATTERN = const(10)
 _IDLE_MASK = const(11)  # the pattern bits that stay on between steps
-_PATTERNS = const(12)
-_SLOTS = const(28)
+_IS_EMPTY = const(12)
+_PATTERNS = const(13)
+_SLOTS = const(29)
 
 
 @micropython.viper
@@ -56,6 +59,9 @@ def _queue_steps(state: ptr32, ring: ptr16, steps: ptr32, phases_q28: ptr32,
     longest = _LONGEST_WAIT
     idle_word = _IDLE_WAIT - overhead
     idle_us = _IDLE_WAIT << shift
+    if state[_IS_EMPTY]:  # `_take_back` tells a step from the word before, so the first needs one
+        state[_IS_EMPTY] = 0
+        ring[mask] = pattern << 12
 
     i = 0
     while i < count:
@@ -139,6 +145,27 @@ def _queue_pen(state: ptr32, ring: ptr16, pens_q24: ptr32, count: int, tick_us: 
     return head
 
 
+@micropython.viper
+def _take_back(state: ptr32, ring: ptr16, first: int) -> int:
+    """Undo the steps of the words from index `first` on, which were never played."""
+    at = state[_HEAD]
+    mask = state[_MASK]
+    position = state[_STEPS]
+    while at != first:
+        at = at - 1 & mask
+        pattern = ring[at] >> 12 & 15
+        before = ring[at - 1 & mask] >> 12 & 15
+        if state[_IDLE_MASK] == _DIR:
+            if pattern & _STEP:
+                position += -1 if pattern == state[_PATTERNS] else 1
+        elif pattern != before:
+            position += -1 if before == state[_PATTERNS + (position - 1 & 7)] else 1
+    state[_STEPS] = position
+    state[_PHASE_Q28] = state[_STEP_Q28] >> 1
+    state[_IDLE_PATTERN] = state[_PATTERNS + (position & 7)]
+    return position
+
+
 def unit_us(pulse_us: int) -> int:
     """A channel's unit of time: fine for STEP pulses, and coarser where pins only change level."""
     return 1 if pulse_us else 4
@@ -158,15 +185,19 @@ class Channel:
         state[_MASK] = words - 1
         state[_UNIT_SHIFT] = self.unit_us >> 1
         state[_OVERHEAD] = self.overhead
-        state[_IDLE_MASK] = 0b01 if pulse_us else 0b1111
+        state[_IDLE_MASK] = _DIR if pulse_us else 0b1111
         self.limit_gap(0)
 
     def rewind(self) -> None:
         self.head = self.state[_HEAD] = self.state[_LAST_WORD_US] = 0
         self.state[_EARLIEST_US] = 2 * self.shortest_word_us
+        self.state[_IS_EMPTY] = 1
+
+    def take_back(self, first: int) -> None:
+        _take_back(self.state, self.ring, first)
 
     def place(self, steps: int, step_q28: int, patterns: "list[int]", coil_offset: int) -> None:
-        """Say where a motor is. The offset is the coil phase in which a count of zero rests."""
+        """Say where a resting motor is. The offset is the coil phase at a count of zero."""
         state = self.state
         for i in range(16):
             state[_PATTERNS + i] = patterns[i & 8 | i + coil_offset & 7]
@@ -174,6 +205,7 @@ class Channel:
         state[_STEP_Q28] = step_q28
         state[_PHASE_Q28] = step_q28 >> 1
         state[_IDLE_PATTERN] = state[_PATTERNS + (steps & 7)]
+        self.rewind()
 
     def limit_gap(self, gap_us: int) -> None:
         """Keep steps at least this far apart, whatever is asked."""
@@ -220,7 +252,7 @@ class StepQueue:
         """The most that a motor's channel can need: steps, with a margin, or idle words."""
         return max(duration_us // gap_us * 9 // 8, duration_us // 2000) + 16
 
-    def allow_speed(self, percent: int) -> int:
+    def allow_speed(self, percent: float) -> float:
         """Let steps follow each other up to `percent` of the limit. Returns what is possible."""
         gaps_us = self._config["step_gap_us"]
         shortest_us = max(
@@ -228,7 +260,7 @@ class StepQueue:
         )
         percent = min(percent, max(100, 100 * min(gaps_us) // shortest_us))
         for motor, gap_us in zip(self._motors, gaps_us):
-            motor.limit_gap(gap_us * 100 // max(percent, 100))
+            motor.limit_gap(gap_us * 100 // max(int(percent), 100))
         self._block_words = self._words_for(
             self._output.block_us, min(self._left.gap_us, self._right.gap_us)
         )
@@ -240,7 +272,7 @@ class StepQueue:
             motor.place(steps[i], config["step_q28"][i], config["patterns"][i], coil_offsets[i])
 
     def keep_coils_off(self) -> None:
-        """For after an abrupt stop, when the phase that the motors rest in is unknown."""
+        """Until the next `place`."""
         self._left.state[_IDLE_PATTERN] = self._right.state[_IDLE_PATTERN] = 0
 
     def steps(self) -> "tuple[int, int]":

@@ -281,6 +281,21 @@ class Tracker:
         state[_LEFT_PHASE_Q28] = state[_LEFT_STEP_Q28] >> 1
         state[_RIGHT_PHASE_Q28] = state[_RIGHT_STEP_Q28] >> 1
 
+    def place(
+        self, across_q16: int, drop_q16: int, lengths_q16: "list[int]", before_q16: "list[int]"
+    ) -> None:
+        """Leave home for a point that has these cable lengths, and had those a tick before."""
+        state = self.state
+        state[_ACROSS_Q16], state[_DROP_Q16] = across_q16, drop_q16
+        for side, length_q16 in enumerate(lengths_q16):
+            travel_q28 = length_q16 - state[_LEFT_Q16 + side] << 12
+            travel_q28 += state[_LEFT_PHASE_Q28 + side]
+            steps, phase_q28 = divmod(travel_q28, state[_LEFT_STEP_Q28 + side])
+            state[_LEFT_STEPS + side], state[_LEFT_PHASE_Q28 + side] = steps, phase_q28
+            state[_LEFT_Q16 + side] = length_q16
+            state[_LEFT_RATE_Q16 + side] = length_q16 - before_q16[side]
+        state[_POSE_ACROSS_Q16:SAVED_SLOTS] = state[_ACROSS_Q16:_LEFT_RATE_Q16]
+
     def track(self, block: Block, count: int) -> None:
         """Follow the block's first `count` samples, and fill in the rest of the block."""
         _track(0, 0, self.state, count, block.xs_q16, block.ys_q16,

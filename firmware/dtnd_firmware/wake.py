@@ -66,8 +66,8 @@ def run() -> None:
         if _button:
             _button.irq(None)
         if _press:
-            app.on_button(panel.PRESSED)
-            app.on_button(_press)
+            app.gestures.on_event(panel.PRESSED)
+            app.gestures.on_event(_press)
         app.run()
     finally:
         _press, _starting = panel.NOTHING, False

@@ -17,6 +17,8 @@ from dtnd.mapping import Mapping
 CLAMP_MARGIN = 1.1  # the tracker overshoots a little, and a planned path must never be clamped
 MAX_TICK_TRAVEL_MM = 0.375  # the fixed-point tracker's range for one cable in one tick
 STEP_OVERHEAD_US = 16  # what one STEP pulse costs the output, its own width aside
+SWITCH_TOLERANCE_MM = 15.0  # how far from board.switch_cord_mm a switch may trip
+_SWITCH_CLEARANCE_MM = SWITCH_TOLERANCE_MM + 5
 GONDOLA_BELOW_PEN_MM = 150.0  # with its weight, which must clear the floor
 # With no height given, the pen goes as low as it can in an ordinary room, or this far below home.
 _ASSUMED_DEPTH_MM, _ASSUMED_BELOW_HOME_MM = 2000.0, 300.0
@@ -178,15 +180,46 @@ _Pin = Annotated[int, Meta(ge=0, le=48)]
 
 
 class Board(Section, frozen=True):
-    """The board, and any pins that differ from its defaults."""
+    """The board, its optional sensors, and any pins that differ from its defaults."""
 
     name: Annotated[str, _about("One of the names that `dtnd flash --help` lists")] = "pico"
+    switches: Annotated[
+        Literal["none", "beads", "counterweights"], _about("What trips the two homing switches")
+    ] = "none"
+    switch_cord_mm: Annotated[
+        Annotated[float, Meta(ge=100, le=6000)] | None,
+        _about("From where a cable hangs to the pen, when its switch trips"),
+    ] = None
+    switches_normally_open: Annotated[
+        bool, _about("A tripped switch closes. Then a broken wire goes unnoticed")
+    ] = False
+    check_after_drawing: Annotated[
+        bool, _about("Touch the switches after each drawing, and log the steps lost")
+    ] = False
+    supply_sense: Annotated[bool, _about("A divider brings the motors' supply to a pin")] = False
+    supply_least_v: Annotated[
+        float, _range(0.5, 3, "Below this voltage at that pin, the supply has failed")
+    ] = 2.2
+    supply_warning_ms: Annotated[
+        int, _range(25, 2000, "How long the capacitor then keeps the motors turning")
+    ] = 50
     left_pins: Annotated[tuple[_Pin, ...] | None, _about("IN1 to IN4, or STEP and DIR")] = None
     right_pins: Annotated[tuple[_Pin, ...] | None, _about("IN1 to IN4, or STEP and DIR")] = None
     enable_pin: Annotated[_Pin | None, _about("Enable of both STEP/DIR drivers")] = None
     servo_pin: Annotated[_Pin | None, _about("Signal wire of the servo")] = None
     button_pin: Annotated[_Pin | None, _about("The button, whose other leg is grounded")] = None
     led_pin: Annotated[_Pin | None, _about("The status LED")] = None
+    left_switch_pin: Annotated[_Pin | None, _about("Its other leg is grounded")] = None
+    right_switch_pin: Annotated[_Pin | None, _about("The same for the right switch")] = None
+    supply_pin: Annotated[_Pin | None, _about("The middle of the supply's divider")] = None
+
+    def cord_limits_mm(self) -> tuple[float, float]:
+        """The shortest and the longest cord that keep clear of the switches."""
+        if self.switches == "none" or not self.switch_cord_mm:
+            return 0.0, math.inf
+        if self.switches == "beads":
+            return self.switch_cord_mm + _SWITCH_CLEARANCE_MM, math.inf
+        return 0.0, self.switch_cord_mm - _SWITCH_CLEARANCE_MM
 
 
 class Settings(Section, frozen=True, dict=True):
@@ -234,12 +267,14 @@ class Settings(Section, frozen=True, dict=True):
         depth_mm = max(_ASSUMED_DEPTH_MM, machine.home_drop_mm + _ASSUMED_BELOW_HOME_MM)
         if machine.height_mm:
             depth_mm = machine.height_mm - GONDOLA_BELOW_PEN_MM
+        shortest_mm, longest_mm = self.board.cord_limits_mm()
         return self.geometry.safe_area(
             limits.min_tension,
             limits.max_tension,
             limits.max_rounding_steps,
             lowest_mm=machine.home_drop_mm - depth_mm,
-            longest_cord_mm=machine.cord_length_mm or math.inf,
+            shortest_cord_mm=shortest_mm,
+            longest_cord_mm=min(longest_mm, machine.cord_length_mm or math.inf),
         )
 
     @cached_property
@@ -272,6 +307,7 @@ class Settings(Section, frozen=True, dict=True):
     def check(self) -> None:
         """Refuse values that are each in range, but do not work together."""
         self._check_room()
+        self._check_switches()
         motors, tracker, area = self.motors, self.tracker, self.safe_area
         if motors.driver == "uln2003" and motors.microsteps > 2:
             raise DtndError("motors.microsteps must be 1 or 2 for a ULN2003.")
@@ -324,3 +360,31 @@ class Settings(Section, frozen=True, dict=True):
                     f"machine.{key} must be {math.ceil(needed_mm + 10)} or more for the gondola "
                     "to hang at home. Measure it again, or move home up."
                 )
+
+    def _check_switches(self) -> None:
+        board, geometry = self.board, self.geometry
+        if board.switches == "none":
+            if board.check_after_drawing:
+                raise DtndError("board.check_after_drawing needs board.switches. Set or remove it.")
+            return
+        if board.switches == "beads":
+            # Both cords at the end of the search must still pull no harder than the limit.
+            sine = 1 / (2 * self.limits.max_tension)
+            least_mm = geometry.span_mm / 2 / math.sqrt(1 - sine**2) + SWITCH_TOLERANCE_MM
+            most_mm = min(geometry.lengths(0.0, 0.0)) - 2 * _SWITCH_CLEARANCE_MM
+        else:
+            least_mm = max(geometry.lengths(0.0, 0.0)) + 2 * _SWITCH_CLEARANCE_MM
+            floor_mm = (self.machine.height_mm or math.inf) - GONDOLA_BELOW_PEN_MM
+            longest_mm = math.hypot(geometry.span_mm / 2, min(floor_mm, MAX_SIZE_MM))
+            most_mm = min(longest_mm, self.machine.cord_length_mm or math.inf) - SWITCH_TOLERANCE_MM
+        if least_mm > most_mm:
+            cure = "down" if board.switches == "beads" else "up"
+            raise DtndError(
+                f"There is no room for switches with {board.switches}. Move home {cure}."
+            )
+        if not least_mm <= (board.switch_cord_mm or 0) <= most_mm:
+            raise DtndError(
+                f"With {board.switches}, board.switch_cord_mm must be from {math.ceil(least_mm)} "
+                f"to {math.floor(most_mm)}: the length from where a cable hangs to the pen, when "
+                "its switch trips. Move the switches if that is not so."
+            )

@@ -1,131 +1,21 @@
-"""Presses, requests, stalls, Ctrl-C and power cuts at awkward moments, judged at the pins."""
+"""Presses, requests and failures at awkward moments, judged at the pins."""
 
 import errno
 
 import numpy as np
 import pytest
 
-from dtnd.emulator.decode import Edge
 from dtnd.settings_file import settings_from
+from dtnd.virtual.pins import Player
 from dtnd_firmware import job, outcomes, protocol
 from support import raw_paths as raw
-from support.bench import Bench, Player
-from support.measure import assert_same_drawing, furthest_mm, ink
+from support.bench import Bench
+from support.measure import assert_same_drawing
 from support.rig import BELTS
 
 SHAPES = [*raw.triangle(8, 500), *raw.line(15, 3, 900), raw.LAYER | 1, raw.PAUSE]
 SHAPES += [*raw.triangle(20, 1200), *raw.line(-15, -3, 900)]
 PATH = raw.path_file(SHAPES)
-REQUESTS = ("pause", "resume", "resume", "stop", "draw", "status", "pen 1600")
-STEP_US = 1e6 / 894.1
-
-
-@pytest.fixture(scope="module")
-def wanted():
-    return ink(Bench(PATH).press().run().press().run().recording())
-
-
-class Wall:
-    """A plotter with an erratic owner, and the ink of its present job."""
-
-    def __init__(self, seed, wanted):
-        self.random, self.wanted = np.random.default_rng(seed), wanted
-        self.options = {"rides_flash_writes": seed % 3 > 0, "erase_ms": (45, 400)[seed % 2]}
-        self.bench = Bench(PATH, blocks=32, **self.options)
-        self.ink, self.inked_us = [], 0
-
-    def meddle(self):
-        """Set the drawing going, and interfere: often twice in the same moment."""
-        bench, random = self.bench, self.random
-        bench.press()
-        after_s = 0.0
-        for _ in range(random.integers(4)):
-            after_s += random.choice([0, 0.1, 1, 4]) * random.random()
-            kind = random.integers(6)
-            if kind == 0:
-                bench.press(random.choice([0.08, 0.08, 0.08, 2.1]), after_s)
-            elif kind == 1:
-                bench.after(after_s, lambda: bench.pass_us(int(random.uniform(0.3e6, 2e6))))
-            elif kind == 2:
-                bench.request("move {} {} 100".format(*random.integers(-400, 400, 2)), after_s)
-            else:
-                bench.request(random.choice(REQUESTS), after_s)
-        ending = random.choice([self.interrupt, self.cut, None, None])
-        if ending:
-            ending(random.uniform(0, after_s + 4))
-        self.check_rest()
-
-    def interrupt(self, after_s):
-        self.bench.send(b"\r\x03", after_s).app.run()
-        self.boot(bytes(self.bench.flash.buffer), self.bench.edges)
-
-    def cut(self, after_s):
-        bench, left = self.bench, []
-
-        def lose_power():
-            # Late enough that a servo pulse which is cut short does not read as pen down.
-            high = [pin for pin, level in bench.output.levels.items() if level]
-            falls = [Edge(bench.now_us + 2000, pin, 0) for pin in high]
-            left.extend((bytes(bench.flash.buffer), bench.edges + falls))
-
-        bench.after(after_s, lose_power)
-        bench.run()
-        self.boot(*left)
-        if self.bench.ask()["state"] == protocol.INTERRUPTED:
-            self.collect_ink()
-            self.bring_home()
-
-    def bring_home(self):
-        bench = self.bench
-        assert bench.ask("resume")["result"] != protocol.OK
-        bench.edges = []
-        bench.ask("move {} {} 100".format(*self.random.integers(-99, 99, 2)))
-        assert not bench.recording().pen_down.any()
-        bench.edges = []  # the owner brings the gondola home
-        bench.ask("home")
-
-    def boot(self, image, edges):
-        self.bench = Bench(image=image, now_us=self.bench.now_us + 1000, **self.options)
-        self.bench.edges = edges
-
-    def collect_ink(self):
-        drawn = self.bench.recording()
-        fresh = drawn.points_mm[drawn.pen_down & (drawn.time_us > self.inked_us)]
-        self.inked_us = self.bench.now_us
-        if len(fresh):
-            assert furthest_mm(fresh, self.wanted) < 0.035
-            self.ink.append(fresh)
-        return drawn
-
-    def check_rest(self):
-        status = self.bench.run().ask()
-        drawn = self.collect_ink()
-        assert (status["homed"], drawn.pen_down[-1]) == ("1", False)
-        for motor, believed in ((drawn.left, "left_steps"), (drawn.right, "right_steps")):
-            assert (motor.net, motor.released) == (int(status[believed]), True)
-            assert np.diff(motor.time_us).min(initial=np.inf) >= STEP_US / 1.1
-        self.finished = status["outcome"] == outcomes.FINISHED and bool(self.ink)
-        if self.finished:
-            assert furthest_mm(self.wanted, np.vstack(self.ink)) < 0.035
-        if status["state"] == protocol.READY:
-            self.ink = []
-
-
-@pytest.mark.parametrize("seed", [*range(17), 132])
-def test_whatever_happens_the_board_knows_its_place_and_the_drawing_is_whole(
-    seed, wanted, monkeypatch
-):
-    monkeypatch.setattr(job, "_CHECKPOINT_US", 1_000_000)
-    wall = Wall(seed, wanted)
-    for _ in range(7):
-        wall.meddle()
-    wall.bench.press()
-    wall.check_rest()
-    if not wall.finished:  # the pen change
-        wall.bench.press()
-        wall.check_rest()
-    assert wall.finished
-    assert (wall.bench.recording().left.net, wall.bench.recording().right.net) == (0, 0)
 
 
 def cut_short(bench, after_s):
@@ -138,7 +28,7 @@ def cut_short(bench, after_s):
 
 def test_holding_the_button_to_halt_a_jog_does_not_make_that_place_home():
     bench = cut_short(Bench(PATH).press(), 1)
-    bench.request("move 9000 9000 100").press(2.1, after_s=1).run()
+    bench.request("reel 0 9000").press(2.1, after_s=1).run()
     assert 0 < bench.recording().left.net < 9000
     assert bench.ask()["state"] == protocol.INTERRUPTED
 

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from dtnd.emulator.decode import pulses
-from dtnd.settings import Motors
 from dtnd.settings_file import settings_from
 from dtnd_firmware import outcomes, protocol, self_test, tracker
 from support import raw_paths as raw
@@ -162,22 +161,6 @@ def test_a_move_runs_at_the_speed_asked(percent):
     assert 1e6 / np.median(np.diff(right.time_us)) == pytest.approx(8.94 * percent, rel=0.01)
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"motors": {"microsteps": 1}},
-        {"motors": {"right_scale": 1.01}},
-        {"motors": {"invert_left": not Motors().invert_left}},
-        {"machine": {"home_drop_mm": 450}},
-    ],
-)
-def test_steps_counted_with_other_settings_are_not_trusted(change):
-    paused = Bench(PATH).press().press(after_s=4).run()
-    again = paused.reboot(settings=settings_from(change))
-    assert again.ask("draw")["result"] == protocol.NOT_HOMED
-    assert again.edges == []
-
-
 def flip(data, at):
     return data[:at] + bytes([data[at] ^ 4]) + data[at + 1 :]
 
@@ -292,7 +275,7 @@ def test_a_board_that_stalls_on_flash_writes_only_at_rest_with_the_pen_up():
     words = raw.triangle(20, 1200) * 11
     bench = Bench(raw.path_file(words), rides_flash_writes=False)
     writes_us = []
-    bench.on_write = lambda *_: writes_us.append((bench.now_us, bench.output.channels))
+    bench.flash.on_write = lambda *_: writes_us.append((bench.now_us, bench.output.channels))
     recording = bench.press().run().recording()
     assert not any(playing for _, playing in writes_us)
     midway_us = [t for t, _ in writes_us if 0 < t - recording.time_us[1] < 45e6]
@@ -355,7 +338,7 @@ def test_noise_and_bad_requests_move_nothing():
 def test_a_damaged_checkpoint_asks_for_homing_and_moves_nothing():
     good = Bench(PATH).press().press(after_s=3).run().read(protocol.STATE_FILE)
     flipped = (flip(good, at) for at in range(0, len(good), 7))
-    newer = good[:8] + struct.pack("<I", 2) + good[12:-4]
+    newer = good[:8] + struct.pack("<I", 3) + good[12:-4]
     newer += struct.pack("<I", zlib.crc32(newer))
     for state in itertools.chain(flipped, (good[:20], good[:-1], good * 3, newer)):
         bench = Bench(PATH, files={protocol.STATE_FILE: state}, blocks=16)

@@ -40,7 +40,7 @@ def cut_images(words, rides_flash_writes, seed):
 
     for cut_s in random.uniform(0, raw.count_ticks(words) / 1000, CUTS_A_JOB // 2):
         bench.after(cut_s, lambda: timed.append(moment(bytes(bench.flash.buffer))))
-    bench.on_write = lambda *write: in_writes.append(moment(torn_image(*write)))
+    bench.flash.on_write = lambda *write: in_writes.append(moment(torn_image(bench.flash, *write)))
     bench.app.plotter.observer = lambda block, count: chunks.append(block.left_steps[:count])
     bench.press().run()
     # Log pages are most of the writes. The first and the last are the checkpoint's.
@@ -80,7 +80,9 @@ def test_every_cut_boots_and_resumes_with_no_gap_and_little_redrawn(job):
         )
         at_the_pins = number % 16 == 0
         if not at_the_pins:
-            bench.output.skip_playing()
+            bench.skip_playing()
+        if status["state"] == protocol.INTERRUPTED:
+            bench.press_thrice().run(idle_s=1)
         assert bench.press().run().ask()["outcome"] == outcomes.FINISHED
         assert np.array_equal(np.concatenate(chunks), left_steps[tick:])
         log = bench.log()
@@ -108,23 +110,15 @@ def test_a_checkpoint_names_only_a_place_that_the_pins_have_passed(monkeypatch):
     assert len(set(saved)) >= 3
 
 
-def test_a_long_press_discards_an_interrupted_job_without_moving():
-    _, _, cuts = cut_images(ONE_STROKE, True, seed=0)
-    bench = Bench(image=cuts[20][1])
-    assert bench.ask("resume")["result"] == protocol.NOT_HOMED
-    assert (bench.press(2).run().ask()["state"], bench.edges) == (protocol.READY, [])
-    assert bench.reboot().ask()["ticks"] == "0"
-
-
 @pytest.mark.parametrize("name", [protocol.PATH_FILE, "scratch"])
 def test_a_cut_upload_leaves_the_old_drawing_or_the_new(name):
     """Stock mpremote writes in place. `dtnd upload` writes beside it, then renames."""
     old = raw.path_file(raw.triangle(2))
     new = raw.path_file([*[raw.LAYER] * 3000, *raw.triangle(4)])
     bench, images = Bench(old, blocks=32), []
-    bench.on_write = lambda *write: images.append(torn_image(*write))
+    bench.flash.on_write = lambda *write: images.append(torn_image(bench.flash, *write))
     bench.store(name, new)
-    bench.fs.rename(name, protocol.PATH_FILE)
+    bench.rename(name, protocol.PATH_FILE)
     sizes = set()
     for image in (*images, bytes(bench.flash.buffer)):
         (stroke,) = Bench(image=image).press().run().recording().strokes

@@ -15,7 +15,7 @@ def test_three_hours_across_a_wrap_of_the_clock():
     assert path.duration_s > 3 * 3600
     bench = Bench(path.data, blocks=352, now_us=(2**30 - 5_000_000) * 1000, erase_ms=400)
     bench.poll_ms = 50
-    bench.output.skip_playing()
+    bench.skip_playing()
     started_us = bench.now_us
     status = bench.press(0.2).run(idle_s=0.5).ask()
     assert [status[key] for key in ("outcome", "underruns", "left_steps", "right_steps")] == [

@@ -55,7 +55,7 @@ class FakeBoard:
         )
         self.status = dict.fromkeys(protocol.REPLY_FIELDS, 0)
         self.status |= {
-            "version": 1,
+            "version": protocol.VERSION,
             "result": "ok",
             "state": "ready",
             "outcome": "none",

@@ -3,15 +3,16 @@
 import math
 from typing import Any
 
-from dtnd.hardware.catalog import load_board, wiring
+from dtnd.hardware.catalog import Wiring, load_board, wiring
 from dtnd.hardware.fixed_point import PATH_MARGIN, machine_fields, model_fields, q16, tracker_fields
-from dtnd.settings import CLAMP_MARGIN, Settings
+from dtnd.settings import CLAMP_MARGIN, SWITCH_TOLERANCE_MM, Settings
 from dtnd_firmware.protocol import CONFIG_VERSION
 
 # Bit 0 is IN1. Counting up lengthens the cable.
 _HALF_STEPS = (0b0001, 0b0011, 0b0010, 0b0110, 0b0100, 0b1100, 0b1000, 0b1001)
 _FULL_STEPS = (0b0011, 0b0110, 0b1100, 0b1001) * 2
 _DIR, _STEP = 0b01, 0b10
+_TOUCH_S_A_FULL_STEP = 0.05  # of which a poll and a bounce take less than half
 
 
 def board_config(settings: Settings) -> dict[str, Any]:
@@ -51,6 +52,41 @@ def board_config(settings: Settings) -> dict[str, Any]:
         "servo_pin": pins.servo,
         "button_pin": pins.button,
         "led_pin": pins.led,
+        "microsteps": motors.microsteps,
+        **({"switches": _switches(settings, pins)} if pins.left_switch is not None else {}),
+        **({"supply": _supply(settings, pins)} if pins.supply is not None else {}),
+    }
+
+
+def _switches(settings: Settings, pins: Wiring) -> dict[str, Any]:
+    board, geometry = settings.board, settings.geometry
+    direction = -1 if board.switches == "beads" else 1
+    near_mm, far_mm = (
+        (board.switch_cord_mm or 0) + side * direction * SWITCH_TOLERANCE_MM for side in (-1, 1)
+    )
+    corners = [geometry.lengths(*corner) for corner in settings.ideal_area.outline(1)]
+    search_mm = max(abs(length_mm - far_mm) for lengths in corners for length_mm in lengths)
+    touch_mm_s = min(settings.step_mm) * settings.motors.microsteps / _TOUCH_S_A_FULL_STEP
+    return {
+        "pins": [pins.left_switch, pins.right_switch],
+        "tripped_level": int(not board.switches_normally_open),
+        "direction": direction,
+        # The step counts between which each must trip, in the order that a search meets them.
+        "windows": [
+            [round((length_mm - home_mm) / step_mm) for length_mm in (near_mm, far_mm)]
+            for home_mm, step_mm in zip(geometry.lengths(0.0, 0.0), settings.step_mm, strict=True)
+        ],
+        "search_steps": [math.ceil(search_mm / step_mm) for step_mm in settings.step_mm],
+        "touch_percent": round(min(25, 100 * touch_mm_s / settings.cable_speed_mm_s), 3),
+        "check_after_drawing": board.check_after_drawing,
+    }
+
+
+def _supply(settings: Settings, pins: Wiring) -> dict[str, Any]:
+    return {
+        "pin": pins.supply,
+        "least_mv": round(1000 * settings.board.supply_least_v),
+        "warning_ms": settings.board.supply_warning_ms,
     }
 
 

@@ -39,6 +39,9 @@ class Pins(Section, frozen=True):
     servo: int
     button: int
     led: int | str
+    switches: tuple[int, int]
+    supply: int
+    analog: tuple[int, ...]  # those that can measure a voltage while the radio is on
     button_only: tuple[int, ...] = ()  # a load to ground here stops the board from booting
     reserved: dict[str, tuple[int, ...]] = {}  # noqa: RUF012 (msgspec copies it)
 
@@ -69,6 +72,9 @@ class Wiring(NamedTuple):
     servo: int
     button: int
     led: int | str
+    left_switch: int | None = None
+    right_switch: int | None = None
+    supply: int | None = None
 
 
 def board_names() -> list[str]:
@@ -97,6 +103,13 @@ def wiring(settings: Settings) -> Wiring:
     if has_coils and owner.enable_pin is not None:
         raise DtndError('board.enable_pin is only for motors.driver = "step_dir". Remove it.')
     left, right = board.pins.coils if has_coils else board.pins.step_dir
+    left_switch, right_switch = (
+        None if owner.switches == "none" else default if pin is None else pin
+        for pin, default in zip(
+            (owner.left_switch_pin, owner.right_switch_pin), board.pins.switches, strict=True
+        )
+    )
+    supply = board.pins.supply if owner.supply_pin is None else owner.supply_pin
     chosen = Wiring(
         left if owner.left_pins is None else owner.left_pins,
         right if owner.right_pins is None else owner.right_pins,
@@ -104,6 +117,9 @@ def wiring(settings: Settings) -> Wiring:
         board.pins.servo if owner.servo_pin is None else owner.servo_pin,
         board.pins.button if owner.button_pin is None else owner.button_pin,
         board.pins.led if owner.led_pin is None else owner.led_pin,
+        left_switch,
+        right_switch,
+        supply if owner.supply_sense else None,
     )
     users: dict[int, str] = {}
     for role, pins in chosen._asdict().items():
@@ -130,6 +146,8 @@ def with_board(settings: Settings, name: str | None) -> Settings:
 def _problem(board: BoardSpec, pin: int, role: str) -> str | None:
     if pin >= board.pins.count:
         return "does not exist"
+    if role == "supply":
+        return None if pin in board.pins.analog else "cannot measure a voltage"
     if pin in board.pins.button_only and role != "button":
         return "selects the boot mode, so only the button may use it"
     return next((why for why, pins in board.pins.reserved.items() if pin in pins), None)

@@ -58,6 +58,9 @@ class VirtualOutput:
     def is_done(self) -> bool:
         return True
 
+    def halt(self) -> tuple[int, int]:
+        return self.tail(0), self.tail(1)
+
     def stop(self) -> None:
         self.channels = []
 
@@ -67,6 +70,7 @@ class VirtualOutput:
 
 class VirtualBoard:
     poll_ms = 10_000  # nobody presses anything during a simulation
+    identity = "simulation"
 
     def __init__(self, files: dict[str, bytes]) -> None:
         self.files = files
@@ -75,12 +79,21 @@ class VirtualBoard:
     def attach(self, config: dict[str, Any]) -> VirtualOutput:
         return VirtualOutput(self)
 
+    def restart(self) -> None:
+        pass
+
     def open(self, name: str, mode: str) -> BinaryIO:
         if mode != "rb":
             return _SavedOnClose(self.files, name, self.files.get(name, b"") * (mode == "ab"))
         if name not in self.files:
             raise FileNotFoundError(name)
         return io.BytesIO(self.files[name])
+
+    def remove(self, name: str) -> None:
+        self.files.pop(name, None)
+
+    def rename(self, name: str, new_name: str) -> None:
+        self.files[new_name] = self.files.pop(name)
 
     def free_bytes(self) -> int:
         """Always enough: a simulation is also for paths that have yet to be split."""
@@ -95,11 +108,23 @@ class VirtualBoard:
     def read_byte(self) -> int:
         return -1
 
+    def read_block(self, buffer: bytearray) -> None:
+        pass
+
     def write_line(self, line: str) -> None:
         pass
 
     def is_button_down(self) -> bool:
         return False
+
+    def has_button_fallen(self) -> bool:
+        return False
+
+    def is_switch_tripped(self, side: int) -> bool:
+        return False
+
+    def has_supply(self) -> bool:
+        return True
 
     def set_led(self, on: bool) -> None:
         pass

@@ -34,8 +34,8 @@ class Model(Struct, frozen=True, forbid_unknown_fields=True):
     """What calibration found. The values work only together, so change none by hand."""
 
     right_rise_mm: Annotated[float, _range(-300, 300, "How much higher the right anchor is")] = 0.0
-    cords_apart_mm: Annotated[float, _range(0, 200, "Between the cords, on the gondola")] = 0.0
-    pen_below_mm: Annotated[float, _range(0, 200, "The pen below the cords' ends")] = 0.0
+    cords_apart_mm: Annotated[float, _range(-50, 200, "Between the cords, on the gondola")] = 0.0
+    pen_below_mm: Annotated[float, _range(-50, 200, "The pen below the cords' ends")] = 0.0
     mass_below_mm: Annotated[float, _range(-200, 300, "The centre of mass below the pen")] = 0.0
     pulley_radius_mm: Annotated[float, _range(-60, 60, "Of what the cords wrap round")] = 0.0
     stretch: Annotated[float, _range(-0.05, 0.05, "A cord's strain under the gondola")] = 0.0
@@ -126,7 +126,8 @@ def _cord(model: Numbers, across_mm: float, drop_mm: float, pull: float) -> floa
     tension = max(pull * chord_mm + weight * drop_mm / 2, 0.02)  # in the middle of the cord
     sag = (weight * across_mm / tension) ** 2 / 24
     length_mm: float = chord_mm * (1 + sag - model[STRETCH] * tension)
-    if radius_mm := model[PULLEY]:
+    radius_mm = model[PULLEY]
+    if radius_mm:
         length_mm += radius_mm * (math.atan2(drop_mm, across_mm) + radius_mm / (2 * chord_mm))
     return length_mm
 

@@ -120,9 +120,9 @@ class App:
             self.gestures.mute(1000 * numbers[0])
         elif command == protocol.HOLD and self.held_ms is not None:
             self.held_ms = self._board.now_ms()
-        elif command == protocol.HOME:
+        elif command in (protocol.HOME, protocol.LOSE_PLACE):
             try:
-                plotter.declare_home()
+                plotter.declare(is_home=command == protocol.HOME)
             except OSError as error:
                 plotter.recover(error)
             self._show_rest()

@@ -140,11 +140,14 @@ class Plotter:
         self.drive.rest()
         self._end_motion()
 
-    def declare_home(self) -> None:
+    def declare(self, is_home: bool) -> None:
+        """Take the owner's word that the gondola is at home, or else that its place is unknown."""
         checkpoint = self.checkpoint
-        if checkpoint.homed and checkpoint.steps != (0, 0):
-            checkpoint.switch_steps = None  # they were counted from another home
-        self._recount((0, 0))
+        if is_home:
+            if checkpoint.homed and checkpoint.steps != (0, 0):
+                checkpoint.switch_steps = None  # they were counted from another home
+            self._recount((0, 0))
+        checkpoint.homed = is_home
         checkpoint.save()
 
     def find_home(self, learn: bool) -> None:

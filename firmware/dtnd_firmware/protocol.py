@@ -49,6 +49,7 @@ MOVE = "move"  # LEFT RIGHT PERCENT [FLAGS [VIAS]]: through so many waypoints to
 REEL = "reel"  # SIDE STEPS [FLAGS]: let one cord out slowly, even while the place is unknown
 HOLD = "hold"  # keep a HELD move going
 HOME = "home"  # this place is home
+LOSE_PLACE = "lose-place"  # steps were lost, so the place is unknown. Any job is kept
 FIND_HOME = "find-home"  # [THEN_RESUME]: by the switches
 LEARN_SWITCHES = "learn-switches"  # from a known place
 PEN = "pen"  # PULSE_US: ease the servo to this pulse
@@ -78,6 +79,7 @@ ARGUMENTS: "dict[str, tuple[int, tuple[tuple[int, int], ...]]]" = {
     REEL: (2, ((0, 1), _STEPS, _FLAGS)),
     HOLD: (0, ()),
     HOME: (0, ()),
+    LOSE_PLACE: (0, ()),
     FIND_HOME: (0, ((0, 1),)),
     LEARN_SWITCHES: (0, ()),
     PEN: (1, ((500, 2500),)),

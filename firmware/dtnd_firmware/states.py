@@ -32,6 +32,7 @@ _TABLE = {
     protocol.PEN_UP:         (MOVING,   MOVING,   MOVING,     BUSY,    BUSY),
     protocol.PEN_DOWN:       (MOVING,   MOVING,   MOVING,     BUSY,    BUSY),
     protocol.HOME:           (OK,       OK,       OK,         BUSY,    BUSY),
+    protocol.LOSE_PLACE:     (OK,       OK,       OK,         BUSY,    BUSY),
     protocol.FIND_HOME:      (HOMING,   HOMING,   HOMING,     BUSY,    BUSY),
     protocol.LEARN_SWITCHES: (HOMING,   HOMING,   NOT_HOMED,  BUSY,    BUSY),
     protocol.HOLD:           (OK,       OK,       OK,         OK,      OK),

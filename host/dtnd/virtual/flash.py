@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
-from littlefs import LittleFS, LittleFSError, UserContext
+from littlefs import LittleFS, LittleFSError, UserContext, lfs
 
 from dtnd.hardware.flash_room import BLOCK_BYTES
 
@@ -20,6 +20,7 @@ class Flash(UserContext):
         super().__init__(buffer=bytearray(image or b"\xff" * (blocks * BLOCK_BYTES)))
         self._erase_us, self._stall = 1000 * erase_ms, stall
         self.erases: list[int] = []
+        self.open_files: set[Any] = set()  # littlefs points to these, so they must not be freed
         # Told before each write: its address, and what a power cut half way would leave there.
         self.on_write: Callable[[int, bytes], None] = lambda address, torn: None
         self.files = LittleFS(
@@ -54,23 +55,40 @@ def os_errors() -> Iterator[None]:
 
 
 class File:
+    """Unlike the library's own, one that a power cut leaves open is not closed when collected."""
+
     def __init__(self, flash: Flash, name: str, mode: str) -> None:
+        self._flash, self._fs = flash, flash.files.fs
         with os_errors():
-            self._file: Any = flash.files.open(name, mode, buffering=0)
-        self.read, self.seek, self.tell = self._file.read, self._file.seek, self._file.tell
+            self._file = lfs.file_open(self._fs, name, mode)
+        flash.open_files.add(self._file)
+
+    def read(self, size: int = -1) -> bytes:
+        size = lfs.file_size(self._fs, self._file) if size < 0 else size
+        return lfs.file_read(self._fs, self._file, size)
 
     def readinto(self, buffer: Any) -> int:
-        count: int = self._file.readinto(memoryview(buffer).cast("B"))
-        return count
+        view = memoryview(buffer).cast("B")
+        data = self.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        with os_errors():
+            return lfs.file_seek(self._fs, self._file, offset, whence)
+
+    def tell(self) -> int:
+        return lfs.file_tell(self._fs, self._file)
 
     def write(self, data: Any) -> int:
         with os_errors():
-            count: int = self._file.write(bytes(data))
-        return count
+            return lfs.file_write(self._fs, self._file, bytes(data))
 
     def close(self) -> None:
-        with os_errors():
-            self._file.close()
+        if self._file in self._flash.open_files:
+            self._flash.open_files.remove(self._file)
+            with os_errors():
+                lfs.file_close(self._fs, self._file)
 
     def __enter__(self) -> Self:
         return self

@@ -60,9 +60,9 @@ def test_noise_and_stale_replies_are_passed_over(board):
         assert {plotter.status().state for _ in range(40)} == {"ready"}
 
 
-@pytest.mark.parametrize("mode", ["repl", "raw"])
+@pytest.mark.parametrize("mode", ["repl", "raw", "paste"])
 def test_a_board_left_at_a_prompt_is_restarted(board, mode):
-    board.mode = mode
+    board.mode, board._names = mode, {}
     assert run("status").stdout == "Ready.\n"
 
 
@@ -79,9 +79,17 @@ def test_silence_is_reported(board, monkeypatch):
     assert "does not answer" in run("pause").stderr
 
 
-def test_another_protocol_version_is_reported(board):
-    board.status["version"] = 2
-    assert "dtnd flash --force" in run("status").stderr
+def test_a_newer_protocol_is_reported(board):
+    board.status["version"] += 1
+    assert "Update dtnd-plotter" in run("status").stderr
+
+
+def test_the_first_firmware_can_be_watched_and_stopped_and_asks_for_an_update(board):
+    board.status = dict(list(board.status.items())[:14], version=1, state="paused", ticks=10)
+    assert "Paused: 0% done" in run("status").stdout
+    assert run("stop").exit_code == 0
+    board._transfer = lambda words: ("bad-request", ())
+    assert "dtnd flash" in run("jog", "-x", "1").stderr
 
 
 @pytest.mark.parametrize(

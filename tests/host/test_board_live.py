@@ -1,166 +1,172 @@
+"""Drawing, pausing and redoing through the commands, judged at the virtual plotter's pins."""
+
 import json
-import math
-import tomllib
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from dtnd.board import checkup
-from dtnd.board.stored_settings import config_bytes, stored_settings
-from dtnd.pathfile import PathFile
-from support.board_fixtures import alone, board  # noqa: F401
-from support.fake_board import path_bytes, run, settings_of
+from dtnd.board.amount import Amount
+from dtnd.board.plotter import Plotter
+from dtnd.errors import CancelledError, DtndError
+from dtnd.pathfile import read_path
+from dtnd.progress import Progress
+from support.board_fixtures import alone, plug_in, virtual  # noqa: F401
+from support.fake_board import run, settings_of
+from support.watched_board import facts, paused_half_way, svg
 
 # ruff: noqa: F811
 
-STEP_MM = math.pi * 35 / 4096
+TWO_PENS = '<path d="M0 0H100" stroke="red"/><path d="M0 9H100" stroke="blue"/>'
 
 
-def place(left_steps, right_steps, span=507, drop=440):
-    """The law of cosines, apart from the product's geometry."""
-    left, right = (math.hypot(span / 2, drop) + n * STEP_MM for n in (left_steps, right_steps))
-    angle = math.acos((left**2 + span**2 - right**2) / (2 * left * span))
-    return left * math.cos(angle) - span / 2, drop - left * math.sin(angle)
+def test_draw_plans_for_the_boards_own_settings_and_keeps_the_path_file(plug_in):
+    board = plug_in(settings_of(machine={"span_mm": 600}))
+    result = run("draw", svg(), "--json")
+    assert json.loads(result.stdout)["outcome"] == "finished"
+    assert "100.0 x 0.0 mm" in result.stderr
+    ink = board.places(only_ink=True)
+    assert (ink[:, 0].min(), ink[:, 0].max()) == pytest.approx((-50, 50), abs=0.2)
+    assert abs(ink[:, 1]).max() < 0.2
+    assert Path("x.path").read_bytes() == board.file("draw.path")
+    assert read_path(Path("x.path")).geometry.span_mm == 600
 
 
-def moves(board):
-    return [tuple(map(int, line.split()[1:])) for line in board.commands() if "move" in line]
+def test_the_kept_path_file_replaces_no_other(virtual):
+    assert run("plan", svg(), "--fit", "9x9mm").exit_code == 0
+    planned = Path("x.path").read_bytes()
+    facts("draw", "x.svg", "--fit", "5x5mm")
+    assert Path("x.path").read_bytes() == planned
+    assert [file.read_bytes() for file in Path().glob("x-*.path")] == [virtual.file("draw.path")]
 
 
-def test_jog_moves_along_the_wall_by_the_boards_own_geometry(board):
-    board.files["plotter.json"] = config_bytes(settings_of(machine={"span_mm": 700}))
-    facts = json.loads(run("jog", "-x", "-3cm", "-y", "12", "--json").stdout)
-    assert place(*moves(board)[-1][:2], span=700) == pytest.approx((-30, 12), abs=0.05)
-    assert (facts["x_mm"], facts["y_mm"]) == (-30, 12)
+def test_five_lines_draw_a_file_with_progress_and_cancelling(plug_in):
+    board, stages = plug_in(speed=10), set()
+
+    def on_step(stage, share):
+        stages.add(stage)
+        if stage == "Drawing" and share > 0.3:
+            progress.cancel()
+
+    progress = Progress(on_step)
+    with Plotter(board.url) as plotter:
+        with pytest.raises(CancelledError):
+            plotter.draw(svg(), progress=progress)
+        assert plotter.pause().state == "paused"
+    assert stages >= {"Reading", "Uploading", "Drawing"}
+    assert board.pulse_us == 1600
 
 
-def test_jog_moves_one_cable_from_where_it_is(board):
-    board.status["right_steps"] = 7
-    run("jog", "--left", "-10", "--speed", "30")
-    assert moves(board) == [(-373, 7, 30)]
+def test_resume_back_draws_the_last_stretch_again(virtual):
+    paused_half_way(virtual)
+    paused_x = virtual.place()[0]
+    direction = 1 if virtual.places(only_ink=True)[0, 0] < 0 else -1
+    virtual.trail.clear()
+    facts("resume", "--back", "2s", "--wait")
+    ink = direction * virtual.places(only_ink=True)[:, 0]
+    assert 2 * 24 < direction * paused_x - ink.min() < 2 * 50  # between a cable's and a pen's speed
+    assert ink.max() == pytest.approx(150, abs=0.2)
 
 
-@pytest.mark.parametrize("words", [["-x", "240"], ["--left", "600", "--right", "600"]])
-def test_jog_leaves_the_safe_area_only_when_told_or_lost(board, words):
-    assert "outside the safe area" in run("jog", *words).stderr
-    assert not moves(board)
-    board.status["homed"] = 0
-    assert run("jog", *words).exit_code == 0
-    board.status |= {"homed": 1, "left_steps": 0, "right_steps": 0}
-    assert run("jog", *words, "--anywhere").exit_code == 0
+@pytest.mark.parametrize("redo", [["resume", "--wait", "--back", "50%"], ["draw", "--from", "50%"]])
+def test_a_finished_drawing_can_be_redone_from_part_way(virtual, redo):
+    facts("draw", svg())
+    virtual.trail.clear()
+    assert facts(*redo)["outcome"] == "finished"
+    ink = abs(virtual.places(only_ink=True)[:, 0])
+    assert (ink.min(), ink.max()) == (pytest.approx(0, abs=5), pytest.approx(50, abs=0.2))
+    assert len({x > 0 for x in virtual.places(only_ink=True)[:, 0] if abs(x) > 5}) == 1
+
+
+def test_draw_from_needs_no_force_in_a_pause_but_drops_no_other_drawing(virtual):
+    paused_half_way(virtual)
+    assert "dtnd resume" in run("draw").stderr
+    assert "would drop" in run("draw", "--text", "A", "--from", "10%").stderr
+    assert facts("draw", "--from", "90%")["outcome"] == "finished"
+
+
+def test_a_start_past_the_end_moves_nothing(virtual):
+    assert "lasts only" in run("draw", svg(), "--from", "2h").stderr
+    assert virtual.trail == [(0, 0, 0)]
+
+
+def test_the_pen_moves_and_takes_a_new_height_during_a_pause(virtual):
+    Path("plotter.toml").write_text("[pen]\nup_us = 1600  # felt tip\n")
+    paused_half_way(virtual)
+    assert facts("pen", "down")["pulse_us"] == virtual.pulse_us == 1150
+    assert facts("pen", "down", "--pulse", "1100")["pulse_us"] == virtual.pulse_us == 1100
+    assert "down_us = 1100" in Path("plotter.toml").read_text()
+    assert "# felt tip" in Path("plotter.toml").read_text()
+    assert facts("pen", "up")["state"] == "paused"
+    assert virtual.pulse_us == 1600
+    virtual.trail.clear()
+    assert facts("resume", "--wait")["outcome"] == "finished"
+    assert min(pulse for *_, pulse in virtual.trail) == 1100
+
+
+def test_a_running_drawing_is_not_interrupted_unasked(plug_in):
+    board = plug_in(speed=1)
+    facts("draw", svg(), "--no-wait")
+    for command in (["upload", "x.path"], ["draw", "x.path"], ["pull"], ["flash"]):
+        assert "would interrupt" in run(*command).stderr
+    for command in (["jog", "-x", "1"], ["pen", "up"], ["home"]):
+        assert "is moving" in run(*command).stderr
+    assert not Path("draw.log").exists()
+    with Plotter(board.url) as plotter:
+        assert plotter.drawing().data == Path("x.path").read_bytes()
+        assert plotter.settings() == board.settings
+        assert (plotter.status().state, plotter.status().underruns) == ("drawing", 0)
+
+
+def test_after_a_power_cut_nothing_is_drawn_or_lost_until_home_is_set(virtual):
+    virtual.at_share(0.5, virtual.power_cycle)
+    assert "dtnd home" in run("draw", svg()).stderr
+    stranded, drawing = virtual.true_steps, virtual.file("draw.path")
+    for command in (["resume"], ["draw", "--text", "A", "--force"], ["draw", "x.svg", "--outline"]):
+        assert "does not know where" in run(*command).stderr
+    assert "No such option" in run("home", "--rewind").stderr
+    assert (virtual.true_steps, virtual.file("draw.path")) == (stranded, drawing)
+
+
+def test_draw_fails_with_the_boards_reason(virtual):
+    assert "dtnd upload" in run("draw").stderr
+    assert "dtnd draw" in run("resume").stderr
+
+
+def test_planning_options_are_not_ignored(virtual):
+    run("plan", svg())
+    assert "planned already" in run("draw", "x.path", "--fit", "a4").stderr
+    assert "need something to draw" in run("draw", "--fit", "a4").stderr
 
 
 @pytest.mark.parametrize(
-    "words", [[], ["-x", "nan"], ["--left", "5m"], ["-y", "500"], ["-x", "1", "--left", "1"]]
+    ("text", "amount"),
+    [
+        ("10min", Amount(600)),
+        (" 10 MIN", Amount(600)),
+        ("1h30min", Amount(5400)),
+        ("1,5 hours", Amount(5400)),
+        ("0:01:30", Amount(90)),
+        ("40 %", Amount(share=0.4)),
+    ],
 )
-def test_a_senseless_jog_moves_nothing(board, words):
-    assert run("jog", *words, "--anywhere").exit_code != 0
-    assert not moves(board)
+def test_an_amount_is_a_time_or_a_share(text, amount):
+    assert Amount.parse(text) == amount
 
 
-def test_an_outline_keeps_to_the_rectangle_and_comes_back(board):
-    Path("x.path").write_bytes(path_bytes(notes={"ink_mm": [-148, -105, 148, 105]}))
-    assert "296 × 210 mm" in run("draw", "x.path", "--outline").stdout
-    *lap, back = moves(board)
-    assert back[:2] == (0, 0)
-    assert "draw" not in board.commands()
-    middles = [place((a[0] + b[0]) / 2, (a[1] + b[1]) / 2) for a, b in pairwise(lap)]
-    assert max(abs(max(abs(x) - 148, abs(y) - 105)) for x, y in middles) < 1.6
-    corners = {tuple(map(round, place(*move[:2]))) for move in lap}
-    assert corners >= {(-148, -105), (148, -105), (148, 105), (-148, 105)}
+@pytest.mark.parametrize("text", ["", "10", "1:30", "101%", "-5s", "10mm", "9999h", "nan%"])
+def test_an_unclear_amount_is_refused(text):
+    with pytest.raises(DtndError):
+        Amount.parse(text)
 
 
-def test_draw_follows_a_pen_change_to_the_end(board):
-    Path("x.path").write_bytes(path_bytes())
-    stages = [
-        {"state": "starting"},
-        {"state": "drawing", "ticks": 9000},
-        {"state": "paused", "outcome": "pen-change", "tick": 4500},
-        {"state": "ready", "outcome": "finished", "tick": 0, "ticks": 0},
-    ]
-    board.on_request = lambda _: board.commands() and stages and board.status.update(stages.pop(0))
-    result = run("draw", "x.path", "--json")
-    assert json.loads(result.stdout)["outcome"] == "finished"
-    assert "Paused: 50% done, 0:00:04 left. Change the pen" in result.stderr
-
-
-def test_draw_plans_a_drawing_for_the_boards_own_settings(board):
-    board.files["plotter.json"] = config_bytes(settings_of(machine={"span_mm": 600}))
-    Path("x.svg").write_text('<svg><path d="M0 0H9V9" fill="none" stroke="black"/></svg>')
-    assert run("draw", "x.svg", "--fit", "20x20mm", "--no-wait").exit_code == 0
-    path = PathFile(board.files["draw.path"])
-    assert (path.geometry.span_mm, path.notes["width_mm"]) == (600, 20)
-    assert board.commands() == ["draw"]
-
-
-def test_draw_fails_with_the_boards_reason(board):
-    board.on_request = lambda command: command == "draw" and board.status.update(outcome="no-path")
-    result = run("draw")
-    assert result.exit_code == 1
-    assert "Upload a drawing" in result.stderr
-
-
-def test_draw_does_not_restart_an_unfinished_drawing_unasked(board):
-    board.status |= {"state": "interrupted", "homed": 0, "tick": 900, "ticks": 1000}
-    assert "dtnd resume" in run("draw").stderr
-    assert not board.commands()
-
-
-def test_planning_options_are_not_ignored_for_a_path_file(board):
-    Path("x.path").write_bytes(path_bytes())
-    assert "planned already" in run("draw", "x.path", "--fit", "a4").stderr
-
-
-def test_home_does_not_shift_a_paused_drawing_unasked(board):
-    board.status |= {"state": "paused", "left_steps": 50, "ticks": 10}
-    assert "would shift" in run("home").stderr
-    board.status |= {"state": "interrupted", "homed": 0}
-    assert "No such option" in run("home", "--rewind").stderr
-    assert run("home").exit_code == 0
-    assert board.commands() == ["home"]
-
-
-def test_check_saves_what_the_owner_saw(board):
-    Path("plotter.toml").write_text("# my wall\n[pen]\nup_us = 1650  # felt tip\n")
-    board.on_request = lambda _: board.status.update(presses=len(board.requests))
-    pen = ["y", "n", "9000", "1000", "y"]
-    motors = ["n", "right", "y", "n", "left", "n"]  # swapped, and the true left one winds in
-    speed = ["y", "y", "y", "y", "y", "n"]  # 125% holds, and 150% loses steps
-    result = run("check", answers="\n".join([*pen, *motors, *speed, "y"]))
-    assert result.exit_code == 0, result.output
-    text = Path("plotter.toml").read_text()
-    assert "# felt tip" in text
-    assert tomllib.loads(text) == {
-        "pen": {"up_us": 1650, "down_us": 1000},
-        "board": {"left_pins": [6, 7, 8, 9], "right_pins": [2, 3, 4, 5]},
-        "motors": {"invert_left": True},
-    }  # 80% of 125% is the speed that it had
-    assert json.loads(board.files["plotter.json"])["motor_pins"] == [[6, 7, 8, 9], [2, 3, 4, 5]]
-    lifts = moves(board)[4::2]
-    assert [percent for *_, percent in lifts] == [50, 75, 100, 125, 150]
-    assert all(left < 0 < right for left, right, _ in lifts)
-    assert [line for line in board.commands() if "pen" in line][-1] == "pen 1650"
-    assert moves(board)[-1][:2] == (0, 0)
-
-
-def test_check_starts_a_settings_file_from_the_boards_own(board):
-    board.files["plotter.json"] = config_bytes(settings_of(machine={"span_mm": 600}))
-    assert run("check", "--only", "speed", answers="y\ny\ny\nn\ny\n").exit_code == 0
-    saved = tomllib.loads(Path("plotter.toml").read_text())
-    assert (saved["machine"]["span_mm"], saved["limits"]["speed_mm_s"]) == (600, 14.4)
-    assert stored_settings(board.files["plotter.json"]).limits.speed_mm_s == 14.4
-
-
-def test_check_reports_a_dead_button_and_motor(board, monkeypatch):
-    monkeypatch.setattr(checkup, "BUTTON_S", 0)
-    result = run("check", "--only", "button", "--only", "motors", answers="y\nn\nneither\n")
-    assert result.exit_code == 1
-    assert "GPIO 14 to ground" in result.stderr
-    assert "right motor did not turn" in result.stderr
-    assert not Path("plotter.toml").exists()
-
-
-def test_an_abandoned_check_lifts_the_pen(board):
-    assert run("check", "--only", "pen", answers="y\n").exit_code == 1
-    assert board.commands() == ["pen 1600", "pen 1150", "pen 1600"]
+@settings(derandomize=True)
+@given(st.text("0123456789.,:%hmins ", max_size=14))
+def test_any_amount_that_parses_is_one_that_the_board_takes(text):
+    try:
+        milliseconds, millionths = Amount.parse(text).numbers
+    except DtndError:
+        return
+    assert 0 <= milliseconds < 1 << 30
+    assert 0 <= millionths <= 1_000_000

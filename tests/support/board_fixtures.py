@@ -1,12 +1,18 @@
 """Fixtures for the commands that talk to a board. None of them can reach a real one."""
 
+import threading
+
 import pytest
 
 from dtnd.board import link, ports, releases
 from dtnd.board.stored_settings import config_bytes
+from dtnd.files.disk import cache_folder
 from dtnd.install import bootloaders
 from dtnd.settings import Settings
 from support.fake_board import FakeBoard
+from support.watched_board import WatchedBoard
+
+_KERNEL_CACHE = cache_folder()
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +35,28 @@ def board(monkeypatch):
     monkeypatch.setenv("DTND_PORT", fake.port)
     yield fake
     fake.close()
+
+
+@pytest.fixture
+def plug_in(alone, monkeypatch):
+    """Starts a virtual plotter, at the port that commands default to."""
+    running = []
+
+    def start(settings=None, speed=10_000, **options):
+        server = WatchedBoard(settings or Settings(), speed, **options)
+        monkeypatch.setenv("DTND_PORT", server.url)
+        running.append((server, threading.Thread(target=server.run)))
+        running[-1][1].start()
+        return server
+
+    monkeypatch.setenv("DTND_CACHE", str(_KERNEL_CACHE))
+    monkeypatch.setattr(link, "SOONEST_POLL_S", 0.005)
+    yield start
+    for server, thread in running:
+        server.close()
+        thread.join()
+
+
+@pytest.fixture
+def virtual(plug_in):
+    return plug_in()

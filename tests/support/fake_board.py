@@ -1,6 +1,6 @@
-"""A quick stand-in for a board on a loopback port: a REPL, files, and a scripted firmware.
+"""A stand-in for what the virtual board lacks: a REPL, and a firmware that can be made to lie.
 
-The real MicroPython and firmware are in tests/emulator/test_commands.py.
+The real MicroPython is in tests/emulator/test_commands.py.
 """
 
 import binascii
@@ -18,7 +18,9 @@ from click.testing import CliRunner
 from dtnd.board.config import board_config
 from dtnd.cli.main import dtnd
 from dtnd.settings import Settings
+from dtnd.simulation.virtual_board import VirtualBoard
 from dtnd_firmware import path_header, protocol
+from dtnd_firmware.transfer import Transfer
 
 RAW_BANNER = b"raw REPL; CTRL-B to exit\r\n>"
 PICO = "Raspberry Pi Pico with RP2040"
@@ -44,15 +46,10 @@ def path_bytes(body=b"body", settings=None, notes=None):
 
 
 class FakeBoard:
-    """`mode` is "firmware", "repl", "raw" or "silent". Moves take no time."""
+    """`mode` is "firmware", "repl", "raw" or "silent"."""
 
-    def __init__(self, files=None, machine=PICO, blocks=352):
-        self.files, self.machine, self.build, self.blocks = (
-            dict(files or {}),
-            machine,
-            BUILD,
-            blocks,
-        )
+    def __init__(self, files=None, machine=PICO):
+        self.files, self.machine, self.build = dict(files or {}), machine, BUILD
         self.status = dict.fromkeys(protocol.REPLY_FIELDS, 0)
         self.status |= {
             "version": protocol.VERSION,
@@ -60,13 +57,12 @@ class FakeBoard:
             "state": "ready",
             "outcome": "none",
             "homed": 1,
+            "supply": 1,
         }
         self.status["tick_us"] = 1000
         self.requests = []  # every line that the firmware heard, as words
         self.interruptions = 0
-        self.on_request = lambda command: None
         self.on_bootloader = lambda: None
-        self.on_write = lambda data: data
         self.mangle = lambda reply: reply
         self.mode = "firmware" if "main.py" in self.files else "repl"
         self._line = b""
@@ -110,11 +106,25 @@ class FakeBoard:
         if words[:1] != [protocol.REQUEST]:
             return b""
         self.requests.append(words)
-        if words[2] == "move":
-            self.status["left_steps"], self.status["right_steps"] = map(int, words[3:5])
-        self.on_request(words[2])
-        reply = {**self.status, "sequence": words[1]}.values()
+        reply = list({**self.status, "sequence": words[1]}.values())
+        if words[2] == protocol.FILE:
+            reply[2], fields = self._transfer(words[3:])
+            reply[3:] = fields or reply[3:]
         return self.mangle(" ".join(map(str, [protocol.REPLY, *reply])).encode() + b"\r\n")
+
+    def _transfer(self, words):
+        def replace(names, force):
+            for name in names:
+                board.rename(name + protocol.STAGED_SUFFIX, name)
+            return protocol.OK
+
+        board = VirtualBoard(self.files)
+        board.identity = self.machine
+        app = SimpleNamespace(is_busy=bool, obey=lambda *_: None, replace=replace)
+        transfer = Transfer(board, app)
+        answer = transfer.obey(words, words[-1].partition(":")[2].encode(), False)
+        transfer.close()
+        return answer
 
     def _hear_repl(self, byte):
         if byte == b"\x01":
@@ -149,12 +159,9 @@ class FakeBoard:
         self._printed, traceback = bytearray(), ""
         try:
             exec(code if byte == b"\x04" else "", self._names)
-        except OSError as error:
-            traceback = f"Traceback (most recent call last):\r\nOSError: {error}\r\n"
+        except (OSError, SyntaxError) as error:
+            traceback = f"Traceback (most recent call last):\r\n{error!r}\r\n"
         return b"\x04" + self._printed + b"\x04" + traceback.encode() + b"\x04>"
-
-    def _free_blocks(self):
-        return self.blocks - sum(-(-len(data) // 4096) for data in self.files.values())
 
     def _fresh_names(self):
         files = self.files
@@ -165,9 +172,7 @@ class FakeBoard:
             return files[name]
 
         def append(name, data):
-            files[name] += self.on_write(data)
-            if self._free_blocks() < 0:
-                raise OSError(28)
+            files[name] += data
 
         def open_file(name, mode):
             if mode == "rb":
@@ -188,7 +193,6 @@ class FakeBoard:
             "machine": SimpleNamespace(bootloader=lambda: self.on_bootloader()),
             "os": SimpleNamespace(
                 stat=lambda name: [len(existing(name))] * 7,
-                statvfs=lambda _: (4096, 4096, self.blocks, self._free_blocks(), 0),
                 uname=lambda: [self.machine] * 5,
                 listdir=listdir,
                 mkdir=lambda name: None,

@@ -18,8 +18,15 @@ if TYPE_CHECKING:
 MAX_PATH_BYTES = 64_000_000
 
 
-def is_path_file(source: object) -> bool:
-    return isinstance(source, Path | str) and Path(source).suffix.lower() == ".path"
+def planned_already(source: object) -> "PathFile | None":
+    """The path file that a source is, if it is one."""
+    from dtnd.pathfile import PathFile, read_path
+
+    if isinstance(source, list) and len(source) == 1:
+        source = source[0]
+    if isinstance(source, Path | str) and Path(source).suffix.lower() == ".path":
+        return read_path(Path(source))
+    return source if isinstance(source, PathFile) else None
 
 
 def contents(path: "PathFile | Path") -> tuple[bytes, str]:

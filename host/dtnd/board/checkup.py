@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from dtnd.board import control
+from dtnd.board import control, routes
 from dtnd.board.link import Link
 from dtnd.board.stored_settings import save_changes
-from dtnd.board.transfer import sync_settings
+from dtnd.board.transfer import send_settings
 from dtnd.errors import DtndError
 from dtnd.hardware.catalog import wiring
 from dtnd.settings import Settings
@@ -64,18 +64,16 @@ class Checkup:
 
     def save(self, file: Path) -> Settings:
         """Write the changes to the owner's settings file, and to the board."""
-        return sync_settings(self._link, save_changes(file, self._settings, self.changes))
+        settings = save_changes(file, self._settings, self.changes)
+        send_settings(self._link, settings)
+        return settings
 
     def _start_at_home(self) -> Dialogue:
         status = self._link.status()
-        if not status.homed or any(status.steps):
-            question = (
-                "The check starts at home, and the board is not there by its count. "
-                "Is the gondola near home, so that this place may serve?"
-            )
-            if not (yield from _confirm(question)):
-                raise DtndError("Bring the gondola home first.")
-            control.set_home(self._link)
+        if status.homed and any(status.steps):
+            if not (yield from _confirm("The check starts at home. Drive the gondola there?")):
+                raise DtndError("The motors and the speed are checked at home.")
+            control.move(self._link, (0, 0), GENTLE_PERCENT)
 
     def _button(self) -> Dialogue:
         before = self._link.ask(protocol.LISTEN, BUTTON_S + 10).presses
@@ -118,6 +116,9 @@ class Checkup:
 
     def _speed(self) -> Dialogue:
         """Lift fast and sink gently: steps lost on the way up then cannot cancel out."""
+        if not self._link.status().homed:
+            yield Question("The speed test is left out until home is set.")
+            return
         best_mm_s = 0.0
         question = (
             "The speed test lifts the gondola faster each time, until it loses steps. "
@@ -129,9 +130,12 @@ class Checkup:
             speed_mm_s = self._settings.limits.speed_mm_s * percent / 100
             if not (self._can_step(speed_mm_s) and (steps := self._lift(speed_mm_s))):
                 break
+            self._link.ask(protocol.LISTEN, BUTTON_S)  # between the two moves, a press would draw
             control.move(self._link, steps, percent)
             control.move(self._link, (0, 0), GENTLE_PERCENT)
+            self._link.ask(protocol.LISTEN, 0)
             if not (yield from _confirm(f"At {speed_mm_s:g} mm/s, is it back on its mark?")):
+                self._link.ask(protocol.LOSE_PLACE)
                 yield Question("Steps were lost. Afterwards, jog to the mark and set home.")
                 break
             best_mm_s = speed_mm_s
@@ -159,11 +163,10 @@ class Checkup:
     def _twitch(self, output: int) -> Dialogue:
         """Turn one output's motor there and back, and return the side that it is on."""
         side = SIDES[output]
-        cables_mm = (0.0, TWITCH_MM) if output else (TWITCH_MM, 0.0)
         yield Question(
             f"Watch the motors. The {side} one should let out {TWITCH_MM:g} mm of cable."
         )
-        control.move(self._link, control.cable_steps(self._settings, cables_mm), GENTLE_PERCENT)
+        self._let_out(output, TWITCH_MM)
         try:
             if (yield from _confirm(f"Did the {side} cable get longer?")):
                 return side
@@ -175,7 +178,11 @@ class Checkup:
                 self._lets_out[output] = -1
             return seen
         finally:
-            control.move(self._link, (0, 0), GENTLE_PERCENT)
+            self._let_out(output, -TWITCH_MM)
+
+    def _let_out(self, output: int, length_mm: float) -> None:
+        cables_mm = (0.0, length_mm) if output else (length_mm, 0.0)
+        control.jog(self._link, self._settings, cables_mm=cables_mm, percent=GENTLE_PERCENT)
 
     def _dead_motor(self, output: int) -> str:
         pins = wiring(self._settings)
@@ -194,12 +201,12 @@ class Checkup:
             return False
         return True
 
-    def _lift(self, speed_mm_s: float) -> control.Steps | None:
+    def _lift(self, speed_mm_s: float) -> routes.Steps | None:
         """Wind both cables in far enough to reach the speed, if the safe area has the room."""
         settings = self._settings
         ramps_mm = speed_mm_s**2 / settings.cable_acceleration_mm_s2
         for cruise_mm in (CRUISE_MM, CRUISE_MM / 4):
-            left, right = control.cable_steps(settings, (-ramps_mm - cruise_mm,) * 2)
-            if control.is_safe(settings, control.point_at(settings, (left, right))):
+            left, right = routes.cable_steps(settings, (-ramps_mm - cruise_mm,) * 2)
+            if routes.is_safe(settings, settings.position_at(left, right)):
                 return left * self._lets_out[0], right * self._lets_out[1]
         return None

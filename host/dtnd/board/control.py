@@ -1,48 +1,19 @@
 """Starting and following a drawing, and moving the gondola with the pen up."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from dtnd.board import errors
-from dtnd.board.link import Link, refusal
+from dtnd.board import errors, routes
+from dtnd.board.link import Link
+from dtnd.board.routes import Point, Steps
 from dtnd.board.status import Status
 from dtnd.errors import DtndError
-from dtnd.geometry import MAX_SIZE_MM, MIN_DROP_MM, Area
-from dtnd_firmware import protocol
-from dtnd_firmware.outcomes import JobError
+from dtnd.geometry import MAX_SIZE_MM, Area
+from dtnd_firmware import outcomes, protocol
 
 if TYPE_CHECKING:
-    from dtnd.pathfile import PathFile
     from dtnd.settings import Settings
-
-Point = tuple[float, float]
-Steps = tuple[int, int]
-
-BOW_MM = 1.0  # a move is straight in cable lengths; how far it may bow on the wall
-
-
-def steps_at(settings: "Settings", point: Point) -> Steps:
-    lengths, home = settings.geometry.lengths(*point), settings.geometry.lengths(0, 0)
-    return cable_steps(settings, (lengths[0] - home[0], lengths[1] - home[1]))
-
-
-def cable_steps(settings: "Settings", cables_mm: Point) -> Steps:
-    return round(cables_mm[0] / settings.step_mm[0]), round(cables_mm[1] / settings.step_mm[1])
-
-
-def point_at(settings: "Settings", steps: Steps) -> Point:
-    home, step_mm = settings.geometry.lengths(0, 0), settings.step_mm
-    return settings.geometry.position(*(home[n] + steps[n] * step_mm[n] for n in (0, 1)))
-
-
-def is_safe(settings: "Settings", point: Point) -> bool:
-    # Rounding to steps must not put a point on the edge outside.
-    slack = 2 * max(settings.step_mm)
-    x, y = point
-    return settings.safe_area.holds(Area(x + slack, y + slack, x - slack, y - slack))
 
 
 def status_at_rest(link: Link, force: bool = False) -> Status | None:
@@ -58,6 +29,15 @@ def status_at_rest(link: Link, force: bool = False) -> Status | None:
     return status
 
 
+def bring_to_rest(link: Link, force: bool = False) -> Status:
+    """With `force`, pause whatever moves."""
+    status = status_at_rest(link, force) or link.status()
+    if status.is_busy:
+        halt(link)
+        status = wait_for_rest(link)
+    return status
+
+
 def refuse_to_drop(status: Status | None, force: bool, cause: str) -> None:
     if status and status.has_job and not force:
         problem = f"{cause} would drop the unfinished drawing, which is {status.progress:.0%} done."
@@ -65,26 +45,33 @@ def refuse_to_drop(status: Status | None, force: bool, cause: str) -> None:
 
 
 def halt(link: Link) -> None:
-    with suppress(DtndError):  # it may just have arrived
+    with suppress(errors.NoJobError):  # it may just have arrived
         link.ask(protocol.PAUSE)
 
 
-def carry_out(link: Link, command: str, *numbers: int) -> Status:
-    """Send a command, and wait until the plotter is at rest again."""
-    link.ask(command, *numbers)
+def wait_for_rest(link: Link) -> Status:
     return link.wait(lambda status: not status.is_busy)
 
 
+def carry_out(link: Link, command: str, *numbers: int, wait: bool = True) -> Status:
+    """Send a command, and wait until the plotter is at rest again."""
+    status = link.ask(command, *numbers)
+    return wait_for_rest(link) if wait and status.is_busy else status
+
+
 def move(link: Link, steps: Steps, percent: int = 100) -> Status:
-    """Go to these steps from home, and wait. Ctrl-C halts the gondola."""
-    try:
-        status = carry_out(link, protocol.MOVE, *steps, percent)
-    except KeyboardInterrupt:
-        halt(link)
-        raise
-    if status.steps != steps:
-        raise DtndError(f"The move was cut short. {status.describe()}")
-    return status
+    """Go to these steps from home, and wait."""
+    return travel(link, [steps], percent)
+
+
+def travel(
+    link: Link, route: Sequence[Steps], percent: int = 100, flags: int = 0, wait: bool = True
+) -> Status:
+    """Go through these steps from home in one motion, so that one press halts all of it."""
+    for index, steps in enumerate(route[:-1]):
+        link.ask(protocol.VIA, index, *steps)
+    numbers = (*route[-1], percent, flags, len(route) - 1)
+    return _run(link, protocol.MOVE, numbers, route[-1], wait)
 
 
 def jog(
@@ -94,55 +81,41 @@ def jog(
     cables_mm: Point = (0, 0),
     percent: int = 100,
     anywhere: bool = False,
+    *,
+    held: bool = False,
+    wait: bool = True,
 ) -> Status:
-    """Move right and up, or let cable out. A homed board stays in the safe area unless told."""
+    """Move right and up, or let cable out, within the safe area unless told `anywhere`.
+
+    A `held` jog takes only the direction, and brakes once `protocol.HOLD` stops coming.
+    """
     if not all(abs(distance) <= MAX_SIZE_MM for distance in (*wall_mm, *cables_mm)):
         raise DtndError(f"A jog is a number of millimetres, at most {MAX_SIZE_MM:g}.")
-    status = link.status()
-    start = point_at(settings, status.steps)
-    if any(wall_mm):
-        end = (start[0] + wall_mm[0], start[1] + wall_mm[1])
-    else:
-        left, right = cable_steps(settings, cables_mm)
-        route = [(status.left_steps + left, status.right_steps + right)]
-        end = point_at(settings, route[0])
-    if status.homed and not anywhere and not is_safe(settings, end):
+    status, flags = link.status(), protocol.ANYWHERE * anywhere | protocol.HELD * held
+    wait = wait and not held
+    if not status.homed:
+        if any(wall_mm) or all(cables_mm):
+            raise errors.OneCordOnlyError("The board does not know where the gondola is.", status)
+        side = int(cables_mm[1] != 0)
+        steps = routes.cable_steps(settings, cables_mm)[side]
+        if held:
+            steps = round(MAX_SIZE_MM / settings.step_mm[side]) * (1 if cables_mm[side] > 0 else -1)
+        return _run(link, protocol.REEL, (side, steps, flags), None, wait)
+    if held:
+        wall_mm, cables_mm = routes.to_the_edge(settings, status.steps, wall_mm, cables_mm)
+    end = routes.jog_end(settings, status.steps, wall_mm, cables_mm)
+    if not (anywhere or routes.is_safe(settings, end)):
         raise errors.UnsafeJogError(end, settings.safe_area)
-    if any(wall_mm):
-        geometry = settings.geometry
-        if not all(
-            geometry.left_x_mm < x < geometry.right_x_mm and y < geometry.anchor_y_mm - MIN_DROP_MM
-            for x, y in (start, end)
-        ):
-            raise DtndError(
-                "By the board's count, that move starts or ends where the gondola cannot hang. "
-                "Move the cables instead."
-            )
-        route = list(_straight(settings, start, end))
-    for steps in route:
-        status = move(link, steps, percent)
-    return status
+    route = routes.jog_route(settings, status.steps, wall_mm, cables_mm)
+    return travel(link, route, percent, flags, wait)
 
 
-def ink_bounds(path: "PathFile", settings: "Settings") -> Area:
-    """The rectangle round a path's lines or, for want of that note, round all its travel."""
-    with suppress(JobError, ValueError, TypeError, KeyError, RecursionError):
-        if settings.safe_area.holds(ink := Area(*path.notes["ink_mm"])):
-            return ink
-    return path.extent
-
-
-def outline(link: Link, settings: "Settings", bounds: Area) -> Status:
+def outline(link: Link, settings: "Settings", bounds: Area, wait: bool = True) -> Status:
     """Go round a rectangle with the pen up, and come back."""
     status = link.status()
     if not status.homed:
-        raise refusal(protocol.NOT_HOMED, status)
-    left, bottom, right, top = bounds
-    corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
-    edges = [steps for edge in pairwise(corners) for steps in _straight(settings, *edge)]
-    for steps in (steps_at(settings, corners[0]), *edges, status.steps):
-        status = move(link, steps)
-    return status
+        raise errors.refusal(protocol.NOT_HOMED, status)
+    return travel(link, routes.outline_route(settings, status.steps, bounds), wait=wait)
 
 
 def set_home(link: Link, force: bool = False) -> Status:
@@ -153,10 +126,23 @@ def set_home(link: Link, force: bool = False) -> Status:
     return carry_out(link, protocol.HOME)
 
 
-def start(link: Link, command: str) -> Status:
+def touch_switches(link: Link, command: str, wait: bool = True) -> Status:
+    """Find home by the switches, or learn where they are. Either ends at home."""
+    status = _run(link, command, (), None, wait)
+    if wait and status.outcome in outcomes.SWITCH_ERRORS:
+        raise errors.JobFailedError(status.describe(), status)
+    if wait and not (status.homed and status.steps == (0, 0)):
+        raise errors.CutShortError(f"The search was cut short. {status.describe()}", status)
+    return status
+
+
+def start(link: Link, command: str, *numbers: int) -> Status:
     """Draw or resume, and wait until the board has accepted the path file."""
-    link.ask(command)
-    return _unless_failed(link.wait(lambda status: status.state != protocol.STARTING))
+    link.ask(command, *numbers)
+    status = link.wait(lambda status: status.state != protocol.STARTING)
+    if status.has_failed:
+        raise errors.JobFailedError(status.describe(), status)
+    return status
 
 
 def follow(link: Link, show: Callable[[Status], None]) -> Status:
@@ -166,24 +152,21 @@ def follow(link: Link, show: Callable[[Status], None]) -> Status:
         show(status)
         return status.has_failed or status.state in (protocol.READY, protocol.INTERRUPTED)
 
-    status = _unless_failed(link.wait(is_over))
-    if status.state == protocol.INTERRUPTED:
+    status = link.wait(is_over)
+    if status.has_failed or status.state == protocol.INTERRUPTED:
         raise errors.JobFailedError(status.describe(), status)
     return status
 
 
-def _unless_failed(status: Status) -> Status:
-    if status.has_failed:
-        raise errors.JobFailedError(status.describe(), status)
+def _run(link: Link, command: str, numbers: Sequence[int], end: Steps | None, wait: bool) -> Status:
+    """Ctrl-C halts the gondola."""
+    try:
+        begun = link.ask(command, *numbers)
+        status = wait_for_rest(link) if wait else begun
+    except KeyboardInterrupt:
+        with suppress(DtndError):
+            halt(link)
+        raise
+    if wait and (status.presses != begun.presses or (end and status.steps != end)):
+        raise errors.CutShortError(f"The move was cut short. {status.describe()}", status)
     return status
-
-
-def _straight(settings: "Settings", start: Point, end: Point) -> Iterator[Steps]:
-    """The ends of the few moves that keep within BOW_MM of a straight line."""
-    first, last = steps_at(settings, start), steps_at(settings, end)
-    x, y = point_at(settings, ((first[0] + last[0]) // 2, (first[1] + last[1]) // 2))
-    across, up = end[0] - start[0], end[1] - start[1]
-    bow_mm = abs((x - start[0]) * up - (y - start[1]) * across) / (math.hypot(across, up) or 1)
-    pieces = math.ceil(math.sqrt(bow_mm / BOW_MM)) or 1  # a bow grows with the square of length
-    for part in (number / pieces for number in range(1, pieces + 1)):
-        yield steps_at(settings, (start[0] + across * part, start[1] + up * part))

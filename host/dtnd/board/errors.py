@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING
 
 from dtnd.errors import DtndError
+from dtnd.machine.explain import explain
+from dtnd_firmware import protocol
 
 if TYPE_CHECKING:
     from dtnd.board.status import Status
@@ -21,6 +23,10 @@ class BoardError(DtndError):
 
 class NoBoardError(BoardError):
     cure = "Plug it in with a USB cable that carries data."
+
+
+class LostBoardError(NoBoardError):
+    cure = "Check the cable. A drawing goes on for as long as the board has power."
 
 
 class ManyBoardsError(BoardError):
@@ -51,12 +57,32 @@ class NoSettingsError(BoardError):
     cure = "Give it the machine's settings again."
 
 
+class DamagedError(BoardError):
+    cure = "Try again, or change the cable."
+
+
 class BusyError(BoardError):
     cure = "Wait for it, or pause or stop it."
 
 
 class PlaceUnknownError(BoardError):
     cure = "Bring it home, then set home."
+
+
+class OneCordOnlyError(PlaceUnknownError):
+    cure = "Until home is set, move one cord at a time."
+
+
+class NoSwitchesError(BoardError):
+    cure = "Wire them and name them in the settings, or set home by hand."
+
+
+class SwitchesNotLearntError(BoardError):
+    cure = "Set home by hand once, then let the board learn them."
+
+
+class CutShortError(BoardError):
+    """A press, or another program, halted a move."""
 
 
 class NoJobError(BoardError):
@@ -83,6 +109,10 @@ class WouldShiftError(NeedsForceError):
     cure = "Stopping the drawing drives the gondola home."
 
 
+class WouldLosePlaceError(NeedsForceError):
+    cure = "Return the gondola home first."
+
+
 class WouldDropLogError(NeedsForceError):
     cure = "Fetch the log first if you want it."
 
@@ -97,3 +127,27 @@ class UnsafeJogError(BoardError):
             f"y {area.bottom_mm:g} to {area.top_mm:g})."
         )
         self.end_mm, self.area = end_mm, area
+
+
+_REFUSALS: dict[str, tuple[type[BoardError], str]] = {
+    protocol.BUSY: (BusyError, "The plotter is moving."),
+    protocol.NOT_HOMED: (PlaceUnknownError, "The board does not know where the gondola is."),
+    protocol.NO_JOB: (NoJobError, "No drawing is under way."),
+    protocol.BAD_REQUEST: (OtherVersionError, "The board's firmware did not accept the request."),
+    protocol.OUTSIDE_AREA: (BoardError, "That would leave the safe area."),
+    protocol.NO_SUPPLY: (BoardError, "The motors' supply is off. Switch it on."),
+    protocol.NO_SWITCHES: (NoSwitchesError, "The board has no homing switches."),
+    protocol.NOT_LEARNT: (SwitchesNotLearntError, "The board has not learnt its switches yet."),
+    protocol.HAS_JOB: (UnfinishedDrawingError, "These settings would drop the unfinished drawing."),
+    protocol.AWAY: (
+        WouldLosePlaceError,
+        "These settings change the motors' pins, direction or microsteps. Away from home, the "
+        "board would lose its place.",
+    ),
+}
+
+
+def refusal(result: str, status: "Status") -> BoardError:
+    """The error for a result other than OK."""
+    kind, problem = _REFUSALS.get(result) or (JobFailedError, explain(status.outcome))
+    return kind(problem, status)

@@ -6,14 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import NamedTuple, Self
 
 from mpremote.transport_serial import SerialTransport
 
 from dtnd.board import errors
 from dtnd.board.ports import close_port, find_port, open_port
 from dtnd.board.status import Status
-from dtnd.machine.explain import explain
 from dtnd_firmware import protocol
 
 PATIENCE_S = 10.0  # a flash write silences the board for 1.3 s, and a boot for about as long
@@ -22,36 +21,46 @@ EMULATOR_PATIENCE_S = 50.0
 LIVE_EMULATOR_PATIENCE_S = 180.0
 # Retries thin out: a program that reads nothing must still have room in its buffer for a Ctrl-C.
 FIRST_RETRY_S = 0.25
+FIRST_FILE_RETRY_S = 2.0  # such a request is long, and may wait for an erase
 SOONEST_POLL_S, LATEST_POLL_S = 0.05, 1.0  # the longer a wait has lasted, the rarer the polls
 SEQUENCES = 1_000_000
 
 RESTART = b"\r\x02\x04"  # Ctrl-B leaves a raw REPL, and Ctrl-D then runs main.py
 REBOOTED = b"soft reboot\r\n"
+# A raw REPL stays silent until Ctrl-B. One that a killed program left in the middle of a paste
+# needs Ctrl-D first. The firmware passes over both, whereas Ctrl-C would pause its drawing.
 _LEAVE_RAW_REPL = b"\r\x02"
+_END_PASTE = b"\x04"
 _PROMPT = b">>> "
-_REPLY = re.compile(re.escape(protocol.REPLY.encode()) + rb" ([ -~]*)\r?\n")
-_HEARD_BYTES = 2000
-
-_REFUSALS: dict[str, tuple[type[errors.BoardError], str]] = {
-    protocol.BUSY: (errors.BusyError, "The plotter is moving."),
-    protocol.NOT_HOMED: (errors.PlaceUnknownError, "The board does not know where the gondola is."),
-    protocol.NO_JOB: (errors.NoJobError, "No drawing is under way."),
-    protocol.BAD_REQUEST: (errors.OtherVersionError, "The board did not accept the request."),
-}
+_HEARD_BYTES = 2 * protocol.MOST_DATA_BYTES
+_READ_S = 0.05
 
 
-def refusal(result: str, status: Status) -> errors.BoardError:
-    kind, problem = _REFUSALS.get(result) or (errors.JobFailedError, explain(status.outcome))
-    return kind(problem, status)
+class Reply(NamedTuple):
+    result: str
+    fields: list[str]
+
+    def status(self) -> Status:
+        return Status.parse(self.result, self.fields)
+
+    def numbers(self, count: int) -> list[int]:
+        """The first fields of an answer about files."""
+        try:
+            return [int(self.fields[index]) for index in range(count)]
+        except (ValueError, IndexError) as error:
+            raise errors.DamagedError("The board's answer was damaged on its way.") from error
+
+    def refusal(self) -> errors.BoardError:
+        return errors.refusal(self.result, self.status())
 
 
 class Link:
     """A board at a port, or the only one plugged in. The port is held only once it is needed."""
 
     def __init__(self, port: str | None = None) -> None:
-        self._port = port
+        self._port = self._named_port = port
         self._lock = threading.RLock()
-        self.heard = b""  # the latest output that was no reply
+        self.heard = b""  # the latest output
         self.runs_firmware = False  # as far as we know
         self._has_spoken = False
         self._transport: SerialTransport | None = None
@@ -85,26 +94,27 @@ class Link:
     @contextmanager
     def connection(self, read_timeout_s: float) -> Iterator[SerialTransport]:
         with self._lock:
-            self._transport = self._transport or open_port(self.port)
+            port = self.port
             try:
+                self._transport = self._transport or open_port(port)
                 self._transport.serial.timeout = read_timeout_s
                 yield self._transport
-            except OSError as error:
+            except (OSError, errors.NoBoardError) as error:
                 self.release()
-                raise errors.NoBoardError(
-                    f"Lost the board at {self.port} ({error}). A drawing goes on for as long as "
-                    "the board has power."
-                ) from error
+                self._port = self._named_port  # it may come back under another name
+                if isinstance(error, errors.NoBoardError):
+                    raise
+                raise errors.LostBoardError(f"Lost the board at {port} ({error}).") from error
 
     def status(self) -> Status:
-        return self._exchange(protocol.STATUS)
+        return self.exchange(protocol.STATUS).status()
 
     def ask(self, command: str, *numbers: int) -> Status:
         """Send a command, and raise if the board refuses it."""
-        status = self._exchange(" ".join([command, *map(str, numbers)]))
-        if status.result != protocol.OK:
-            raise refusal(status.result, status)
-        return status
+        reply = self.exchange(command, *numbers)
+        if reply.result != protocol.OK:
+            raise reply.refusal()
+        return reply.status()
 
     def wait(self, is_over: Callable[[Status], bool]) -> Status:
         """Poll until the condition holds, leaving the port free in between."""
@@ -118,56 +128,68 @@ class Link:
             self.release()
             time.sleep(min(SOONEST_POLL_S + (time.monotonic() - start) / 8, LATEST_POLL_S))
 
-    def _exchange(self, command: str) -> Status:
-        with self.connection(read_timeout_s=0.05) as transport:
+    def exchange(self, command: str, *words: object) -> Reply:
+        """Send one request until it is answered, starting the firmware if it meets the REPL."""
+        with self.connection(_READ_S) as transport:
             self._sequence = (self._sequence + 1) % SEQUENCES
-            request = f"\r{protocol.REQUEST} {self._sequence} {command}\r".encode()
-            self.heard = b""
-            if status := self._listen(transport, request, after=b""):
-                return status
-            self.heard = b""
+            line = " ".join(map(str, (protocol.REQUEST, self._sequence, command, *words)))
+            if reply := self._listen(transport, command, line, after=b""):
+                return reply
             transport.serial.write(RESTART)
-            if status := self._listen(transport, request, after=REBOOTED):
-                return status
+            if reply := self._listen(transport, command, line, after=REBOOTED):
+                return reply
         crash = re.findall(rb"\n(\w*(?:Error|Exception)[ -~]*)\r", self.heard)
         reason = f" ({crash[-1].decode()})" if crash else ""
         raise errors.NoFirmwareError(
             f"The board at {self.port} runs MicroPython, but not the plotter firmware{reason}."
         )
 
-    def _listen(self, transport: SerialTransport, request: bytes, after: bytes) -> Status | None:
+    def _listen(
+        self, transport: SerialTransport, command: str, line: str, after: bytes
+    ) -> Reply | None:
         """Repeat a request until its reply comes, or a REPL prompt that follows `after`."""
-        port, retry_s = transport.serial, FIRST_RETRY_S
-        port.write(request)
+        request, retries, self.heard = f"\r{line}\r".encode(), 0, b""
+        retry_s = FIRST_FILE_RETRY_S if command == protocol.FILE else FIRST_RETRY_S
+        transport.serial.write(request)
         start = sent = time.monotonic()
         while (now := time.monotonic()) < start + self.patience_s:
-            if now > sent + retry_s:
-                port.write(_LEAVE_RAW_REPL + request)  # a raw REPL would stay silent
-                sent, retry_s = now, 2 * retry_s
-            fresh = port.read(max(port.in_waiting, 1))
+            if now > sent + retry_s * 2**retries:
+                transport.serial.write(_END_PASTE * (retries == 1) + _LEAVE_RAW_REPL + request)
+                sent, retries = now, retries + 1
+            fresh = _read(transport)
             self.heard = self.heard[-_HEARD_BYTES:] + fresh
-            if b"\n" in fresh:
-                for line in _REPLY.findall(self.heard):
-                    if status := self._parse(line.decode()):
-                        self._has_spoken = self.runs_firmware = True
-                        return status
+            if b"\n" in fresh and (reply := self._find_reply(command)):
+                self._has_spoken = self.runs_firmware = True
+                return reply
             if after in self.heard and self.heard.rpartition(after or b"\n")[2].endswith(_PROMPT):
                 self._has_spoken = True
                 return None
         raise errors.SilenceError(f"The board at {self.port} does not answer.")
 
-    def _parse(self, line: str) -> Status | None:
-        """Noise, and late answers to earlier requests, give None."""
-        words = line.split()
-        if words[1:2] != [str(self._sequence)] or not words[0].isdigit():
-            return None
-        if int(words[0]) != protocol.VERSION:
-            raise errors.OtherVersionError(
-                f"The board's firmware speaks version {words[0]} of the protocol, and this dtnd "
-                f"version {protocol.VERSION}."
-            )
-        try:
-            reply = dict(zip(protocol.REPLY_FIELDS, words, strict=True))
-            return Status(*(kind(reply[name]) for name, kind in Status.__annotations__.items()))
-        except ValueError:
-            return None
+    def _find_reply(self, command: str) -> Reply | None:
+        """Noise, and late answers to earlier requests, are passed over."""
+        pattern = rf"{protocol.REPLY} (\d{{1,9}}) {self._sequence} ([a-z-]+) ([ -~]*)\r?\n"
+        for version, result, rest in re.findall(pattern, self.heard.decode("latin-1")):
+            # An older board can still be watched, paused and stopped, and refuses the rest.
+            if int(version) > protocol.VERSION:
+                raise errors.BoardError(
+                    f"The board's firmware speaks version {version} of the protocol, and this "
+                    f"program version {protocol.VERSION}. Update dtnd-plotter."
+                )
+            reply = Reply(result, rest.split())
+            if command == protocol.FILE and result == protocol.OK:
+                return reply
+            if Status.is_whole(int(version), reply.fields):
+                return reply
+        return None
+
+
+def _read(transport: SerialTransport) -> bytes:
+    """Whatever has come, waiting a moment for the first byte."""
+    port = transport.serial
+    data: bytes = port.read(max(port.in_waiting, 1))
+    if data and transport.device_name.startswith("socket://"):
+        port.timeout = 0  # a socket's `in_waiting` is never more than one
+        data += port.read(_HEARD_BYTES)
+        port.timeout = _READ_S
+    return data

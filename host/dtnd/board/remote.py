@@ -1,4 +1,4 @@
-"""The board's files, through mpremote. This stops the firmware, and starts it again after."""
+"""The board's files through its REPL, for installing. This stops the firmware for a while."""
 
 import ast
 import base64
@@ -16,10 +16,10 @@ from dtnd.board.errors import SilenceError
 from dtnd.board.link import REBOOTED, RESTART, Link
 from dtnd.errors import DtndError
 from dtnd.progress import Progress
+from dtnd_firmware.protocol import STAGED_SUFFIX
 
 # Base64 in long pieces needs under half the bytes of `mpremote cp`, and far fewer round trips.
 CHUNK_BYTES = 3072
-STAGED_SUFFIX = ".new"
 _RAW_BANNER = b"raw REPL; CTRL-B to exit\r\n"
 
 
@@ -64,17 +64,9 @@ class BoardFiles:
         size: int = self.evaluate(f"size({name!r})")
         return None if size < 0 else size
 
-    def sizes(self, *names: str) -> list[int]:
-        """Zero for a file that is not there."""
-        return [max(0, size) for size in self.evaluate(f"[size(name) for name in {names!r}]")]
-
     def holds(self, name: str, data: bytes) -> bool:
         crc = binascii.crc32(data)
         return bool(self.evaluate(f"size({name!r})=={len(data)} and crc({name!r})=={crc}"))
-
-    def free_bytes(self) -> int:
-        block_bytes, _, _, free_blocks, *_ = self.evaluate("os.statvfs('.')")
-        return int(block_bytes * free_blocks)
 
     def names(self, folder: str = ".") -> list[str]:
         return list(self.evaluate(f"os.listdir({folder!r})"))

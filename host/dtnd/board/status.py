@@ -1,5 +1,6 @@
 """What the firmware says about itself."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dtnd.machine.explain import explain
@@ -11,11 +12,16 @@ _ACTIVITIES = {
     protocol.PAUSING: "Pausing",
     protocol.STOPPING: "Stopping and returning home",
     protocol.MOVING: "Moving with the pen up",
+    protocol.HOMING: "Finding the switches",
 }
+_SET_HOME = "Bring it home, then press the button three times."
+_FIND_HOME = "One press finds home by the switches."
+_VERSION_1_FIELDS = 11
+SWITCHES_WIRED, SWITCHES_LEARNT = 1, 2
 
 
 class Status(NamedTuple):
-    """One reply: `protocol.REPLY_FIELDS` describes it."""
+    """One reply: `protocol.REPLY_FIELDS` describes it. Version 1 ended with `underruns`."""
 
     result: str
     state: str
@@ -29,6 +35,21 @@ class Status(NamedTuple):
     layer: int
     presses: int
     underruns: int
+    path_crc: int = 0
+    supply: int = 1
+    switches: int = 0
+    lost_left: int = 0
+    lost_right: int = 0
+    next_pen: str = ""  # at a pen change. `Plotter` reads it from the drawing
+
+    @staticmethod
+    def is_whole(version: int, fields: Sequence[str]) -> bool:
+        count = _VERSION_1_FIELDS if version == 1 else len(protocol.REPLY_FIELDS[3:])
+        return len(fields) == count and all(word.removeprefix("-").isdigit() for word in fields[2:])
+
+    @classmethod
+    def parse(cls, result: str, fields: Sequence[str]) -> "Status":
+        return cls(result, *fields[:2], *map(int, fields[2:]))  # type: ignore[arg-type]
 
     @property
     def steps(self) -> tuple[int, int]:
@@ -36,16 +57,20 @@ class Status(NamedTuple):
 
     @property
     def is_busy(self) -> bool:
-        return self.state in _ACTIVITIES
+        return self.state in protocol.BUSY_STATES
 
     @property
     def has_job(self) -> bool:
         """Whether a drawing is under way, or waits to be resumed."""
-        return self.state not in (protocol.READY, protocol.MOVING) and self.ticks > 0
+        return self.state != protocol.READY and self.ticks > 0
 
     @property
     def has_failed(self) -> bool:
         return not self.is_busy and self.outcome in outcomes.BLINKS
+
+    @property
+    def waits_for_pen(self) -> bool:
+        return self.state == protocol.PAUSED and self.outcome == outcomes.PEN_CHANGE
 
     @property
     def progress(self) -> float:
@@ -56,26 +81,36 @@ class Status(NamedTuple):
         return max(self.ticks - self.tick, 0) * self.tick_us / 1e6 if self.has_job else 0.0
 
     def describe(self) -> str:
+        """In words that name no command."""
         text = _ACTIVITIES.get(self.state, self.state.capitalize())
         if self.has_job and self.state != protocol.STOPPING:
             text += f": {self.progress:.0%} done, {format_duration(self.remaining_s)} left"
-        text += "."
-        if self.homed and self.outcome == outcomes.POWER_CUT:  # and home was set since
-            text += " A short press or `dtnd resume` continues it." * (
-                self.state == protocol.PAUSED
-            )
+        sentences = [f"{text}."]
+        if self.next_pen:
+            sentences.append(f"Change the pen to {self.next_pen}, then press the button.")
+        elif self.homed and self.outcome == outcomes.POWER_CUT:
+            pass  # home was set since
         elif not self.is_busy and self.outcome != outcomes.NONE:
-            text += f" {explain(self.outcome)}"
+            sentences.append(explain(self.outcome))
         if self.state == protocol.INTERRUPTED:
-            text += " The board does not know where the gondola is: see `dtnd home --help`."
+            way_home = _FIND_HOME if self.switches == SWITCHES_LEARNT else _SET_HOME
+            sentences.append(f"The board does not know where the gondola is. {way_home}")
+        if not self.supply:
+            sentences.append("The motors' supply is off.")
+        if self.lost_left or self.lost_right:
+            sentences.append(
+                f"At the switches, the count was off by {self.lost_left} steps on the left and "
+                f"{self.lost_right} on the right."
+            )
         if self.underruns:
-            text += f" The step queue ran dry {self.underruns} times."
-        return text
+            sentences.append(f"The step queue ran dry {self.underruns} times.")
+        return " ".join(sentences)
 
     def facts(self) -> dict[str, object]:
         return {
             **self._asdict(),
             "homed": bool(self.homed),
+            "supply": bool(self.supply),
             "progress": self.progress,
             "left_s": self.remaining_s,
             "message": self.describe(),

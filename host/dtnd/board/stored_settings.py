@@ -12,10 +12,12 @@ from dtnd.errors import DtndError
 from dtnd.settings import Settings
 from dtnd.settings_file import load_settings, settings_from, update_settings
 
+Tables = dict[str, dict[str, Any]]
+
 _CHOICES = "settings"
 
 
-def choices_of(settings: Settings) -> dict[str, dict[str, Any]]:
+def choices_of(settings: Settings) -> Tables:
     """The tables of those values that are not the defaults."""
     defaults = msgspec.to_builtins(Settings())
     return {
@@ -41,10 +43,19 @@ def stored_settings(config: bytes) -> Settings:
         raise NoSettingsError("The board's settings cannot be read back.") from error
 
 
-def save_changes(file: Path, settings: Settings, changes: dict[str, dict[str, Any]]) -> Settings:
+def with_changes(settings: Settings, changes: Tables) -> Settings:
+    return settings_from(_merged(settings, changes))
+
+
+def save_changes(file: Path, settings: Settings, changes: Tables) -> Settings:
     """Change the owner's file, keeping its comments, or start one from these settings."""
-    if not file.exists():
-        kept = choices_of(settings)
-        changes = {name: kept.get(name, {}) | changes.get(name, {}) for name in kept | changes}
-    update_settings(file if file.exists() else None, file, changes)
+    if file.exists():
+        update_settings(file, file, changes)
+    else:
+        update_settings(None, file, _merged(settings, changes))
     return load_settings(file)
+
+
+def _merged(settings: Settings, changes: Tables) -> Tables:
+    kept = choices_of(settings)
+    return {name: kept.get(name, {}) | changes.get(name, {}) for name in kept | changes}

@@ -1,18 +1,15 @@
 """Drawings and settings to the board, and logs back."""
 
-import json
 import re
-import struct
 from contextlib import suppress
 from typing import NamedTuple
 
 from dtnd.board import admission
-from dtnd.board.config import board_config
-from dtnd.board.control import refuse_to_drop, status_at_rest
-from dtnd.board.errors import NoFirmwareError, WouldDropLogError
+from dtnd.board.control import bring_to_rest, refuse_to_drop
+from dtnd.board.errors import NoFirmwareError, OtherVersionError, WouldDropLogError
+from dtnd.board.files import Files
 from dtnd.board.link import Link
-from dtnd.board.remote import STAGED_SUFFIX, BoardFiles, board_files
-from dtnd.board.status import Status
+from dtnd.board.remote import board_files
 from dtnd.board.stored_settings import config_bytes, stored_settings
 from dtnd.errors import DtndError
 from dtnd.hardware.catalog import BoardSpec, board_names, load_board
@@ -25,8 +22,9 @@ from dtnd.hardware.flash_room import (
 )
 from dtnd.progress import Progress
 from dtnd.settings import Settings
-from dtnd_firmware.checkpoint import machine_crc
-from dtnd_firmware.protocol import CONFIG_FILE, LOG_FILE, PATH_FILE
+from dtnd_firmware.protocol import CONFIG_FILE, LOG_FILE, PATH_FILE, STAGED_SUFFIX
+
+VIRTUAL_MACHINE = "virtual board"  # its name for itself. It stands in for any kind
 
 
 class Upload(NamedTuple):
@@ -41,39 +39,25 @@ def identify(machine: str) -> BoardSpec | None:
     return next((board for board in boards if re.search(board.machine_pattern, machine)), None)
 
 
-def board_settings(files: BoardFiles) -> Settings:
-    return stored_settings(files.read(CONFIG_FILE) or b"")
-
-
-def changed_settings(
-    files: BoardFiles, settings: Settings, status: Status | None, force: bool
-) -> dict[str, bytes]:
-    """The settings file to write, unless the board has it already."""
-    config = config_bytes(settings)
-    if files.holds(CONFIG_FILE, config):
-        return {}
-    board, machine = load_board(settings.board.name), files.identity()[0]
-    if not re.search(board.machine_pattern, machine):
+def _check_board(settings: Settings, machine: str) -> None:
+    """Another chip's pins and registers must never reach a board."""
+    board = load_board(settings.board.name)
+    if machine != VIRTUAL_MACHINE and not re.search(board.machine_pattern, machine):
         found = identify(machine)
         cure = f'Set name = "{found.name}" under [board].' if found else "Check the port."
         raise DtndError(f"The settings are for the {board.title}, but this is a {machine}. {cure}")
-    if status and status.has_job:
-        new = board_config(settings)
-        with suppress(ValueError, TypeError, LookupError, struct.error):  # damaged: any is better
-            old = json.loads(files.read(CONFIG_FILE) or b"")
-            if machine_crc(old) != machine_crc(new):
-                refuse_to_drop(status, force, "These settings")
-    return {CONFIG_FILE: config}
 
 
-def sync_settings(link: Link, settings: Settings | None, force: bool = False) -> Settings:
-    """Give the board the owner's settings. Without any, return those that it has."""
-    status = status_at_rest(link, force)
-    with board_files(link) as files:
-        if settings is None:
-            return board_settings(files)
-        files.write(changed_settings(files, settings, status, force))
-    return settings
+def board_settings(link: Link) -> Settings:
+    return stored_settings(Files(link).read(CONFIG_FILE) or b"")
+
+
+def send_settings(link: Link, settings: Settings, force: bool = False) -> bool:
+    """The board keeps its place and any unfinished drawing, or refuses. True if they were new."""
+    bring_to_rest(link, force)
+    files = Files(link)
+    files.write(changes := _changed_settings(files, settings), force)
+    return bool(changes)
 
 
 def upload(
@@ -86,48 +70,57 @@ def upload(
 ) -> Upload:
     """Make a path file the board's drawing. Without `settings`, the board keeps its own."""
     admission.check_path(data, name, settings)
-    status = status_at_rest(link, force)
-    with board_files(link) as files:
-        if settings is None:
-            admission.check_path(data, name, board_settings(files))
-        changes = changed_settings(files, settings, status, force) if settings else {}
-        skipped = files.holds(PATH_FILE, data)
-        if not skipped:
-            refuse_to_drop(status, force, name)
-            _make_room(files, len(data), name, force, progress or Progress())
-            changes[PATH_FILE] = data
-        files.write(changes, progress)
+    status, files = bring_to_rest(link, force), Files(link, progress)
+    if settings is None:
+        admission.check_path(data, name, board_settings(link))
+    changes = _changed_settings(files, settings) if settings else {}
+    skipped = files.holds(PATH_FILE, data)
+    if not skipped:
+        refuse_to_drop(status, force, name)
+        _make_room(files, data, name, force, progress or Progress())
+        changes[PATH_FILE] = data
+    files.write(changes, force)
     return Upload(len(data), skipped, CONFIG_FILE in changes)
 
 
 def pull(link: Link, force: bool = False, progress: Progress | None = None) -> bytes:
     """The last job's log."""
-    with suppress(NoFirmwareError):  # a firmware that cannot start may still have left a log
-        status_at_rest(link, force)
-    with board_files(link) as files:
-        log = files.read(LOG_FILE, progress)
+    with suppress(NoFirmwareError):
+        bring_to_rest(link, force)
+    try:
+        log = Files(link, progress).read(LOG_FILE)
+    except (NoFirmwareError, OtherVersionError):  # a broken or old firmware may have left one too
+        with board_files(link) as files:
+            log = files.read(LOG_FILE, progress)
     if log is None:
         raise DtndError(f"The board has no {LOG_FILE} yet. Draw something first.")
     return log
 
 
-def _make_room(
-    files: BoardFiles, size_bytes: int, name: str, force: bool, progress: Progress
-) -> None:
-    files.remove(PATH_FILE + STAGED_SUFFIX)
-    free = files.free_bytes() // BLOCK_BYTES
-    old_path, old_log = map(blocks_for, files.sizes(PATH_FILE, LOG_FILE))
-    check_room(size_bytes, name, free + old_path + old_log)
-    needed = blocks_for(size_bytes) + SPARE_BLOCKS
+def _changed_settings(files: Files, settings: Settings) -> dict[str, bytes]:
+    """The settings file to write, unless the board has it already."""
+    config = config_bytes(settings)
+    if files.holds(CONFIG_FILE, config):
+        return {}
+    _check_board(settings, files.listing().machine)
+    return {CONFIG_FILE: config}
+
+
+def _make_room(files: Files, data: bytes, name: str, force: bool, progress: Progress) -> None:
+    free_bytes, sizes, _ = files.listing()
+    old_path, old_log, staged = (
+        blocks_for(sizes.get(file, 0)) for file in (PATH_FILE, LOG_FILE, PATH_FILE + STAGED_SUFFIX)
+    )
+    free = free_bytes // BLOCK_BYTES + staged  # which is either continued or started again
+    check_room(len(data), name, free + old_path + old_log)
+    needed = blocks_for(len(data)) + SPARE_BLOCKS
     if needed > free + old_path:
         if not force:
             raise WouldDropLogError(f"{name} fits only in place of the last job's log.")
         progress.note("Removing the last job's log to make room.")
         files.remove(LOG_FILE)
     if needed > free and old_path:
-        progress.note(
-            "The old and the new drawing do not both fit, so the old one is removed first."
-        )
+        progress.note("The old and the new drawing do not both fit, so the old one goes first.")
         files.remove(PATH_FILE)
     if free + old_path + old_log < needed + blocks_for(FULL_LOG_BYTES):
         progress.note("The flash will be nearly full, so this drawing's log will be coarser.")

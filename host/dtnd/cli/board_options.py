@@ -9,11 +9,20 @@ import click
 
 from dtnd.board.status import Status
 from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings
+from dtnd_firmware import outcomes, protocol
 
 if TYPE_CHECKING:
     from dtnd.settings import Settings
 
 Result = Status | tuple[Mapping[str, object], str]  # or the facts for --json, and the words
+
+_NEXT_STEPS = {
+    outcomes.NO_PATH: "Use `dtnd draw FILE` or `dtnd upload`.",
+    outcomes.TOO_NEW: "`dtnd flash` updates the board.",
+    outcomes.BAD_SETTINGS: "Run `dtnd flash`.",
+    outcomes.SELF_TEST: "Run `dtnd flash` with the right --board.",
+    outcomes.CRASHED: "`dtnd pull` and `dtnd plot` show the error.",
+}
 
 port_option = click.option(
     "--port",
@@ -41,14 +50,28 @@ def board_command(
 
             with Plotter(port, owner_settings(config) if sends_settings else None) as plotter:
                 result = function(plotter=plotter, **options)
-            emit(
-                as_json,
-                *(result.facts(), result.describe()) if isinstance(result, Status) else result,
-            )
+            if isinstance(result, Status):
+                result = {**result.facts(), "message": describe(result)}, describe(result)
+            emit(as_json, *result)
 
         return click.command(name)(port_option(config(json_option(run))))
 
     return decorate
+
+
+def describe(status: Status) -> str:
+    return f"{status.describe()} {next_step(status)}".rstrip()
+
+
+def next_step(status: Status) -> str:
+    """The command that goes on from here."""
+    if status.is_busy:
+        return ""
+    if status.outcome in _NEXT_STEPS:
+        return _NEXT_STEPS[status.outcome]
+    if status.state == protocol.INTERRUPTED:
+        return "See also `dtnd home --help`."
+    return "`dtnd resume` also goes on." * (status.state == protocol.PAUSED)
 
 
 def settings_source(config: Path | None) -> Path | None:

@@ -1,27 +1,34 @@
-"""`dtnd draw`, `status`, `pause`, `resume`, `stop`, `jog` and `home`."""
+"""`dtnd draw`, `status`, `pause`, `resume` and `stop`."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from dtnd.cli.board_options import Result, board_command, force_option
+from dtnd.board.amount import Amount
+from dtnd.board.status import Status, format_duration
+from dtnd.cli.board_options import Result, board_command, describe, force_option
 from dtnd.cli.common import note
-from dtnd.cli.plan_options import LENGTH, planning_options
+from dtnd.cli.plan_options import planning_options
 from dtnd.cli.progress_bar import shown_progress
 from dtnd.errors import DtndError
 from dtnd.planning.options import PlanOptions
 
 if TYPE_CHECKING:
     from dtnd.board.plotter import Plotter
-    from dtnd.board.status import Status
-    from dtnd.planning.plan import Source
+    from dtnd.pathfile import PathFile
+    from dtnd.planning.plan import Plan, Source
 
 _no_wait_option = click.option("--no-wait", is_flag=True, help="Return as soon as it has begun.")
 
 
 @board_command("draw", sends_settings=True)
 @click.option("--outline", is_flag=True, help="Only trace IN's bounds, with the pen up.")
+@click.option(
+    "--from", "start", type=Amount.parse, metavar="AMOUNT", help="Begin part way: 40% or 25min."
+)
+@click.option("--yes", is_flag=True, help="Do not ask, even if something was left out.")
 @_no_wait_option
 @planning_options
 @force_option
@@ -30,6 +37,8 @@ def draw_command(
     sources: "list[Source]",
     options: PlanOptions,
     outline: bool,
+    start: Amount | None,
+    yes: bool,
     no_wait: bool,
     force: bool,
 ) -> Result:
@@ -38,15 +47,25 @@ def draw_command(
     Without IN, start the drawing that the board has. The drawing goes on if you press Ctrl-C,
     close the terminal or unplug the computer, for as long as the board has power.
     """
-    if len(sources) > 1 or (not sources and (outline or options != PlanOptions())):
+    if len(sources) > 1:
         raise DtndError("Name one thing to draw: a file, --text or --example.")
+    path = None
+    if sources:
+        with shown_progress() as progress:
+            progress.on_note = None  # the briefing has them
+            plan = plotter.prepare(sources[0], options, progress)
+        path = plan.parts[0]
+        _brief(plan, may_ask=not (yes or outline))
+    elif outline or options != PlanOptions():
+        raise DtndError("Those options need something to draw: a file, --text or --example.")
+    if path and outline:
+        ink = plotter.outline(path, force, wait=not no_wait)
+        text = f"{'Tracing' if no_wait else 'Traced'} {ink.width_mm:.0f} × {ink.height_mm:.0f} mm."
+        return {**plotter.status().facts(), "outline_mm": list(ink)}, text
     with shown_progress() as progress:
-        path = plotter.prepare(sources[0], options, progress).parts[0] if sources else None
-        if path and outline:
-            ink = plotter.outline(path, force)
-            text = f"Traced its bounds: {ink.width_mm:.0f} × {ink.height_mm:.0f} mm."
-            return {**plotter.status().facts(), "outline_mm": list(ink)}, text
-        status = plotter.start(path, force, progress)
+        status = plotter.start(path, force, progress, start)
+    if path:
+        _keep(path, sources[0])
     return status if no_wait else _watch(plotter)
 
 
@@ -63,10 +82,16 @@ def pause_command(plotter: "Plotter") -> Result:
 
 
 @board_command("resume")
+@click.option(
+    "--back", type=Amount.parse, metavar="AMOUNT", help="First go back by 10min or 5%, to redo it."
+)
 @click.option("--wait", is_flag=True, help="Show the progress until the drawing ends.")
-def resume_command(plotter: "Plotter", wait: bool) -> Result:
-    """Go on with a paused or interrupted drawing."""
-    status = plotter.resume()
+def resume_command(plotter: "Plotter", back: Amount | None, wait: bool) -> Result:
+    """Go on with a paused or interrupted drawing.
+
+    --back stops at the last pen change, and also works after the drawing has finished.
+    """
+    status = plotter.resume(back)
     return _watch(plotter) if wait else status
 
 
@@ -77,50 +102,38 @@ def stop_command(plotter: "Plotter", no_wait: bool) -> Result:
     return plotter.stop(wait=not no_wait)
 
 
-@board_command("jog", sends_settings=True)
-@click.option("-x", "--x", default="0", type=LENGTH, help="Move right; negative is left.")
-@click.option("-y", "--y", default="0", type=LENGTH, help="Move up; negative is down.")
-@click.option("--left", default="0", type=LENGTH, help="Let the left cable out, or wind it in.")
-@click.option("--right", default="0", type=LENGTH, help="The same for the right cable.")
-@click.option(
-    "--speed", type=click.IntRange(1, 100), default=100, metavar="PERCENT", help="Of the top speed."
-)
-@click.option("--anywhere", is_flag=True, help="Ignore the safe area, as when finding home.")
-def jog_command(
-    plotter: "Plotter", x: float, y: float, left: float, right: float, speed: int, anywhere: bool
-) -> Result:
-    """Move the gondola by so many millimetres, with the pen up. Ctrl-C halts it."""
-    if bool(x or y) == bool(left or right):
-        raise DtndError(
-            "Move along the wall, as in `dtnd jog -x 10 -y -5`, or else move the cables, "
-            "as in `dtnd jog --left 20 --right -3`."
-        )
-    x, y = (round(mm, 1) + 0.0 for mm in plotter.jog((x, y), (left, right), speed, anywhere))
-    text = f"By the board's count, the gondola is at x {x:g}, y {y:g} mm from home."
-    return {**plotter.status().facts(), "x_mm": x, "y_mm": y}, text
+def _brief(plan: "Plan", may_ask: bool) -> None:
+    from dtnd.report.summary import describe
+
+    for line in [describe(plan.totals)] if "strokes" in plan.parts[0].notes else []:
+        note(line)
+    for line in plan.notes:
+        note(line)
+    if plan.notes and may_ask and sys.stdin.isatty():
+        click.confirm("Draw it all the same?", abort=True, err=True)
 
 
-@board_command("home")
-@click.option("--force", is_flag=True, help="Set home even though a paused drawing would shift.")
-def home_command(plotter: "Plotter", force: bool) -> Result:
-    """Tell the board that the gondola is at home now."""
-    status = plotter.home(force)
-    text = "The gondola is at home." + " `dtnd resume` continues the drawing." * status.has_job
-    return status.facts(), text
+def _keep(path: "PathFile", source: "Source") -> None:
+    from dtnd.board.drawings import keep
+
+    stem = source.stem if isinstance(source, Path) else "drawing"
+    try:
+        if (file := keep(path, Path(), stem)) != source:
+            note(f"The path file is kept as {file}.")
+    except DtndError as error:  # the drawing has begun, and must still be watched
+        note(str(error))
 
 
-def _watch(plotter: "Plotter") -> "Status":
+def _watch(plotter: "Plotter") -> Status:
     """A bar on a terminal. Elsewhere, a line for each new state and each tenth of the way."""
-    from dtnd.board.status import format_duration
-
     shown, has_bar = None, sys.stderr.isatty()
 
-    def show(status: "Status") -> None:
+    def show(status: Status) -> None:
         nonlocal shown
         if status.has_job:
             stage = status.state, 0 if has_bar else int(status.progress * 10)
             if stage != shown and not (has_bar and status.is_busy):
-                progress.note(status.describe())
+                progress.note(describe(status))
             shown = stage
             progress.step(f"{format_duration(status.remaining_s)} left", status.progress)
 

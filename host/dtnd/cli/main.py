@@ -13,12 +13,14 @@ from dtnd.errors import DtndError
 # Each module of dtnd.cli defines `<name>_command` for its names. The order is the owner's.
 _COMMANDS = {
     "demo": "simulate",
+    "virtual": "virtual",
     "init": "setup",
     "flash": "setup",
     "image": "setup",
     "check": "setup",
-    "jog": "live",
-    "home": "live",
+    "jog": "move",
+    "home": "move",
+    "pen": "move",
     "calibrate": "calibrate",
     "map": "calibrate",
     "plan": "plan",

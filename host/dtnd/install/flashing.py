@@ -9,13 +9,19 @@ from typing import NamedTuple, TypeVar
 
 from dtnd.board import ports
 from dtnd.board.control import status_at_rest
-from dtnd.board.errors import NoFirmwareError, SilenceError
+from dtnd.board.errors import (
+    BusyError,
+    NoFirmwareError,
+    NoSettingsError,
+    OtherVersionError,
+    SilenceError,
+)
+from dtnd.board.files import Files
 from dtnd.board.link import Link
 from dtnd.board.releases import load_image
 from dtnd.board.remote import BoardFiles, board_files
-from dtnd.board.status import Status
 from dtnd.board.stored_settings import stored_settings
-from dtnd.board.transfer import changed_settings, identify
+from dtnd.board.transfer import VIRTUAL_MACHINE, board_settings, identify, send_settings
 from dtnd.errors import DtndError
 from dtnd.hardware import uf2
 from dtnd.hardware.catalog import BoardSpec, load_board, with_board
@@ -76,11 +82,14 @@ def flash(
         board = _named(board)
         link = _write_uf2(drive, board, load_image(board, micropython), port, progress)
         with link:
-            return _install(link, board, settings, None, force, progress, wrote_micropython=True)
+            return _install(link, board, settings, force, progress, wrote_micropython=True)
     if board and micropython:
         load_image(board, micropython)  # refuse a wrong file before touching the board
     with Link(port) as link:
-        status, running = _probe(link, force)
+        if _is_virtual(link, force):  # it runs this very firmware
+            send_settings(link, settings := settings or board_settings(link), force)
+            return Flashed(settings, link.port, False, [])
+        running = _probe(link)
         board = _named(board or (identify(running.machine) if running else None))
         if running and not re.search(board.machine_pattern, running.machine):
             found = identify(running.machine)
@@ -89,7 +98,7 @@ def flash(
                 f"The board at {link.port} is a {running.machine}, not a {board.title}. {cure}"
             )
         if running and running.is_usable and not _is_other_build(running, board, micropython):
-            return _install(link, board, settings, status, force, progress, wrote_micropython=False)
+            return _install(link, board, settings, force, progress, wrote_micropython=False)
         image = load_image(board, micropython)
         if board.uf2:
             drive = _enter_bootsel(link, running)
@@ -98,7 +107,7 @@ def flash(
     else:
         link = _write_esp(link.port, board, image, running is None, progress)
     with link:
-        return _install(link, board, settings, status, force, progress, wrote_micropython=True)
+        return _install(link, board, settings, force, progress, wrote_micropython=True)
 
 
 def _named(board: BoardSpec | None) -> BoardSpec:
@@ -107,15 +116,21 @@ def _named(board: BoardSpec | None) -> BoardSpec:
     return board
 
 
-def _probe(link: Link, force: bool) -> tuple[Status | None, Running | None]:
-    status = None
-    with suppress(NoFirmwareError, SilenceError):
-        status = status_at_rest(link, force)
+def _is_virtual(link: Link, force: bool) -> bool:
+    """This also refuses to interrupt a drawing."""
+    with suppress(NoFirmwareError, SilenceError, OtherVersionError):
+        if status_at_rest(link, force):
+            with suppress(BusyError):
+                return Files(link).listing().machine == VIRTUAL_MACHINE
+    return False
+
+
+def _probe(link: Link) -> Running | None:
     try:
         with board_files(link) as files:
-            return status, Running(*files.identity())
+            return Running(*files.identity())
     except SilenceError:
-        return status, None
+        return None
 
 
 def _is_other_build(running: Running, board: BoardSpec, micropython: Path | None) -> bool:
@@ -199,7 +214,6 @@ def _install(
     link: Link,
     board: BoardSpec,
     settings: Settings | None,
-    status: Status | None,
     force: bool,
     progress: Progress,
     wrote_micropython: bool,
@@ -211,14 +225,14 @@ def _install(
                 f"The firmware cannot run on {running.build.rpartition('; ')[2]}. "
                 f"Use {board.release}, by leaving out --micropython."
             )
-        if settings is None:
-            config = files.read(protocol.CONFIG_FILE)
-            kept = Settings() if config is None else stored_settings(config)
-            settings = with_board(kept, board.name)
-        wanted = firmware_files(settings)
-        del wanted[protocol.CONFIG_FILE]
-        changes = changed_settings(files, settings, status, force)
-        changes |= {name: data for name, data in wanted.items() if not files.holds(name, data)}
+        # The new firmware starts with the board's own settings, and then judges any change.
+        kept = settings or Settings()
+        if config := files.read(protocol.CONFIG_FILE):
+            with suppress(*[NoSettingsError] if settings else []):
+                kept = stored_settings(config)
+        settings = settings or with_board(kept, board.name)
+        wanted = firmware_files(kept if kept.board.name == board.name else settings)
+        changes = {name: data for name, data in wanted.items() if not files.holds(name, data)}
         _keep_other_programs(files, changes, progress)
         files.make_folder(PACKAGE)
         files.write(changes, progress)
@@ -226,6 +240,8 @@ def _install(
         for name in (f"{PACKAGE}/{name}" for name in files.names(PACKAGE)):
             if name not in wanted:
                 files.remove(name)
+    if send_settings(link, settings, force):
+        changes[protocol.CONFIG_FILE] = b""
     status = link.status()
     if status.outcome in (outcomes.SELF_TEST, outcomes.BAD_SETTINGS):
         raise DtndError(f"The firmware is installed, but cannot work. {status.describe()}")

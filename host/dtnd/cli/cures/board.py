@@ -1,4 +1,5 @@
 from dtnd.board import errors
+from dtnd.cli.board_options import next_step
 from dtnd.cli.cures import cure
 
 _CURES: dict[type[errors.BoardError], str] = {
@@ -11,13 +12,17 @@ _CURES: dict[type[errors.BoardError], str] = {
         "If it is not drawing, unplug it and plug it in again. If it is new, run `dtnd flash`."
     ),
     errors.NoFirmwareError: "Run `dtnd flash`.",
-    errors.OtherVersionError: "Once it is at rest, run `dtnd flash --force`.",
+    errors.OtherVersionError: "Once it is at rest, update it with `dtnd flash`.",
     errors.NoSettingsError: (
         "Run this command in the folder of your plotter.toml, or name it with --config. "
         "`dtnd init` writes a new one."
     ),
     errors.BusyError: "Wait for it, or run `dtnd pause` or `dtnd stop`.",
-    errors.PlaceUnknownError: "Bring it home (`dtnd jog` helps), then run `dtnd home`.",
+    errors.PlaceUnknownError: "Bring it home and run `dtnd home`: see `dtnd home --help`.",
+    errors.OneCordOnlyError: "Until `dtnd home`, move one cord at a time, with --left or --right.",
+    errors.NoSwitchesError: "Name them under [board] in plotter.toml, or use plain `dtnd home`.",
+    errors.SwitchesNotLearntError: "Bring the gondola home once, then run `dtnd home --learn`.",
+    errors.WouldLosePlaceError: "`dtnd stop` returns it home first.",
     errors.NoJobError: "Start one with `dtnd draw`.",
     errors.WouldInterruptError: "Wait, run `dtnd pause` or `dtnd stop` first, or add --force.",
     errors.UnfinishedDrawingError: "Continue it with `dtnd resume`, or run `dtnd stop` first.",
@@ -29,4 +34,7 @@ _CURES: dict[type[errors.BoardError], str] = {
 
 @cure.register
 def _(error: errors.BoardError) -> str:
-    return f"{error.problem} {_CURES.get(type(error), error.cure)}".rstrip()
+    words = _CURES.get(type(error), error.cure)
+    if isinstance(error, errors.JobFailedError) and error.status:
+        words = next_step(error.status)
+    return f"{error.problem} {words}".rstrip()

@@ -1,0 +1,108 @@
+"""The board's files, through the firmware's own protocol. The firmware runs on throughout."""
+
+import binascii
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from dtnd.board.errors import BoardError, DamagedError
+from dtnd.board.link import Link, Reply
+from dtnd.progress import Progress
+from dtnd_firmware import protocol, transfer
+
+_LEAST_CHUNK_BYTES = 96  # fits the smallest input buffer, however late the board reads it
+_ATTEMPTS = 8
+
+
+class Listing(NamedTuple):
+    free_bytes: int
+    sizes: dict[str, int]  # of those files that the board has
+    machine: str  # as MicroPython names it
+
+
+class Files:
+    """A write that breaks off changes nothing, and the next goes on from where it stopped."""
+
+    def __init__(self, link: Link, progress: Progress | None = None) -> None:
+        self._link, self._progress = link, progress or Progress()
+
+    def listing(self) -> Listing:
+        reply = self._ask(transfer.LIST)
+        free, *sizes = reply.numbers(1 + len(transfer.FILES))
+        present = {
+            name: size for name, size in zip(transfer.FILES, sizes, strict=True) if size >= 0
+        }
+        return Listing(free, present, " ".join(reply.fields[1 + len(sizes) :]))
+
+    def holds(self, name: str, data: bytes) -> bool:
+        return self._checksum(name) == (len(data), binascii.crc32(data))
+
+    def remove(self, name: str) -> None:
+        self._ask(transfer.REMOVE, name, allow=(transfer.NO_FILE,))
+
+    def read(self, name: str, most_bytes: int = 1 << 30) -> bytes | None:
+        """The file or its start, or None if there is none. A Pico can do this while it draws."""
+        data, size, failures = bytearray(), most_bytes, 0
+        while len(data) < size:
+            count = min(size - len(data), transfer.CHUNK_BYTES)
+            reply = self._ask(transfer.GET, name, len(data), count, allow=(transfer.NO_FILE,))
+            if reply.result == transfer.NO_FILE:
+                return None
+            failures += 1
+            with suppress(ValueError):
+                whole, crc, *text = reply.fields
+                chunk = binascii.a2b_base64("".join(text))
+                if binascii.crc32(chunk) == int(crc):
+                    data += chunk
+                    size, failures = min(int(whole), most_bytes), 0
+            if failures == _ATTEMPTS:
+                raise DamagedError(f"{name} was damaged on its way.")
+            self._progress.step("Fetching", len(data) / max(size, 1))
+        return bytes(data)
+
+    def staged_bytes(self, name: str, data: bytes) -> int:
+        """How much of this data an earlier write left on the board."""
+        size, crc = self._checksum(name + protocol.STAGED_SUFFIX) or (0, 0)
+        return size if size <= len(data) and binascii.crc32(data[:size]) == crc else 0
+
+    def write(self, files: Mapping[str, bytes], force: bool = False) -> None:
+        """Copy each file beside its namesake. The board verifies them, then replaces them all."""
+        for name, data in files.items():
+            self._stage(name, data)
+        if files:
+            sums = [f"{name} {binascii.crc32(data)}" for name, data in files.items()]
+            self._ask(transfer.COMMIT, int(force), *sums)
+
+    def _stage(self, name: str, data: bytes) -> None:
+        done, chunk_bytes, failures = self.staged_bytes(name, data), transfer.CHUNK_BYTES, 0
+        while done < len(data):
+            self._progress.step("Uploading", done / len(data))
+            chunk = data[done : done + chunk_bytes]
+            text = binascii.b2a_base64(chunk, newline=False).decode()
+            reply = self._ask(
+                *(transfer.PUT, name, done, binascii.crc32(chunk), f"{len(text)}:{text}"),
+                allow=(transfer.DAMAGED, transfer.GAP, protocol.BAD_REQUEST),
+            )
+            if reply.result == protocol.OK:
+                done += len(chunk)
+                chunk_bytes, failures = min(2 * chunk_bytes, transfer.CHUNK_BYTES), 0
+                continue
+            if (failures := failures + 1) == _ATTEMPTS:
+                raise DamagedError(f"{name} was damaged on its way, so nothing was replaced.")
+            chunk_bytes = max(chunk_bytes // 2, _LEAST_CHUNK_BYTES)
+            if reply.result == transfer.GAP:  # the board restarted, or another host wrote
+                done = self.staged_bytes(name, data)
+
+    def _checksum(self, name: str) -> tuple[int, ...] | None:
+        reply = self._ask(transfer.SUM, name, allow=(transfer.NO_FILE,))
+        return tuple(reply.numbers(2)) if reply.result == protocol.OK else None
+
+    def _ask(self, *words: object, allow: tuple[str, ...] = ()) -> Reply:
+        reply = self._link.exchange(protocol.FILE, *words)
+        if reply.result == protocol.OK or reply.result in allow:
+            return reply
+        if reply.result in (transfer.DAMAGED, transfer.NO_FILE):
+            raise DamagedError("The copy was damaged on its way, so nothing was replaced.")
+        if reply.result == transfer.FULL:
+            raise BoardError("The board's flash is full. Remove files with `mpremote rm`.")
+        raise reply.refusal()

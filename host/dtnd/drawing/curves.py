@@ -15,6 +15,7 @@ from dtnd.geometry import MAX_SIZE_MM
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 Points = NDArray[np.complex128]  # x + iy
 
 _BATCH_POINTS = 100_000  # bounds the temporary arrays
@@ -108,18 +109,19 @@ class Curves:
         self.cubic_controls = linear(self.cubic_controls, cubic_rows) + origin[cubic_rows]
         self.arc_radii = linear(self.arc_radii, matrix_of_node[self.arc_ends, None])
 
-    def boxes(self, line_of_node: Callable[[int], int]) -> tuple[Floats, Floats]:
+    def boxes(self, line_of_node: Callable[[int], int] | None = None) -> tuple[Floats, Floats]:
         """The lowest and highest (x, y) of each node and its curve; a little small, if anything.
 
-        Refuses coordinates that are out of range.
+        Given a way to name their line, refuses coordinates that are out of range.
         """
         low, high = _as_xy(self.nodes).copy(), _as_xy(self.nodes).copy()
         for ends, evaluate in self._kinds():
-            for eighth in range(8):
+            for eighth in range(8 if len(ends) else 0):
                 points = _as_xy(evaluate(np.arange(len(ends)), np.full(len(ends), eighth / 8)))
                 low[ends] = np.minimum(low[ends], points)
                 high[ends] = np.maximum(high[ends], points)
-        if not (is_in_range := np.maximum(-low, high) <= MAX_COORDINATE_MM).all():
+        is_in_range = np.maximum(-low, high) <= MAX_COORDINATE_MM
+        if line_of_node and not is_in_range.all():
             raise DtndError(
                 f"line {line_of_node(int(is_in_range.argmin()) // 2)}: a coordinate is infinite or "
                 f"beyond {MAX_COORDINATE_MM:g} mm. Correct or delete it."
@@ -147,7 +149,7 @@ class Curves:
         rows = np.cumsum(counts) - 1
         points = np.repeat(self.nodes, counts)
         for ends, evaluate in self._kinds():
-            for curve, steps_back in _inner_points(counts[ends] - 1):
+            for curve, steps_back in pairs_in_batches(counts[ends] - 1):
                 node = ends[curve]
                 points[rows[node] - steps_back] = evaluate(curve, 1 - steps_back / counts[node])
         return _as_xy(points), rows
@@ -176,7 +178,7 @@ class Curves:
         return np.asarray(start + offset(t * sweep) + t * gap)
 
 
-def _inner_points(counts: Indices) -> Iterator[tuple[Indices, Indices]]:
+def pairs_in_batches(counts: Indices) -> Iterator[tuple[Indices, Indices]]:
     """In batches, the pairs (i, k) for k from 1 to `counts[i]`."""
     totals = np.cumsum(counts)
     total = int(counts.sum())

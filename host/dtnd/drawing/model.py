@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dtnd.drawing.painting import Painting
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_COORDINATE_MM
 
@@ -53,6 +54,7 @@ class Drawing:
     name: str = "drawing"
     notes: tuple[str, ...] = ()
     is_program: bool = False  # the layers are steps, as in G-code: their order and stops are kept
+    painting: Painting | None = None  # if there is one, the layers are only its paths as lines
 
     @classmethod
     def from_strokes(cls, strokes: Iterable[ArrayLike], name: str = "drawing") -> Self:

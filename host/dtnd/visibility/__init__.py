@@ -1,0 +1,1 @@
+"""From painted shapes to what a viewer sees of them: lines, and regions with tones."""

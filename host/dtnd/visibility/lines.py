@@ -1,0 +1,150 @@
+"""Strokes in bulk, and the spans of them that stages keep or remove.
+
+A place on the strokes is one number: 7.25 is a quarter of the way from point 7 to point 8.
+Spans are rows of two such places.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from dtnd.drawing.curves import Flags, Floats, Indices
+from dtnd.drawing.model import Layer
+from dtnd.drawing.painting import Painting
+
+
+def counted(counts: Indices) -> tuple[Indices, Indices]:
+    """All pairs (i, k) for k below `counts[i]`."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def merged(spans: Floats) -> Floats:
+    """In order, with those that touch made one."""
+    if not len(spans):
+        return spans
+    starts, ends = spans[np.argsort(spans[:, 0], kind="stable")].T
+    ends = np.maximum.accumulate(ends)
+    is_apart = starts[1:] > ends[:-1] + 1e-8
+    return np.column_stack((starts[np.append(True, is_apart)], ends[np.append(is_apart, True)]))
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Stroke i is `points[bounds[i]:bounds[i + 1]]`. A dot has its point twice."""
+
+    points: Floats
+    bounds: Indices
+    owners: Indices  # what each stroke comes from, such as a shape
+
+    @classmethod
+    def of_shapes(cls, painting: Painting, is_wanted: Flags, closed: bool = False) -> Self:
+        subpaths = np.flatnonzero(is_wanted[painting.shape_of_subpath])
+        firsts, lasts = painting.bounds[subpaths], painting.bounds[subpaths + 1] - 1
+        is_open = (painting.points_mm[firsts] != painting.points_mm[lasts]).any(axis=1)
+        counts = lasts - firsts + 1
+        grown = np.maximum(counts + (is_open & closed), 2)
+        stroke, step = counted(grown)
+        points = painting.points_mm.take(firsts[stroke] + step % counts[stroke], axis=0)
+        return cls(points, np.append(0, np.cumsum(grown)), painting.shape_of_subpath[subpaths])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Lines"]) -> Self:
+        counts = np.concatenate([np.diff(part.bounds) for part in parts])
+        return cls(
+            np.concatenate([part.points for part in parts]),
+            np.append(0, np.cumsum(counts)),
+            np.concatenate([part.owners for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.owners)
+
+    @cached_property
+    def stroke_of_point(self) -> Indices:
+        return np.repeat(np.arange(len(self)), np.diff(self.bounds))
+
+    @cached_property
+    def segments(self) -> Indices:
+        """The points from which a line runs to the next."""
+        return np.flatnonzero(self.stroke_of_point[:-1] == self.stroke_of_point[1:])
+
+    @cached_property
+    def distances(self) -> Floats:
+        """How far along the strokes each point is. The way between strokes counts as nothing."""
+        steps = np.append(0.0, np.hypot(*np.diff(self.points, axis=0).T))[: len(self.points)]
+        steps[self.bounds[:-1]] = 0
+        return np.cumsum(steps)
+
+    @property
+    def whole(self) -> Floats:
+        return np.column_stack((self.bounds[:-1], self.bounds[1:] - 1)).astype(float)
+
+    def boxes(self) -> Floats:
+        """Rows of left, bottom, right and top."""
+        firsts = self.bounds[:-1]
+        return np.hstack([way.reduceat(self.points, firsts) for way in (np.minimum, np.maximum)])
+
+    def lengths(self, spans: Floats) -> Floats:
+        if not len(spans):
+            return np.empty(0)
+        start, end = np.interp(spans, np.arange(len(self.points)), self.distances).T
+        return np.asarray(end - start)
+
+    def is_whole(self, spans: Floats) -> Flags:
+        strokes = self.stroke_of_point[spans[:, 0].astype(int)]
+        return np.asarray((abs(spans - self.whole[strokes]) < 1e-8).all(axis=1))
+
+    def rest(self, spans: Floats) -> Floats:
+        """The spans that these leave."""
+        between = np.column_stack((self.bounds - 1, self.bounds))
+        return merged(np.concatenate((between, spans))).ravel()[1:-1].reshape(-1, 2)
+
+    def select(self, is_wanted: Flags) -> "Lines":
+        return self.take(np.flatnonzero(is_wanted))
+
+    def take(self, strokes: Indices) -> "Lines":
+        taken = Layer(self.points, self.bounds).select(strokes, "", "")
+        return Lines(taken.points_mm, taken.bounds, self.owners[strokes])
+
+    def cut(self, spans: Floats) -> "Lines":
+        """A stroke for each span."""
+        firsts = np.floor(spans[:, 0]).astype(np.int64)
+        counts = np.maximum(np.ceil(spans[:, 1]).astype(np.int64) - firsts + 1, 2)
+        stroke, step = counted(counts)
+        bounds = np.append(0, np.cumsum(counts))
+        points = self.points.take(firsts[stroke] + step, axis=0, mode="clip")
+        points[bounds[:-1]], points[bounds[1:] - 1] = self.at(spans[:, 0]), self.at(spans[:, 1])
+        return Lines(points, bounds, self.owners[self.stroke_of_point[firsts]])
+
+    def without(self, spans: Floats, shortest: float) -> "Lines":
+        """What the spans leave, less any stubs that the cuts make."""
+        if not len(spans):
+            return self
+        rest = self.rest(spans)
+        return self.cut(rest[(self.lengths(rest) > shortest) | self.is_whole(rest)])
+
+    def at(self, places: Floats) -> Floats:
+        before = places.astype(np.int64)
+        start, end = self.points[before], self.points.take(before + 1, axis=0, mode="clip")
+        return np.asarray(start + (places - before)[:, None] * (end - start))
+
+    def normals(self, segments: Indices) -> Floats:
+        """Unit vectors to the left. A dot counts as running along x."""
+        x, y = (self.points[segments + 1] - self.points[segments]).T
+        length = np.hypot(x, y)
+        is_dot = length == 0
+        return np.asarray(np.column_stack((-y, x + is_dot)) / (length + is_dot)[:, None])
+
+    def sampled(self, step: float, test: Callable[[Floats, Floats, Indices], Flags]) -> Floats:
+        """The spans that pass `test(points, normals, owners)`, tried at least at every step."""
+        lengths = np.diff(self.distances)[self.segments]
+        counts = (lengths / max(step, lengths.sum() / 1e6)).astype(np.int64) + 1
+        which, piece = counted(counts)
+        segments = self.segments[which]
+        spans: Floats = segments[:, None] + (piece[:, None] + np.arange(2.0)) / counts[which, None]
+        owners = self.owners[self.stroke_of_point[segments]]
+        return merged(spans[test(self.at(spans.mean(axis=1)), self.normals(segments), owners)])

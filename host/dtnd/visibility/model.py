@@ -1,0 +1,79 @@
+"""What is visible of a painting. Millimetres, with y up."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from dtnd.drawing.curves import Floats
+from dtnd.drawing.model import Layer
+from dtnd.drawing.painting import WHITE, Box, Matrix
+from dtnd.drawing.pictures import LUMA, inverse, moved, rgb_of
+
+if TYPE_CHECKING:
+    from shapely import MultiPolygon, Polygon
+
+
+@dataclass(frozen=True)
+class Region:
+    """An area to shade. No two regions of a painting overlap."""
+
+    area: "Polygon | MultiPolygon"  # valid, and not empty
+    colour: str  # of the pen that suits it: black for greys on white paper
+    name: str  # of its layer
+    look: str | Callable[[Floats], Floats]  # as seen: #rrggbb, or rows of RGB for rows of points
+    paper: str = WHITE
+
+    @property
+    def is_flat(self) -> bool:
+        return isinstance(self.look, str)
+
+    def tone_at(self, points_mm: Floats, pen: str | None = None) -> Floats:
+        """The share of the paper, from 0 to 1, that the pen must cover at each point.
+
+        For a black pen on white paper, it is 1 less the luma of what a browser shows.
+        """
+        seen = rgb_of(self.look) if isinstance(self.look, str) else self.look(points_mm)
+        paper = rgb_of(self.paper)
+        ink = rgb_of(pen or self.colour) - paper
+        if not ink.any():  # a pen of the page's colour is meant for other paper
+            ink = (LUMA @ paper < 0.5) - paper
+        tone = (seen - paper) @ (LUMA * ink) / (LUMA @ ink**2)
+        return np.broadcast_to(np.clip(tone, 0, 1), len(points_mm))
+
+    def transformed(self, matrix: Matrix) -> Self:
+        import shapely
+
+        area = shapely.transform(self.area, lambda points: moved(points, matrix))
+        look, back = self.look, inverse(matrix)
+        if isinstance(look, str):
+            return replace(self, area=area)
+        return replace(self, area=area, look=lambda points: look(moved(points, back)))
+
+
+@dataclass(frozen=True)
+class Visible:
+    """Lines by layer and colour, in order of first appearance, and the regions to shade."""
+
+    layers: tuple[Layer, ...]
+    regions: tuple[Region, ...] = ()
+    paper: str = WHITE
+    notes: tuple[str, ...] = ()
+    cropped_mm: float = 0.0  # lines and edges beyond the page, at the file's size
+    cropped_share: float = 0.0  # of the length of all lines and edges
+
+    @property
+    def extent_mm(self) -> Box:
+        corners = np.concatenate(
+            [layer.points_mm for layer in self.layers]
+            + [np.reshape(region.area.bounds, (2, 2)) for region in self.regions]
+        )
+        x_mm, y_mm = corners.T
+        return float(x_mm.min()), float(y_mm.min()), float(x_mm.max()), float(y_mm.max())
+
+    def transformed(self, matrix: Matrix) -> Self:
+        """The same picture, turned, scaled and moved to its place on the wall."""
+        layers = (replace(one, points_mm=moved(one.points_mm, matrix)) for one in self.layers)
+        regions = (region.transformed(matrix) for region in self.regions)
+        return replace(self, layers=tuple(layers), regions=tuple(regions))

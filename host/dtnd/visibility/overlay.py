@@ -1,0 +1,173 @@
+"""Lines among areas: what covers and clips leave of the lines, and what shows of the areas."""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from dtnd.drawing.curves import Flags, Floats, Indices
+from dtnd.drawing.painting import BLACK, NO_CLIP, WHITE, Box
+from dtnd.drawing.pictures import FAINT, LUMA, rgb_of
+from dtnd.visibility.areas import cropped, rings_of, valid
+from dtnd.visibility.coats import Painter
+from dtnd.visibility.hiding import ANY_PEN, NO_AREA, Covers, Hider, Levels
+from dtnd.visibility.lines import Lines
+from dtnd.visibility.model import Region
+from dtnd.visibility.patches import look_at, patches_of
+from dtnd.visibility.scene import Scene
+
+_GREY = 0.06  # the most by which red, green and blue differ in a grey
+_LIGHT = 0.8  # the luma of paper on which no pen shows lighter
+_FLANK = 0.4  # of a stroke's width, from its middle
+
+
+class Overlay:
+    """`is_area` marks the ranks that count as areas, and `is_broad` the lines that also hide."""
+
+    def __init__(self, scene: Scene, is_area: Flags, is_broad: Flags) -> None:
+        self._scene, self._painter = scene, Painter(scene)
+        self._coats, self._broad = self._painter.coats(is_area), self._painter.coats(is_broad)
+        self._paper = scene.painting.paper
+        self._patches = []
+        if (is_area & (scene.is_ink | scene.varies)).any():
+            layers = scene.painting.layer_of[self._coats.ranks // 2]
+            self._patches = patches_of(self._coats, self._paper, layers, scene.on_slice)
+
+    def shown(self, lines: Lines) -> Lines:
+        """What is seen of the strokes' middle lines."""
+        scene, coats, broad = self._scene, self._coats, self._broad
+        if not len(lines):
+            return lines
+        clips = np.setdiff1d(scene.clip_of[lines.owners], NO_CLIP)
+        crops = np.array([self._painter.stencil(clip).area for clip in clips], dtype=object)
+        rings = rings_of(np.concatenate((crops, coats.covers, broad.covers)))
+        none = np.full(len(clips), NO_AREA)
+        covers = Covers(
+            np.concatenate((none, coats.cover_floors, broad.cover_floors)),
+            np.concatenate((none, coats.ranks, broad.ranks)),
+            np.concatenate((none, np.full(len(coats.ranks), ANY_PEN), scene.pens[broad.ranks])),
+        )
+        crop_of = np.where(scene.clip_of == NO_CLIP, NO_AREA, np.searchsorted(clips, scene.clip_of))
+        levels = Levels(np.arange(len(scene.pens)), scene.pens, crop_of)
+        hider = Hider(rings, covers, scene.on_slice)
+        hidden = hider.hidden(lines, levels, scene.tolerance / 2)
+        flanks = self._flanks(lines.cut(hidden))
+        flanks = flanks.cut(flanks.rest(hider.hidden(flanks, levels, scene.tolerance / 2)))
+        flanks = flanks.select(flanks.lengths(flanks.whole) > 3 * scene.widths[flanks.owners // 2])
+        return self._seen(Lines.joined((lines.without(hidden, scene.tolerance), flanks)))
+
+    def crop(self, page_mm: Box) -> float:
+        """Crop the areas. Returns the length of the edges that this cuts off."""
+        areas = self._areas()
+        inside = cropped(areas, np.full(len(areas), shapely.box(*page_mm)))
+        self._patches = [
+            patch._replace(area=area)
+            for patch, area in zip(self._patches, inside, strict=True)
+            if not area.is_empty
+        ]
+        # A fill that overhangs by less than the pen's width loses nothing that could be drawn.
+        margin = self._scene.pen_width * np.array((-1, -1, 1, 1)) / 2
+        edges = shapely.boundary(areas[inside != areas])
+        return float(
+            shapely.length(shapely.difference(edges, shapely.box(*page_mm + margin))).sum()
+        )
+
+    def edge_length_mm(self) -> float:
+        return float(shapely.length(self._areas()).sum())
+
+    def edges(self) -> Lines:
+        """The areas' edges. Their owners are their ranks, plus the number of ranks."""
+        scene, broad = self._scene, self._broad
+        edges = rings_of(self._areas())
+        ranks = np.array([patch.rank for patch in self._patches], dtype=np.int64)[edges.owners]
+        edges = replace(edges, owners=ranks + len(scene.pens)).select(~scene.is_bitmap[ranks])
+        # The line that is drawn for a broad stroke stands for the edges along its sides too.
+        covers = rings_of(shapely.buffer(broad.covers, scene.tolerance, join_style="mitre"))
+        hider = Hider(covers, Covers(broad.cover_floors, broad.ranks, broad.ranks), scene.on_slice)
+        ranks = np.tile(np.arange(len(scene.pens)), 2)
+        levels = Levels(ranks, np.full(len(ranks), ANY_PEN), np.full(len(ranks), NO_AREA))
+        return edges.without(hider.hidden(edges, levels, scene.tolerance / 2), scene.pen_width)
+
+    def with_contrast(self, lines: Lines) -> Lines:
+        """Without the edges that look the same on both sides, such as seams and fading ends."""
+        scene = self._scene
+        is_edge = lines.owners >= len(scene.pens)
+        if not is_edge.any():
+            return lines
+
+        def is_unseen(points: Floats, normals: Floats, _: Indices) -> Flags:
+            left, right = self._beside(points, normals * scene.tolerance)
+            return np.asarray(abs(left - right).max(axis=1) < FAINT)
+
+        edges, is_flat = lines.select(is_edge), not self._coats.fields
+        unseen = edges.sampled((10 if is_flat else 1) * scene.pen_width, is_unseen)
+        # A short gap would cost a lift, and the tip of a thin spike is worth drawing.
+        unseen = unseen[(edges.lengths(unseen) > scene.pen_width) | edges.is_whole(unseen)]
+        return Lines.joined((lines.select(~is_edge), edges.without(unseen, scene.pen_width / 2)))
+
+    def regions(self) -> tuple[Region, ...]:
+        scene, painting, regions = self._scene, self._scene.painting, []
+        paper_luma = LUMA @ rgb_of(self._paper)
+        for area, look, rank, coat_count in self._patches:
+            if isinstance(look, str) and LUMA @ rgb_of(look) > paper_luma > _LIGHT:
+                continue
+            if coat_count > 1:  # close the hairline seams between neighbours
+                area = area.buffer(scene.tolerance / 2, join_style="mitre")
+                area = valid(np.array([area.buffer(-scene.tolerance / 2, join_style="mitre")]))[0]
+            colour = str(scene.palette[scene.pens[rank]])
+            if np.ptp(scene.rgb[rank]) < _GREY:
+                colour = BLACK if LUMA @ scene.rgb[rank] <= paper_luma else WHITE
+            name = painting.groups[painting.layer_of[rank // 2]].name
+            if not area.is_empty:
+                regions.append(Region(area, colour, name, look, self._paper))
+        return tuple(regions)
+
+    def _areas(self) -> np.ndarray:
+        return np.array([patch.area for patch in self._patches], dtype=object)
+
+    def _beside(self, points: Floats, offsets: Floats) -> list[Floats]:
+        both = np.concatenate((points + offsets, points - offsets))
+        return np.split(look_at(self._patches, self._paper, both), 2)
+
+    def _flanks(self, hidden: Lines) -> Lines:
+        """Lines along both sides of wide strokes, which may show though their middles do not."""
+        scene = self._scene
+        widths = scene.widths[hidden.owners // 2]
+        lines = hidden.select(
+            (widths > 2 * scene.pen_width) & (hidden.lengths(hidden.whole) > widths)
+        )
+        sums = np.zeros_like(lines.points)
+        for end in (0, 1):
+            sums[lines.segments + end] += lines.normals(lines.segments)
+        sums[np.append(lines.bounds[:-1], lines.bounds[1:] - 1)] *= 2
+        mitres = 2 * sums / np.maximum((sums**2).sum(axis=1), 1)[:, None]
+        offsets = mitres * _FLANK * scene.widths[lines.owners // 2][lines.stroke_of_point, None]
+        return Lines.joined([replace(lines, points=lines.points + s * offsets) for s in (1, -1)])
+
+    def _seen(self, lines: Lines) -> Lines:
+        """Without the spans that fade out, or that lie on a fill of their own colour."""
+        scene = self._scene
+        faded = [clip for clip in set(scene.clip_of.tolist()) if self._painter.stencil(clip).fades]
+        fades = scene.varies | np.isin(scene.clip_of, faded)
+        looks = [patch.look for patch in self._patches if isinstance(patch.look, str)]
+        blends = np.isin(scene.palette, looks)[scene.pens] & ~scene.varies
+        is_doubtful = (fades | blends)[lines.owners]
+        if not is_doubtful.any():
+            return lines
+
+        def is_unseen(points: Floats, normals: Floats, ranks: Indices) -> Flags:
+            reach = scene.widths[ranks // 2, None] / 2 + scene.tolerance
+            sides = np.stack(self._beside(points, normals * reach))
+            unseen = blends[ranks] & (abs(sides - scene.rgb[ranks]).max(axis=(0, 2)) < FAINT)
+            order = np.argsort(ranks, kind="stable")
+            for own in np.split(order, np.flatnonzero(np.diff(ranks[order])) + 1):
+                if fades[rank := ranks[own[0]]]:
+                    rgba = self._painter.field(rank)(points[own])
+                    contrast = abs(rgba[:, :3] - rgb_of(self._paper)).max(axis=1) * rgba[:, 3]
+                    unseen[own] |= contrast < FAINT
+            return np.asarray(unseen)
+
+        doubtful = lines.select(is_doubtful)
+        unseen = doubtful.sampled(scene.pen_width / 2, is_unseen)
+        unseen = unseen[(doubtful.lengths(unseen) > scene.pen_width) | doubtful.is_whole(unseen)]
+        return Lines.joined((lines.select(~is_doubtful), doubtful.without(unseen, scene.tolerance)))

@@ -1,0 +1,139 @@
+"""Coats of paint become patches that do not overlap, each with the colour that is seen there.
+
+The edges that are not hidden divide the plane into faces. A point inside each face tells which
+coats lie there, and faces that look alike are merged.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from dtnd.drawing.curves import Floats, Indices
+from dtnd.drawing.pictures import FAINT, colour_of, rgb_of
+from dtnd.files.limits import MAX_POINTS, too_much
+from dtnd.visibility.areas import Area, Areas, faces_of, merged_faces, rings_of
+from dtnd.visibility.hiding import ANY_PEN, NO_AREA, Covers, Hider, Levels
+from dtnd.visibility.lines import Lines
+from dtnd.visibility.scene import NEVER
+
+_JUST_INSIDE_MM = 1e-7
+_COATS_AT_ONCE = 500
+
+
+class Coats(NamedTuple):
+    """Areas of paint in paint order. Each hides the ranks from its floor up to its own."""
+
+    areas: Areas
+    covers: Areas  # the part of each that hides lines
+    ranks: Indices
+    cover_floors: Indices
+    floors: Indices  # NEVER if some of the area is translucent
+    rgba: Floats
+    fields: dict[int, Callable[[Floats], Floats]]  # RGBA at points, for coats that vary
+
+
+class Patch(NamedTuple):
+    area: Area
+    look: str | Callable[[Floats], Floats]  # #rrggbb, or RGB at points
+    rank: int  # of its top coat that is not of the paper's colour
+    coat_count: int  # that were merged into it
+
+
+def patches_of(
+    coats: Coats, paper: str, layers: Indices, on_slice: Callable[[], None]
+) -> list[Patch]:
+    """All that differs from the paper, in paint order. Coats of different layers stay apart."""
+    edges = _shown_edges(coats, on_slice)
+    if not len(edges):
+        return []
+    faces, inner_points = faces_of(edges)
+    face_of, coat_of = _stacks(coats, inner_points, on_slice)
+    bounds = np.searchsorted(face_of, np.arange(len(faces) + 1))
+    paper_rgb = rgb_of(paper)
+    seen = np.tile(paper_rgb, (len(faces), 1))
+    level = np.arange(len(face_of)) - bounds[face_of]
+    order = np.argsort(level, kind="stable")
+    for pairs in np.split(order, np.flatnonzero(np.diff(level[order])) + 1):
+        seen[face_of[pairs]] = _over(coats.rgba[coat_of[pairs]], seen[face_of[pairs]])
+
+    varies = np.isin(np.arange(len(coats.ranks)), list(coats.fields))
+    is_ink = (abs(coats.rgba[:, :3] - paper_rgb).max(axis=1) >= FAINT) | varies
+    top = np.full(len(faces), -1)
+    np.maximum.at(top, face_of[is_ink[coat_of]], coat_of[is_ink[coat_of]])
+    face_varies = np.bincount(face_of, varies[coat_of], len(faces)) > 0
+    shows = (face_varies | (abs(seen - paper_rgb).max(axis=1) >= FAINT)) & (top >= 0)
+    alike: dict[tuple[int, str | tuple[int, ...]], list[int]] = defaultdict(list)
+    for face in np.flatnonzero(shows).tolist():
+        stack = coat_of[bounds[face] : bounds[face + 1]]
+        key = tuple(stack.tolist()) if face_varies[face] else colour_of(seen[face])
+        alike[layers[top[face]], key].append(face)
+    patches = []
+    for (_, key), found in alike.items():
+        on_slice()
+        look = key if isinstance(key, str) else partial(_seen_at, coats, key, paper_rgb)
+        tops = set(top[found].tolist())
+        patches.append(Patch(merged_faces(faces[found]), look, coats.ranks[max(tops)], len(tops)))
+    return sorted(patches, key=lambda patch: patch.rank)
+
+
+def look_at(patches: Sequence[Patch], paper: str, points: Floats) -> Floats:
+    """Rows of RGB."""
+    seen = np.tile(rgb_of(paper), (len(points), 1))
+    tree = shapely.STRtree(shapely.points(points))
+    for patch in patches:
+        inside = tree.query(patch.area, "intersects")
+        seen[inside] = (
+            rgb_of(patch.look) if isinstance(patch.look, str) else patch.look(points[inside])
+        )
+    return seen
+
+
+def _shown_edges(coats: Coats, on_slice: Callable[[], None]) -> Lines:
+    """Whole segments, so that they still cross the edges behind which they pass."""
+    edges = rings_of(shapely.orient_polygons(coats.areas))  # the paint is on their left
+    covers = edges.select(coats.floors[edges.owners] != NEVER)
+    if len(coats.ranks) < 2 or not len(covers):
+        return edges
+    pens = np.full(len(coats.ranks), ANY_PEN)
+    hider = Hider(covers, Covers(coats.floors, coats.ranks, pens), on_slice)
+    levels = Levels(coats.ranks, pens, np.full(len(pens), NO_AREA))
+    shown = edges.rest(hider.hidden_beside(edges, edges.segments, levels, _JUST_INSIDE_MM))
+    whole = np.column_stack((np.floor(shown[:, 0]), np.ceil(shown[:, 1])))
+    return edges.cut(edges.rest(edges.rest(whole)))
+
+
+def _stacks(coats: Coats, points: Floats, on_slice: Callable[[], None]) -> tuple[Indices, Indices]:
+    """Pairs of a point and a coat that shows there, by point and then from the bottom up."""
+    tree, found, count = shapely.STRtree(shapely.points(points)), [], 0
+    floors = np.full(len(points), NEVER)  # the lowest rank that the coats so far hide
+    for coat in reversed(range(len(coats.ranks))):
+        if not coat % _COATS_AT_ONCE:
+            on_slice()
+        near = tree.query(coats.areas[coat])
+        near = near[floors[near] > coats.ranks[coat]]
+        if len(near):
+            shapely.prepare(coats.areas[coat])
+            inside = near[shapely.contains_xy(coats.areas[coat], *points[near].T)]
+            floors[inside] = np.minimum(floors[inside], coats.floors[coat])
+            found.append(np.stack((inside, np.full(len(inside), coat))))
+            if (count := count + len(inside)) > 2 * MAX_POINTS:
+                raise too_much("work in mixing its translucent fills")
+    point_of, coat_of = np.hstack([np.empty((2, 0), dtype=np.int64), *found[::-1]])
+    order = np.argsort(point_of, kind="stable")
+    return point_of[order], coat_of[order]
+
+
+def _seen_at(coats: Coats, stack: tuple[int, ...], paper: Floats, points: Floats) -> Floats:
+    seen = np.tile(paper, (len(points), 1))
+    for coat in stack:
+        rgba = coats.fields[coat](points) if coat in coats.fields else coats.rgba[coat, None]
+        seen = _over(rgba, seen)
+    return seen
+
+
+def _over(rgba: Floats, under: Floats) -> Floats:
+    return np.asarray(under + rgba[:, 3:] * (rgba[:, :3] - under))

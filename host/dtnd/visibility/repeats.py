@@ -1,0 +1,154 @@
+"""A line that the file has twice is drawn once.
+
+Where two segments run together, an end of one lies on the other. So each segment searches a tree
+of points, which stays quick even among long lines whose boxes all overlap.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from dtnd.drawing.curves import Flags, Floats, Indices
+from dtnd.native.loader import kernel
+from dtnd.visibility.lines import Lines, merged
+from dtnd.visibility.search import (
+    LEAF,
+    SLICE_STEPS,
+    SPANS,
+    STACK,
+    STEPS,
+    box_tree,
+    find_spans,
+    misses_line,
+    z_order,
+)
+
+_EXACT_SHARE = 0.1  # of the tolerance
+_TANGENT_PEN_WIDTHS = 20  # curves that merely touch are within the tolerance for less than this
+
+
+def once(
+    lines: Lines, inks: Indices, tolerance: float, pen_width: float, on_slice: Callable[[], None]
+) -> Lines:
+    """Earlier strokes win over later ones of the same ink, and over all if their ink is negative.
+
+    `inks` has an item for each owner, and 0 loses to all. A short overlap stays, since a gap
+    would cost a lift.
+    """
+    for reach, shortest in (
+        (tolerance, _TANGENT_PEN_WIDTHS * pen_width),
+        (_EXACT_SHARE * tolerance, pen_width),
+    ):
+        spans = merged(_repeated(lines, inks, reach, on_slice)) if len(lines) else lines.whole
+        is_long = (lines.lengths(spans) > pen_width) | lines.is_whole(spans)
+        if not is_long.any():
+            break
+        is_long = (lines.lengths(spans) > shortest) | lines.is_whole(spans)
+        lines = lines.without(spans[is_long], 3 * tolerance)
+    return lines
+
+
+def _repeated(lines: Lines, inks: Indices, reach: float, on_slice: Callable[[], None]) -> Floats:
+    order = z_order(lines.points)
+    sorted_points = lines.points.take(order, axis=0)
+    is_live = np.zeros(len(order), dtype=bool)
+    is_live[lines.segments] = True
+    ink_of_point = inks[lines.owners][lines.stroke_of_point]
+    tree, stack = box_tree(sorted_points, sorted_points), np.empty(STACK, dtype=np.int64)
+    arguments = lines.points, ink_of_point, is_live, sorted_points, order, tree, stack, reach
+    return find_spans(
+        lambda *state: _find_repeats(*arguments, *state), len(order), 2 * len(order), on_slice
+    )
+
+
+@kernel
+def _find_repeats(
+    points: Floats,
+    inks: Indices,
+    is_live: Flags,
+    sorted_points: Floats,
+    order: Indices,
+    tree: Floats,
+    stack: Indices,
+    reach: float,
+    first: int,
+    spans: Floats,
+    counts: Indices,
+) -> int:
+    """A segment is live until all of it is found repeated, so many copies cost little each."""
+    leaves = len(tree) // 2
+    for own in range(first, len(points)):
+        if counts[STEPS] > SLICE_STEPS or 2 * counts[SPANS] > len(spans):
+            return own
+        if not is_live[own]:
+            continue
+        x, y = points[own, 0], points[own, 1]
+        dx, dy = points[own + 1, 0] - x, points[own + 1, 1] - y
+        left, right = x + min(dx, 0.0) - reach, x + max(dx, 0.0) + reach
+        bottom, top = y + min(dy, 0.0) - reach, y + max(dy, 0.0) + reach
+        width = reach * math.sqrt(dx * dx + dy * dy)
+        stack[0], depth = 1, 1
+        while depth:
+            depth -= 1
+            node = stack[depth]
+            counts[STEPS] += 1
+            if tree[node, 0] > right or tree[node, 2] < left:
+                continue
+            if tree[node, 1] > top or tree[node, 3] < bottom:
+                continue
+            if misses_line(tree, node, x, y, dx, dy) > width:
+                continue
+            if node < leaves:
+                stack[depth], stack[depth + 1] = 2 * node, 2 * node + 1
+                depth += 2
+                continue
+            counts[STEPS] += LEAF // 2
+            for i in range((node - leaves) * LEAF, min(len(order), (node - leaves + 1) * LEAF)):
+                near_x, near_y = sorted_points[i, 0], sorted_points[i, 1]
+                if abs((near_y - y) * dx - (near_x - x) * dy) > width:
+                    continue
+                if not (left <= near_x <= right and bottom <= near_y <= top):
+                    continue
+                counts[STEPS] += 2
+                for other in range(max(0, order[i] - 1), order[i] + 1):
+                    upper, lower = min(own, other), max(own, other)
+                    is_rival = inks[upper] < 0 or not inks[lower] or inks[upper] == abs(inks[lower])
+                    if upper < lower and is_live[upper] and is_live[lower] and is_rival:
+                        _compare(points, upper, lower, reach, is_live, spans, counts)
+    return len(points)
+
+
+def _compare(
+    points: Floats,
+    upper: int,
+    lower: int,
+    reach: float,
+    is_live: Flags,
+    spans: Floats,
+    counts: Indices,
+) -> None:
+    """Write the span of the lower segment that runs along the upper."""
+    x, y = points[upper, 0], points[upper, 1]
+    dx, dy = points[upper + 1, 0] - x, points[upper + 1, 1] - y
+    ax, ay = points[lower, 0] - x, points[lower, 1] - y
+    bx, by = points[lower + 1, 0] - x, points[lower + 1, 1] - y
+    length, start, end = math.sqrt(dx * dx + dy * dy), 0.0, 1.0
+    dx, dy = (dx / length, dy / length) if length else (1.0, 0.0)
+    along_a, along_b = ax * dx + ay * dy, bx * dx + by * dy
+    if along_a != along_b:  # the reach beyond each end closes the gaps outside a bend
+        one, other = -reach - along_a, length + reach - along_a
+        one, other = one / (along_b - along_a), other / (along_b - along_a)
+        start, end = max(0.0, min(one, other)), min(1.0, max(one, other))
+    elif not -reach <= along_a <= length + reach:
+        return
+    across_a, across_b = ay * dx - ax * dy, by * dx - bx * dy
+    strays = max(
+        abs(across_a + start * (across_b - across_a)), abs(across_a + end * (across_b - across_a))
+    )
+    # A stroke's next segment starts where this one ends, and repeats it only if it turns back.
+    runs_on = lower == upper + 1 and along_b >= along_a
+    if start < end and strays <= reach and not runs_on:
+        spans[counts[SPANS], 0], spans[counts[SPANS], 1] = lower + start, lower + end
+        counts[SPANS] += 1
+        is_live[lower] = start > 0 or end < 1

@@ -1,0 +1,77 @@
+"""A painting's paints as arrays, by rank: shape i has its fill at 2i and its stroke at 2i + 1."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from dtnd.drawing.curves import Flags
+from dtnd.drawing.painting import NO_CLIP, Paint, Painting
+from dtnd.drawing.pictures import FAINT, SOLID, Bitmap, rgb_of
+from dtnd.visibility.dashes import dashed
+from dtnd.visibility.lines import Lines
+
+NEVER = np.iinfo(np.int64).max  # the floor of a paint that hides nothing
+_TOLERANCE_MM = 0.02  # on the wall: lines that are closer are the same line
+_NO_PAINT = Paint("#000000", 0.0)
+
+
+class Scene:
+    """Lengths are the file's millimetres. A solid paint hides the ranks from its floor up."""
+
+    def __init__(
+        self, painting: Painting, pen_width_mm: float, scale: float, on_slice: Callable[[], None]
+    ) -> None:
+        self.painting, self.on_slice = painting, on_slice
+        self.pen_width = pen_width_mm / scale
+        self.tolerance = max(_TOLERANCE_MM / scale, 2 * painting.flatness_mm)
+        styles = painting.styles
+        self._paints = [one or _NO_PAINT for style in styles for one in (style.fill, style.stroke)]
+        self._paint_of = (2 * painting.style_of[:, None] + (0, 1)).ravel()
+        self.is_stroke = self._paint_of % 2 == 1
+        self.widths = (
+            np.array([style.width for style in styles])[painting.style_of] * painting.scales
+        )
+        palette, self.pens = np.unique(
+            [paint.colour for paint in self._paints], return_inverse=True
+        )
+        self.palette, self.pens = palette, self.pens[self._paint_of]
+        self.rgb = np.array([rgb_of(colour) for colour in palette])[self.pens]
+        self.alpha = self._each(lambda paint: paint.opacity)
+        self.varies = self._each(lambda paint: paint.picture is not None)
+        self.is_bitmap = self._each(lambda paint: isinstance(paint.picture, Bitmap))
+        is_solid = self._each(
+            lambda p: p.opacity >= SOLID and (not p.picture or p.picture.is_opaque)
+        )
+        self.floors = np.where(is_solid, 0, NEVER)
+        for shapes, opacity in painting.veils:
+            ranks = slice(2 * shapes.start, 2 * shapes.stop)
+            # A mask that is defined in the middle of a group is no part of that group.
+            is_own = (
+                painting.stencil_of[shapes.start : shapes.stop] == painting.stencil_of[shapes[-1]]
+            )
+            is_own = np.repeat(is_own, 2)
+            self.alpha[ranks][is_own] *= opacity
+            if opacity < SOLID:
+                self.floors[ranks][is_own] = np.maximum(self.floors[ranks][is_own], ranks.start)
+
+        self.clip_of = np.repeat(painting.clip_of, 2)
+        self.is_painted = np.repeat(painting.stencil_of == NO_CLIP, 2) & (self.alpha > 0)
+        self.is_painted[: max(0, 2 * painting.background + 1)] = False
+        corners = np.zeros(len(painting.style_of), dtype=np.int64)
+        np.maximum.at(corners, painting.shape_of_subpath, np.diff(painting.bounds))
+        self.is_painted[::2] &= corners > 2
+        self.contrast = self.alpha * abs(self.rgb - rgb_of(painting.paper)).max(axis=1)
+        self.is_ink = self.is_painted & (self.contrast >= FAINT)
+
+    def paint(self, rank: int) -> Paint:
+        return self._paints[int(self._paint_of[rank])]
+
+    def strokes(self, is_wanted: Flags) -> Lines:
+        """The middle lines of those ranks' strokes. Their owners are ranks."""
+        lines = Lines.of_shapes(self.painting, is_wanted[1::2])
+        lines = dashed(lines, self.painting, self.pen_width / 2)
+        return replace(lines, owners=2 * lines.owners + 1)
+
+    def _each(self, value: Callable[[Paint], object]) -> np.ndarray:
+        return np.array([value(paint) for paint in self._paints]).take(self._paint_of)

@@ -231,6 +231,7 @@ OWN_CODES = [
     ("M700 P1 S20", "M700 P1 S70"),
     ("M106 S40", "M106 S200"),
     ("G11", "G10"),
+    ("M300 S30 P150", "M300 S50 P150"),
     ("lower", "raise"),
     ("SET_PIN PIN=pen VALUE=1", "SET_PIN PIN=pen VALUE=0"),
 ]
@@ -255,6 +256,11 @@ def test_an_unknown_code_that_alternates_is_the_pen_or_is_asked_about(
         read(dialect.write(hatch))
     readings = [read(dialect.write(hatch), pen=pen) for pen in refusal.value.choices]
     assert hatch in [[stroke.tolist() for stroke in strokes_of(each)] for each in readings]
+
+
+def test_an_axis_that_never_moves_does_not_matter(read):
+    dialect = Dialect("", "M1 90", "M1 130", "G1 X{} Y{} A0", "G1 X{} Y{} A0", "M10", "G28")
+    assert_strokes(read(dialect.write(TWO)), TWO)
 
 
 def test_e_on_every_move_is_a_pen_if_it_has_two_values(read):

@@ -77,10 +77,12 @@ class Levels:
         returns = not by_moves and self.first == self.last and self.spans[[low, high]].min() > 1
         if name == "z steps":
             return by_end if not by_moves and self.first == self.last else ""
-        if returns and (family, by_end) in (("z", "high"), ("m3", "low"), ("switch", "low")):
+        if returns and (family, by_end) in (("z", "high"), ("m3", "low")):
             return ""
         if family == "z" or name == "servo M300":
             return "" if by_moves == "high" else "low"
+        if family == "switch" and not by_moves and by_end == "low":
+            return ""
         if family in ("m3", "switch"):
             return "" if by_moves == "low" else "high"
         if family == "power":

@@ -67,6 +67,7 @@ class Machine:
         self._extruded, self._extrudes_relatively = 0.0, False
         self._tool = ""
         self._spline_exit = 0j
+        self._other_axes: dict[str, float] = {}
         self._add_node(IN_PLACE)
 
     def run(self, lines: Iterable[str]) -> None:
@@ -194,6 +195,8 @@ class Machine:
             if "S" in values and not (code == 300 and ("P" in values or values["S"] >= 254)):
                 number = f" P{values['P']:g}" if values.get("P") else ""
                 self._signal(f"servo M{code:g}{number}", values["S"], adds_node=True)
+            elif values.get("S", 0) < 254:
+                self._unknown(_form(f"M{code:g}", values))
             return False
         elif code in _SWITCHED_BY:
             off = _SWITCHED_BY[int(code)]
@@ -287,6 +290,9 @@ class Machine:
         if "E" in values or "extruder" in self.signals:
             self._extrude(values.get("E"))
         for axis in values.keys() & _OTHER_AXES:
+            if values[axis] == (0 if is_relative else self._other_axes.get(axis)):
+                continue
+            self._other_axes[axis] = values[axis]
             form = Form(f"the {axis} axis", (values[axis],), f"{axis}{values[axis]:g}")
             self.unknown.add(len(self.kinds), form)
             changed = True

@@ -77,7 +77,7 @@ def _ambiguous(reason: str, *readings: Reading) -> PenConventionError:
 
 
 def _check_unknown_codes(machine: Machine, reading: Reading, kinds: Kinds) -> None:
-    """A lift and a drop by unknown codes would show as two places within one stroke."""
+    """Unknown codes that work a pen come twice within a stroke, or else after the first move."""
     moves = np.flatnonzero(kinds != IN_PLACE)
     draws = np.concatenate(([False], reading.draws[moves], [False]))
     places = {}
@@ -86,7 +86,8 @@ def _check_unknown_codes(machine: Machine, reading: Reading, kinds: Kinds) -> No
         within = following[draws[following] & draws[following + 1]]
         if within.size and code not in reading.codes:
             places[code] = within
-    if places and len(np.unique(np.concatenate(list(places.values())))) > 1:
+    found = np.unique(np.concatenate([[], *places.values()]))
+    if len(found) > 1 or 1 in found:
         raise _ambiguous(f"{' and '.join(list(places)[:2])} may be lifting the pen", reading)
 
 

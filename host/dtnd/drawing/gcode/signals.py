@@ -71,7 +71,10 @@ def _z_steps(
     is_halfway = (np.diff(moves_before[nodes]) > 0) & ~turns[1:]
     is_two_state = not is_halfway.any() and (kinds[nodes] == IN_PLACE).all()
     if is_two_state or (rise and fall and rise != fall):
-        return Signal("z steps", np.column_stack((nodes, steps > 0))[turns] * 1.0, ("Z-", "Z+"))
+        changes = np.column_stack((nodes, steps > 0))[turns] * 1.0
+        if moves_before[nodes[0]]:  # so far it was on the other side
+            changes = np.vstack(([0, steps[0] < 0], changes))
+        return Signal("z steps", changes, ("Z-", "Z+"))
     return None
 
 

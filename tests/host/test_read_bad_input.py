@@ -27,6 +27,9 @@ preserveAspectRatio="xMinYMax slice">
 G3 X[#1*2] Y2 R3\nG0 Z5\nM280 P0 S9\nM0 red\nG92 X0\nG91\nX1\nG1 Z-6\nG5 X1 Y1 I1 P1\nZ6\nM5\nM2""",
     "a.csv": 'title\nt (ms);x;y;pen;stroke\n0;1,5;2;1;a\n\n1;"3";4 cm;0;a\n2;1.234,5;6;1;b\n',
     "a.thr": "# a track\n0 0\n\n6.2832 0.5\n7,5; 1\n-1e1 0.25 // end\n",
+    "a.hpgl": """\x1b.(IN;IP0,0,4000,4000;SC0,100,0,100,1;SP1;PU1,1;PD9,9,20,5;AR5,0,90;PR;CI5,30;
+LT2,4,1;BR1,1,2,2,3,0;PU;PA50,50;FT4,2,45;WG9,0,90;ER5,5;PC2,0,0,255;SP2;SI.2,.3;DI1,1;LO5;LBa\3
+IW0,0,90,90;PM0;PD60,60;AT65,65,70,60;PM2;FT10,50;FP;EP;PE7<=__ac;PG;PD1,1;""",
     "b.csv": "x,y\n1,2\n3.5,4\n\n50,60\n51,61\n",
     "plotter.toml": render_settings(Settings()) + "left_pins = [1, 2, 3, 4]\n",
 }

@@ -37,3 +37,10 @@ def distances_mm(points, stroke):
     offsets = np.asarray(points)[:, None] - starts
     along = np.clip((offsets * chords).sum(axis=2) / (chords**2).sum(axis=1), 0, 1)
     return np.linalg.norm(offsets - along[..., None] * chords, axis=2).min(axis=1)
+
+
+def visible_lines(drawing):
+    """What `--render outline` keeps of a painted drawing."""
+    from dtnd.visibility.visible import visible
+
+    return visible(drawing.painting, shaded=False)

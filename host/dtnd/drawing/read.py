@@ -70,8 +70,19 @@ def _read(
         from dtnd.drawing.thr import read_thr
 
         return read_thr(data, flatness)
-    if kind in ("hpgl", "dxf", "pdf"):
-        raise DtndError(f"{kind.upper()} is not read. Open it in Inkscape, and save it as SVG.")
+    if kind == "hpgl":
+        from dtnd.drawing.hpgl.reader import read_hpgl
+
+        return read_hpgl(data, flatness, layers, page)
+    if kind in ("dxf", "pdf"):
+        from dtnd.drawing.worker import run_in_worker
+
+        job = (
+            ("dtnd.drawing.dxf", data) if kind == "dxf" else ("dtnd.drawing.pdf.reader", data, page)
+        )
+        canvas, page_mm, notes = run_in_worker(*job)
+        drawing: Drawing = canvas.drawing(flatness, page_mm, layers, notes)
+        return drawing
     if kind == "photo":
         return read_photo(data)  # type: ignore[return-value]
     from dtnd.drawing.samples import read_samples

@@ -18,6 +18,7 @@ MAX_LABEL_CHARACTERS = 100_000
 MAX_DXF_LINES = 6_000_000
 MAX_DXF_ENTITIES = 200_000  # also after putting in the blocks
 MAX_DXF_DEPTH = 50
+MAX_HATCH_LINES = 500_000
 MAX_PDF_OBJECTS = 300_000  # on the page, with all that its forms hold
 MAX_PDF_PIXELS = 50_000_000  # of the pictures that are kept, each of at most four million
 # For the process that reads a DXF or PDF file. The time is the processor's.

@@ -155,10 +155,10 @@ def test_a_smooth_curve_reflects_only_its_own_kind(read):
 
 def test_curves_are_cut_for_the_size_that_they_will_have(read):
     asked = []
-    body = '<rect width="100" height="100" fill="white"/><circle cx="9" r="1"/>'
+    body = '<rect width="100" height="100" fill="white"/><circle cx="9" cy="5" r="1"/>'
     drawing = read(body, scale_for=lambda *size: asked.append(size) or 100)
     (circle,) = strokes_of(drawing)
-    sag = 1 - np.linalg.norm((circle[1:] + circle[:-1]) / 2 - (9, 0), axis=1)
+    sag = 1 - np.linalg.norm((circle[1:] + circle[:-1]) / 2 - (9, -5), axis=1)
     assert asked == [pytest.approx((2, 2))]
     assert 0.004 < 100 * sag.max() <= 0.005
 
@@ -254,15 +254,14 @@ def test_layers_follow_inkscape_or_colour(read, mode, expected):
 @pytest.mark.parametrize(
     ("body", "remark"),
     [
-        ("<text><tspan>Hi</tspan></text>", "Object to Path"),
-        ('<image href="a.png"/>', "Trace Bitmap"),
+        ("<flowRoot><flowPara>Hi</flowPara></flowRoot>", "Convert to Text"),
+        ('<image href="a.png"/>', "Embed them"),
         ('<use href="#gone"/>', "missing"),
-        ('<g clip-path="url(#c)"/>', "clip path"),
-        ('<line x2="1" stroke="red" marker-end="url(#m)"/>', "arrowheads"),
-        ('<line x2="1" stroke="red" stroke-dasharray="1 2"/>', "solid"),
+        ('<g filter="url(#f)"/>', "filter"),
+        ("<text>\U000f0123</text>", "No installed font has"),
+        ('<text font-family="Nonesuch">a</text>', "'Nonesuch' is not installed"),
         ('<line x2="1" fill="none"/>', "no visible stroke"),
-        ('<circle r="1" fill="url(#Dots)" stroke="red"/><pattern id="Dots"/>', "1 pattern fill"),
-        ('<hatch id="h"/><g style="fill: url(\'#h\') red"><circle r="1"/></g>', "1 pattern fill"),
+        ('<hatch id="h"/><g style="fill: url(\'#h\') red"><circle r="1"/></g>', "1 pattern"),
         ("<style>g:unheard-of {display:none}</style>", "not applied"),
     ],
 )
@@ -282,34 +281,45 @@ def test_a_file_with_no_shapes_is_not_blamed_on_its_size(read):
     assert "--fit" not in str(refusal.value)
 
 
-def test_a_file_of_only_text_is_refused_with_the_cure(read):
-    with pytest.raises(DtndError, match=r"nothing to draw.*Object to Path"):
-        read("<text>Hi</text>")
+def test_a_file_of_only_a_linked_image_is_refused_with_the_cure(read):
+    with pytest.raises(DtndError, match=r"nothing to draw.*Embed them"):
+        read('<image href="a.png"/>')
 
 
 @pytest.mark.parametrize(
-    "body",
+    ("body", "drawn_mm"),
     [
-        '<path d="M0 0L5 5L7"/>',
-        '<path d="M0 0L5 5 X 7 7"/>',
-        '<path d="L5 5"/>',
-        '<path d="M0 0L5 NaN"/>',
-        '<path d="M0 0A1 1 0 2 0 5 5"/>',
-        '<path d="M0 0L1e999 0"/>',
-        '<path d="M0 0C1e300 0 0 0 1 1"/>',
-        '<polyline points="0 0 1"/>',
-        '<circle r="nan"/>',
-        '<rect width="-1" height="1"/>',
-        '<line x2="3furlongs"/>',
-        '<line transform="rotate(1,2)"/>',
-        '<line transform="scale(2"/>',
-        '<svg viewBox="0 0 0"/>',
-        "<line x2=3/>",
+        ('<path d="M0 0L3 4L7"/>', 5),
+        ('<path d="M0 0L3 4 X 7 7"/>', 5),
+        ('<path d="M0 0L3 4 5 NaN L9 9"/>', 5),
+        ('<path d="M0 0L3 4 Infinity 1"/>', 5),
+        ('<path d="M0 0L3 4z 1 1"/>', 10),
+        ('<path d="L5 5"/>', 0),
+        ('<path d="M0 0A1 1 0 2 0 5 5"/>', 0),
+        ('<path d="M0 0L1e999 0"/>', 0),
+        ('<path d="M0 0C1e300 0 0 0 1 1"/>', 0),
+        ('<polyline points="0 0 3 4 1"/>', 5),
+        ('<polyline points="0,0 3,4 undefined,1"/>', 5),
+        ('<circle r="nan"/>', 0),
+        ('<rect width="-1" height="1"/>', 0),
+        ('<line x2="3furlongs" y2="5"/>', 5),
+        ('<line x2="5" transform="rotate(1,2)"/>', 5),
+        ('<line x2="5" transform="scale(2"/>', 5),
+        ('<line x2="5" stroke-width="-1"/>', 5),
+        ('<line x2="5" stroke="#12"/>', 5),
+        ('<svg viewBox="0 0 0"><line x2="5"/></svg>', 5),
     ],
 )
-def test_mistakes_are_refused_with_their_line(read, body):
+def test_a_mistake_loses_only_what_a_browser_loses_and_its_line_is_named(read, body, drawn_mm):
+    drawing = read(f'{LINE}<g stroke="black">\n{body}</g>')
+    assert length_mm(drawing) == pytest.approx(10 + drawn_mm)
+    (note,) = drawing.notes
+    assert "line 3: " in note
+
+
+def test_damaged_xml_is_refused_with_its_line(read):
     with pytest.raises(DtndError, match=r"a\.svg: line 3: "):
-        read(f"{LINE}\n{body}")
+        read(f"{LINE}\n<line x2=3/>")
 
 
 @pytest.mark.parametrize(

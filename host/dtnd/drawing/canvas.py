@@ -91,7 +91,11 @@ class Canvas(Sketch):
     def veil(self, first_shape: int, opacity: float) -> None:
         """Give one opacity to the shapes from that one on, taken together."""
         if first_shape < self.shape_count:
-            self._veils.append(Veil(range(first_shape, self.shape_count), opacity))
+            self._veils.append(Veil(range(first_shape, self.shape_count), opacity, self._stencil))
+
+    def box(self) -> Box | None:
+        """Around all that was painted."""
+        return _around(self._placed()[3]) if self._shapes else None
 
     def drawing(
         self,
@@ -106,11 +110,7 @@ class Canvas(Sketch):
             causes = notes or ["It has no shapes. Check that it is the right file."]
             raise DtndError(" ".join(["there is nothing to draw.", *causes]))
         firsts, styles, clips, stencils, groups, lines = np.reshape(self._shapes, (-1, 6)).T.copy()
-        curves, matrices = self.curves(), np.array(self._matrices).reshape(-1, 6)
-        shape_of_node = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(self)))
-        curves.transform(matrices, shape_of_node)
-        low, high = curves.boxes()
-        boxes = np.hstack((np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)))
+        curves, matrices, shape_of_node, boxes = self._placed()
         is_in_range: Flags = abs(boxes).max(axis=1) <= MAX_COORDINATE_MM
         is_painted = is_in_range & (stencils == NO_CLIP)
         if not is_in_range.all():
@@ -177,6 +177,16 @@ class Canvas(Sketch):
         )
         return Drawing(wireframe(painting, backgrounds=False), notes=notes, painting=painting)
 
+    def _placed(self) -> tuple[Curves, Floats, Indices, Floats]:
+        """The curves in millimetres, the matrices, each node's shape and each shape's box."""
+        firsts = np.array(self._shapes[::6])
+        curves, matrices = self.curves(), np.array(self._matrices).reshape(-1, 6)
+        shape_of_node = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(self)))
+        curves.transform(matrices, shape_of_node)
+        low, high = curves.boxes()
+        boxes = np.hstack((np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)))
+        return curves, matrices, shape_of_node, boxes
+
     def _covering(self, curves: Curves, boxes: Floats, page_mm: Box) -> list[int]:
         """The shapes that fill the page, and whose clips, if any, do too."""
         firsts, clips = [*self._shapes[::6], len(self)], self._shapes[2::6]
@@ -211,6 +221,9 @@ class Canvas(Sketch):
             (np.maximum(boxes[:, :2], low[clips]), np.minimum(boxes[:, 2:], high[clips]))
         )
         is_left = is_shown & (cut[:, :2] <= cut[:, 2:]).all(axis=1)
-        boxes = cut[is_left] if is_left.any() else boxes[is_shown]
-        (left, bottom), (right, top) = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
-        return float(left), float(bottom), float(right), float(top)
+        return _around(cut[is_left] if is_left.any() else boxes[is_shown])
+
+
+def _around(boxes: Floats) -> Box:
+    (left, bottom), (right, top) = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
+    return float(left), float(bottom), float(right), float(top)

@@ -154,6 +154,16 @@ class Curves:
                 points[rows[node] - steps_back] = evaluate(curve, 1 - steps_back / counts[node])
         return _as_xy(points), rows
 
+    def directions(self) -> tuple[list[complex], list[complex]]:
+        """The way in which the line or curve to each node sets out, and in which it arrives."""
+        leaving = np.diff(self.nodes, prepend=self.nodes[:1])
+        arriving = leaving.copy()
+        for ends, evaluate in self._kinds():
+            every, step = np.arange(len(ends)), np.full(len(ends), 1e-4)
+            leaving[ends] = evaluate(every, step) - self.nodes[ends - 1]
+            arriving[ends] = self.nodes[ends] - evaluate(every, 1 - step)
+        return leaving.tolist(), arriving.tolist()
+
     def _kinds(self) -> list[tuple[Indices, Callable[[Indices, Floats], Points]]]:
         return [(self.cubic_ends, self._on_cubics), (self.arc_ends, self._on_arcs)]
 

@@ -77,6 +77,7 @@ class Veil(NamedTuple):
 
     shapes: range
     opacity: float
+    stencil: int  # of those shapes, the ones that have this `stencil_of`
 
 
 @dataclass(frozen=True)

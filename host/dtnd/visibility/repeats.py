@@ -11,7 +11,7 @@ import numpy as np
 
 from dtnd.drawing.curves import Flags, Floats, Indices
 from dtnd.native.loader import kernel
-from dtnd.visibility.lines import Lines, merged
+from dtnd.visibility.lines import Lines
 from dtnd.visibility.search import (
     LEAF,
     SLICE_STEPS,
@@ -40,12 +40,15 @@ def once(
         (tolerance, _TANGENT_PEN_WIDTHS * pen_width),
         (_EXACT_SHARE * tolerance, pen_width),
     ):
-        spans = merged(_repeated(lines, inks, reach, on_slice)) if len(lines) else lines.whole
+        spans = _repeated(lines, inks, reach, on_slice) if len(lines) else lines.whole
+        if len(spans):  # close the gaps outside bends
+            gaps = lines.rest(spans)
+            spans = lines.rest(gaps[(lines.lengths(gaps) > 2 * reach) | lines.is_whole(gaps)])
         is_long = (lines.lengths(spans) > pen_width) | lines.is_whole(spans)
         if not is_long.any():
             break
         is_long = (lines.lengths(spans) > shortest) | lines.is_whole(spans)
-        lines = lines.without(spans[is_long], 3 * tolerance)
+        lines = lines.without(spans[is_long], tolerance)
     return lines
 
 
@@ -136,9 +139,9 @@ def _compare(
     length, start, end = math.sqrt(dx * dx + dy * dy), 0.0, 1.0
     dx, dy = (dx / length, dy / length) if length else (1.0, 0.0)
     along_a, along_b = ax * dx + ay * dy, bx * dx + by * dy
-    if along_a != along_b:  # the reach beyond each end closes the gaps outside a bend
-        one, other = -reach - along_a, length + reach - along_a
-        one, other = one / (along_b - along_a), other / (along_b - along_a)
+    lowest, highest = min(along_a, along_b), max(along_a, along_b)
+    if lowest < highest and (lowest < -reach or highest > length + reach):
+        one, other = -along_a / (along_b - along_a), (length - along_a) / (along_b - along_a)
         start, end = max(0.0, min(one, other)), min(1.0, max(one, other))
     elif not -reach <= along_a <= length + reach:
         return

@@ -44,13 +44,9 @@ class Scene:
             lambda p: p.opacity >= SOLID and (not p.picture or p.picture.is_opaque)
         )
         self.floors = np.where(is_solid, 0, NEVER)
-        for shapes, opacity in painting.veils:
+        for shapes, opacity, stencil in painting.veils:
             ranks = slice(2 * shapes.start, 2 * shapes.stop)
-            # A mask that is defined in the middle of a group is no part of that group.
-            is_own = (
-                painting.stencil_of[shapes.start : shapes.stop] == painting.stencil_of[shapes[-1]]
-            )
-            is_own = np.repeat(is_own, 2)
+            is_own = np.repeat(painting.stencil_of[shapes.start : shapes.stop] == stencil, 2)
             self.alpha[ranks][is_own] *= opacity
             if opacity < SOLID:
                 self.floors[ranks][is_own] = np.maximum(self.floors[ranks][is_own], ranks.start)

@@ -13,7 +13,7 @@ from dtnd.visibility.hiding import ANY_PEN, NO_AREA, Covers, Hider, Levels
 from dtnd.visibility.lines import Lines
 from dtnd.visibility.model import Region, Visible
 from dtnd.visibility.repeats import once
-from dtnd.visibility.scene import NEVER, Scene
+from dtnd.visibility.scene import Scene
 
 BROAD_PEN_WIDTHS = 3  # a stroke this wide hides what passes under it
 
@@ -46,7 +46,7 @@ def visible(
     is_line = scene.is_ink & scene.is_stroke & ~(stroke_widths & (widths > 1.5 * scene.pen_width))
     is_area = scene.is_painted & ~is_line
     is_area &= np.maximum.accumulate(scene.is_ink) | scene.varies  # an eraser needs ink under it
-    is_broad = is_line & (widths > BROAD_PEN_WIDTHS * scene.pen_width) & (scene.floors != NEVER)
+    is_broad = is_line & (widths > BROAD_PEN_WIDTHS * scene.pen_width) & (scene.floors == 0)
     is_broad &= bool(np.ptp(scene.pens[is_line]) if is_line.any() else 0) | (
         is_area.any() and not shaded
     )

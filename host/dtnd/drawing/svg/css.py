@@ -6,19 +6,26 @@ from functools import lru_cache
 from typing import Any
 
 from dtnd.drawing.svg.document import Document, Element
+from dtnd.drawing.svg.style import INHERITED, MARKERS
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_SVG_SHEET_CHARACTERS
 
 Declarations = tuple[dict[str, str], dict[str, str]]  # normal and !important
 
 # The properties that change what a pen draws.
-_PROPERTIES = frozenset(
+_PROPERTIES = INHERITED | frozenset(
     re.findall(
         r"\S+",
-        """display visibility opacity color fill fill-opacity stroke stroke-opacity stroke-width
-        stroke-dasharray marker marker-start marker-mid marker-end clip-path mask font-size
-        transform transform-origin transform-box d x y width height cx cy r rx ry""",
+        """display opacity overflow clip-path mask mask-type filter mix-blend-mode vector-effect
+        stop-color stop-opacity background background-color font-size baseline-shift
+        alignment-baseline transform transform-origin transform-box d x y width height cx cy r rx
+        ry""",
     )
+)
+_FONT = re.compile(
+    r"((?:(?:[a-z-]++|[1-9]00)\s++)*?)([\d.]++[a-z%]++|[a-z-]*(?:small|medium|large)(?:e?r)?)"
+    r"(?:\s*+/\s*+\S++)?\s++(.+)",
+    re.DOTALL,
 )
 _EMBEDDED_DATA = re.compile(r"(?<=;base64,)[\w+/=\s]+")
 _NEEDS_PARSER = re.compile(r"""[\\!{]|/\*|["'(][^"'();]*+;""")
@@ -81,8 +88,16 @@ def _inline(style: str) -> Declarations:
 def _by_importance(found: Iterable[tuple[str, str, bool]]) -> Declarations:
     declarations: Declarations = ({}, {})
     for name, value, is_important in found:
-        if (name := name.strip().lower()) in _PROPERTIES and value.strip():
-            declarations[is_important][name] = value.strip()
+        own, name, value = declarations[is_important], name.strip(), value.strip()
+        if name.startswith("--") or ((name := name.lower()) in _PROPERTIES and value):
+            own[name] = value
+        elif name == "marker":
+            own.update(dict.fromkeys(MARKERS, value))
+        elif name == "font" and (parts := _FONT.fullmatch(value[:1000])):
+            weight = re.search(r"bold|\d00", parts[1])
+            own["font-weight"] = weight[0] if weight else "normal"
+            own["font-style"] = "italic" if re.search("italic|oblique", parts[1]) else "normal"
+            own["font-size"], own["font-family"] = parts[2], parts[3]
     return declarations
 
 

@@ -5,6 +5,7 @@ import io
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 from xml.parsers import expat
 
 from dtnd.errors import DtndError
@@ -13,6 +14,8 @@ from dtnd.files import limits
 GZIP_MAGIC = b"\x1f\x8b"
 
 _SVG_NAMESPACE = "http://www.w3.org/2000/svg "
+_TEXTS = ("text", "tspan", "textPath", "a")
+_MAX_TEXT = 200_000  # more than is ever set
 # Digits become "0" and all else a space, so that counting " 0" counts numbers.
 _COMMANDS = b"MLHVCSQTAZmlhvcsqtaz"
 _DIGIT_RUNS = bytes(48 if chr(code) in "0123456789." else 32 for code in range(256))
@@ -28,7 +31,10 @@ class Element:
     parent: "Element | None"
     children: list["Element"] = field(default_factory=list)
     has_text: bool = False
-    text = ""  # this and the next three are what cssselect2 asks of an element
+    text: str = ""  # within live text: what comes before the first child, and after the element
+    tail: str = ""
+
+    # These three are what cssselect2 asks of an element.
     attrib = property(lambda self: self.attributes)
 
     def __iter__(self) -> Iterator["Element"]:
@@ -53,9 +59,12 @@ class Document:
     by_id: dict[str, Element] = field(default_factory=dict)
     style_sheets: list[str] = field(default_factory=list)
     links_style_sheet: bool = False
+    has_variables: bool = False
 
-    def target(self, use: Element) -> Element | None:
-        return self.by_id.get(use.link[1:]) if use.link.startswith("#") else None
+    def linked(self, address: str) -> Element | None:
+        """Only an element of this file is ever found."""
+        name = address[1:] if address.startswith("#") else None
+        return (name and (self.by_id.get(name) or self.by_id.get(unquote(name)))) or None
 
 
 def parse_document(data: bytes) -> Document:
@@ -90,7 +99,7 @@ class _Builder:
         self._data = data.lstrip()  # pasted files often start with an empty line
         self._lines_skipped = data.count(b"\n", 0, len(data) - len(self._data))
         self._ampersands = data.count(b"&")
-        self._document = Document()
+        self._document = Document(has_variables=b"var(" in data or b"\0" in data[:4])
         self._open: list[Element] = []
         self._parser = parser = expat.ParserCreate(namespace_separator=" ")
         parser.buffer_text = parser.specified_attributes = True
@@ -127,12 +136,17 @@ class _Builder:
         document.elements.append(element)
         self._open.append(element)
         if len(self._open) > limits.MAX_SVG_DEPTH:
-            raise _too_deep(element)
+            raise too_deep(element)
         if len(document.elements) > limits.MAX_SVG_ELEMENTS:
             raise limits.too_much(f"{limits.MAX_SVG_ELEMENTS:,} elements")
 
     def _text(self, text: str) -> None:
-        if self._open[-1].tag == "style":
+        inner = self._open[-1]
+        if inner.tag in _TEXTS and len(inner.text) < _MAX_TEXT and not inner.children:
+            inner.text += text
+        elif inner.tag in _TEXTS and inner.children and len(inner.children[-1].tail) < _MAX_TEXT:
+            inner.children[-1].tail += text
+        if inner.tag == "style":
             self._document.style_sheets.append(text)
         elif not text.isspace():
             for element in reversed(self._open):
@@ -156,7 +170,7 @@ class _Builder:
         self._document.links_style_sheet |= target == "xml-stylesheet"
 
 
-def _too_deep(element: Element) -> DtndError:
+def too_deep(element: Element) -> DtndError:
     return element.error(
         f"elements are nested deeper than the limit of {limits.MAX_SVG_DEPTH}. Ungroup them."
     )
@@ -177,11 +191,11 @@ def _expanded_size(
         commands = len(text) - len(text.translate(None, _COMMANDS))
         numbers = commands + max(text.translate(_DIGIT_RUNS).count(b" 0"), text.count(b"."))
     parts = element.children
-    if element.tag == "use" and (target := document.target(element)):
+    if element.tag == "use" and (target := document.linked(element.link)):
         parts = [target]
     if parts:
         if level >= limits.MAX_SVG_DEPTH:
-            raise _too_deep(element)
+            raise too_deep(element)
         known[element] = None
     for part in parts:
         size = known[part] if part in known else _expanded_size(document, part, known, level + 1)
@@ -199,7 +213,7 @@ def _expanded_size(
             if count > limit:
                 raise limits.too_much(f"{limit:,} {things}, counting every clone (`use`)")
     if depth >= limits.MAX_SVG_DEPTH:
-        raise _too_deep(element)
+        raise too_deep(element)
     size = elements, numbers, characters, depth
     if parts or "id" in attributes:
         known[element] = size

@@ -1,192 +1,307 @@
-"""The walk through a document that finds what is visible, where, and in which colour."""
+"""The walk through a document that paints its shapes on a canvas, as a browser would."""
 
-import re
-from array import array
-from collections import Counter
-from functools import lru_cache
-from typing import NamedTuple
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, NamedTuple
 
-from dtnd.drawing.svg import values
-from dtnd.drawing.svg.document import Document, Element
+from dtnd.drawing.painting import BLACK, NO_CLIP, WHITE, Box, Matrix, Paint, Style
+from dtnd.drawing.pictures import IDENTITY, SOLID, multiply
+from dtnd.drawing.svg import clips, markers, paints, values
+from dtnd.drawing.svg.document import Document, Element, too_deep
+from dtnd.drawing.svg.notes import Notes
 from dtnd.drawing.svg.shapes import SHAPES, Tracer
-from dtnd.drawing.svg.values import MM_PER_PX, Matrix, Viewport
+from dtnd.drawing.svg.style import Inherited, Look, link, look_of, with_variables
+from dtnd.drawing.svg.values import MM_PER_PX, Viewport
+from dtnd.files import limits
 
 _INKSCAPE = "http://www.inkscape.org/namespaces/inkscape "
-_TEXTS = frozenset(("text", "flowRoot", "foreignObject"))
-_RENDERED = SHAPES | _TEXTS | {"svg", "g", "a", "switch", "use", "image"}
-_PATTERNS = ("pattern", "hatch")
-_MARKERS = ("marker", "marker-start", "marker-mid", "marker-end")
-_INHERITED = frozenset(
-    ("fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width", "stroke-dasharray")
-) | {"color", "visibility", *_MARKERS}
-WHITE = "#ffffff"
-_MAX_WORD = 100  # what every descendant inherits must be short
-_PAINT_LINK = re.compile(r"""url\(\s*["']?#([^"')\s]+)""")
-_ORIGIN_WORDS = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
-
-# What a pen cannot do, and the cure.
-_NOTES = {
-    "text": "{} live text object(s) are not drawn. In Inkscape choose Path > Object to Path, or "
-    "Extensions > Text > Hershey Text.",
-    "image": "{} bitmap or linked image(s) are not drawn. In Inkscape choose Path > Trace Bitmap.",
-    "link": "{} clone(s) (`use`) of something missing or in another file are not drawn. Paste "
-    "the original into this file.",
-    "clip": "{} clip path(s) or mask(s) are ignored, so what they hide is drawn too. To crop, use "
-    "Path > Intersection in Inkscape.",
-    "marker": "Markers such as arrowheads on {} shape(s) are not drawn. In Inkscape choose "
-    "Path > Stroke to Path.",
-    "dash": "{} dashed line(s) are drawn solid. In Inkscape choose Extensions > Modify Path > "
-    "Convert to Dashes.",
-    "pattern": "{} pattern fill(s) are not drawn, only the shape's edge. Replace them by paths, "
-    "as Inkscape's path effect Hatches makes.",
-    "fill": "{} filled shape(s) are drawn as outlines. To shade them, hatch them with paths.",
-    "unpainted": "{} shape(s) with no visible stroke or fill are left out. Give them a stroke to "
-    "draw them.",
-    "hidden": "{} hidden object(s) or layer(s) are left out.",
-    "pixels": "The file gives no physical size, so 96 pixels make an inch. --fit resizes it.",
-}
+_FLOWED = ("flowRoot", "foreignObject")
+_RENDERED = SHAPES | {"svg", "g", "a", "switch", "use", "image", "text"}
+_EFFECTS = frozenset(("clip-path", "mask", "opacity", "filter", "mix-blend-mode"))
+_MAX_NAME = 100
+_STENCIL = Style(fill=Paint(BLACK))
 
 
-_Style = tuple[tuple[str, str], ...]  # inherited properties
+class Context(NamedTuple):
+    """What an element takes from those around it."""
 
-
-class Paint(NamedTuple):
-    """How a shape looks to a pen."""
-
-    colour: str
-    is_stroked: bool
-    is_fill: bool  # only a fill shows, so its edge runs back to the start
-    note_kinds: tuple[str, ...]
-
-
-class Shape(NamedTuple):
-    """A visible shape. `group` is its Inkscape layer, or else its outermost group."""
-
-    first_node: int
-    line: int
-    paint: Paint
-    group: Element | None
-
-
-class _Context(NamedTuple):
-    matrix: Matrix
+    matrix: Matrix  # to millimetres, with y up
     viewport: Viewport
-    style: _Style
-    group: Element | None
+    style: Inherited
+    variables: Mapping[str, str]
+    group: int = 0
+    clip: int = NO_CLIP
+    role: str = ""  # or "clip" or "measure", where paint does not count, or "tile"
 
-
-def is_layer(element: Element | None) -> bool:
-    return element is not None and element.attributes.get(_INKSCAPE + "groupmode") == "layer"
-
-
-def label(element: Element | None) -> str:
-    return (element.get(_INKSCAPE + "label") or element.get("id"))[:_MAX_WORD] if element else ""
+    def transformed(self, matrix: Matrix) -> "Context":
+        return self._replace(matrix=multiply(self.matrix, matrix))
 
 
 class Scene:
-    """A document's visible shapes, each with a matrix to millimetres with y up."""
+    """Paints the whole document when it is made."""
 
     def __init__(self, document: Document) -> None:
-        self.tracer = Tracer()
-        self.shapes: list[Shape] = []
-        self.matrices = array("d")
-        self.page_mm: tuple[float, float] | None = None
-        self._document = document
-        self._note_counts: Counter[str] = Counter()
-        self._pattern_ids = {
-            _keyword(name) for name, one in document.by_id.items() if one.tag in _PATTERNS
-        }
+        self.document, self.canvas, self.notes = document, Tracer(), Notes()
+        self.page_mm: Box | None = None
+        self.known: dict[object, Any] = {}  # what has been worked out for an element
+        self.elements_left = 2 * limits.MAX_SVG_ELEMENTS
+        self.letters = self.tile_elements = self.bitmap_pixels = 0  # so far
+        self._characters_left = 2 * limits.MAX_FILE_BYTES
+        self._open: set[Element] = set()
+        self._depth = 0
+        # A background that CSS gives the page is paper too.
+        root, self.paper = document.elements[0], WHITE
+        with suppress(ValueError):
+            colour, alpha = values.colour(root.get("background-color") or root.get("background"))
+            self.paper = colour if alpha >= SOLID else WHITE
         to_mm = (MM_PER_PX, 0, 0, -MM_PER_PX, 0, 0)
-        self._visit(document.elements[0], _Context(to_mm, Viewport(300, 150), (), None))
+        self.visit(root, Context(to_mm, Viewport(300, 150), Inherited(), {}))
 
-    def notes(self, drawn: list[Shape]) -> list[str]:
-        counts = self._note_counts + Counter(
-            kind for shape in drawn for kind in shape.paint.note_kinds
-        )
-        if not drawn:
-            del counts["pixels"]  # no size would help
-        return [text.format(counts[kind]) for kind, text in _NOTES.items() if counts[kind]]
-
-    def _visit(self, element: Element, outer: _Context, use: Element | None = None) -> None:
-        tag, attributes = element.tag, element.attributes
+    def visit(self, element: Element, outer: Context, use: Element | None = None) -> None:
+        tag = element.tag
+        self.elements_left -= 1
+        if self.elements_left < 0 or len(self.canvas.xy) > 2 * limits.MAX_POINTS:
+            raise limits.too_much("points or elements, counting every marker, mask and clone")
         if tag not in _RENDERED and not (use and tag == "symbol"):
+            self.notes.counts["flowed"] += tag in _FLOWED and element.has_text
             return
+        attributes, context = self.enter(element, outer)
         if not _is_selected(attributes):
             return
-        if _keyword(attributes.get("display", "")) == "none" or (
-            "opacity" in attributes and values.is_zero(attributes["opacity"])
-        ):
-            self._note_counts["hidden"] += 1
+        if "display" in attributes and keyword(attributes["display"]) == "none":
+            self.notes.counts["hidden"] += 1
             return
-        for name in ("clip-path", "mask"):
-            if name in attributes and _keyword(attributes[name]) != "none":
-                self._note_counts["clip"] += 1
+        self._depth += 1
+        if self._depth > limits.MAX_SVG_DEPTH:
+            raise too_deep(element)
         try:
-            context = _enter(element, outer)
-            if tag in SHAPES:
-                self._add_shape(element, context)
-                return
-            if tag in ("svg", "symbol"):
-                context = self._enter_viewport(element, context, use)
-            elif tag == "use":
-                context = context._replace(matrix=_at_corner(attributes, context))
-        except (ValueError, OverflowError) as error:
-            raise element.error(
-                f"this <{tag}> cannot be read: {error}. Correct or delete it."
-            ) from error
-        if tag in _TEXTS or tag == "image":
-            if _is_visible(context.style) and (tag == "image" or element.has_text):
-                self._note_counts["image" if tag == "image" else "text"] += 1
-        elif tag == "use":
-            if target := self._document.target(element):
-                self._visit(target, context, element)
+            if "transform" in attributes and tag != "symbol":
+                context = self._transformed(element, attributes, context, use)
+            if tag == "use":
+                context = context.transformed((1, 0, 0, 1, *corner(attributes, context)))
+            if _EFFECTS.isdisjoint(attributes) or context.role == "measure":
+                self._draw(element, attributes, context, use)
             else:
-                self._note_counts["link"] += 1
-        elif context.viewport.width and context.viewport.height:
-            if tag == "g" and (context.group is None or is_layer(element)):
-                context = context._replace(group=element)
-            children = element.children
-            if tag == "switch":
-                children = [
-                    c for c in children if c.tag in _RENDERED and _is_selected(c.attributes)
-                ]
-                del children[1:]
-            for child in children:
-                self._visit(child, context)
+                self._draw_with_effects(element, attributes, context, use)
+        except (ValueError, OverflowError, ZeroDivisionError) as error:
+            self.notes.mistake(element, f"{error}, so it is passed over")
+        self._depth -= 1
 
-    def _enter_viewport(self, element: Element, context: _Context, use: Element | None) -> _Context:
-        attributes, outer = element.attributes, context.viewport
-        box = values.view_box(attributes.get("viewBox", attributes.get("viewbox")))
-        sizes = attributes | use.attributes if use else attributes
+    def visit_children(self, element: Element, context: Context) -> None:
+        for child in element.children:
+            self.visit(child, context)
+
+    def enter(self, element: Element, outer: Context) -> tuple[dict[str, str], Context]:
+        """An element's attributes, and the context with its inherited properties."""
+        attributes, variables, viewport = element.attributes, outer.variables, outer.viewport
+        if self.document.has_variables:
+            attributes, variables = with_variables(attributes, variables)
+        style = outer.style.of_child(attributes)
+        if "font-size" in attributes:
+            viewport = viewport.with_font_size(attributes["font-size"])
+        elif style is outer.style and variables is outer.variables:
+            return attributes, outer
+        if style.problem and style is not outer.style:
+            self.notes.mistake(element, style.problem)
+        return attributes, Context(outer.matrix, viewport, style, variables, *outer[4:])
+
+    def definition(self, element: Element, user: Context) -> tuple[dict[str, str], Context]:
+        """As `enter`, for a marker, a clip or a paint: it inherits from where it is written."""
+        key = element, user.viewport[:2]
+        if key not in self.known:
+            outer = Context(IDENTITY, Viewport(*user.viewport[:2]), Inherited(), {})
+            if element.parent:
+                outer = self.definition(element.parent, user)[1]
+            self.known[key] = self.enter(element, outer)
+        attributes, own = self.known[key]
+        return attributes, user._replace(
+            viewport=own.viewport, style=own.style, variables=own.variables
+        )
+
+    def linked(self, address: str, *tags: str) -> Element | None:
+        """What a link names, unless it is of another kind or would then contain itself."""
+        element = self.document.linked(address)
+        return element if element and element.tag in tags and element not in self._open else None
+
+    @contextmanager
+    def inside(self, element: Element) -> Iterator[None]:
+        self._open.add(element)
+        self._depth += 3  # it takes more of Python's stack than a group does
+        try:
+            if self._depth > limits.MAX_SVG_DEPTH:
+                raise too_deep(element)
+            yield
+        finally:
+            self._depth -= 3
+            self._open.discard(element)
+
+    def measure(self, draw: Callable[[Context], object], context: Context) -> Box | None:
+        """The box around what `draw` traces, in the context's units."""
+        kept = self.canvas, self.notes
+        self.canvas, self.notes = Tracer(), Notes()
+        try:
+            draw(context._replace(matrix=IDENTITY, clip=NO_CLIP, role="measure"))
+            return self.canvas.box()
+        finally:
+            self.canvas, self.notes = kept
+
+    def paint(
+        self,
+        trace: Callable[[], object],
+        box: Callable[[], Box | None],
+        context: Context,
+        line: int,
+    ) -> None:
+        """Paint what `trace` adds to the canvas. It is called once for each coat."""
+        look, canvas = look_of(context.style, context.viewport), self.canvas
+        style, role = look.style, context.role
+        if role in ("clip", "measure"):
+            styles = [_STENCIL._replace(even_odd=context.style.word("clip-rule") == "evenodd")]
+        elif look.fill_link or look.stroke_link or (look.stroke_first and style.stroke):
+            paints.paint_in_turn(self, look, trace, cache(box), context, line)
+            return
+        else:
+            styles = [style] if style.fill or style.stroke else []
+            self.notes.counts["unpainted"] += not (styles or look.markers)
+        for style in styles:
+            trace()
+            if role == "tile":
+                style = style._replace(in_wireframe=False)
+            canvas.paint(style, context.matrix, context.clip, context.group, line)
+
+    def _transformed(
+        self, element: Element, attributes: dict[str, str], context: Context, use: Element | None
+    ) -> Context:
+        try:
+            matrix = values.transform(attributes["transform"])
+            if "transform-origin" in attributes or "transform-box" in attributes:
+                box: Box | None = (0, 0, *context.viewport[:2])
+                if keyword(attributes.get("transform-box", "view-box")) != "view-box":
+                    box = self.measure(lambda c: self._draw(element, attributes, c, use), context)
+                origin = attributes.get("transform-origin", "")
+                matrix = values.about_origin(matrix, origin, box or (0, 0, 0, 0))
+        except ValueError as error:
+            self.notes.mistake(element, f"{error}, so it is ignored")
+            return context
+        return context.transformed(matrix)
+
+    def _draw_with_effects(
+        self, element: Element, attributes: dict[str, str], context: Context, use: Element | None
+    ) -> None:
+        opacity = 1.0 if context.role == "clip" else values.share(attributes.get("opacity", ""), 1)
+        if not opacity:
+            self.notes.counts["hidden"] += 1
+            return
+        if keyword(attributes.get("mix-blend-mode", "")) in ("multiply", "darken"):
+            opacity = min(opacity, SOLID - 0.01)  # what is under it still shows
+        self.notes.counts["filter"] += bool(link(attributes.get("filter", "")))
+
+        @cache
+        def box() -> Box | None:
+            return self.measure(lambda inner: self._draw(element, attributes, inner, use), context)
+
+        clip = clips.clip_of(self, attributes, context, box)
+        first = self.canvas.shape_count
+        self._draw(element, attributes, context._replace(clip=clip), use)
+        if opacity < 1:
+            self.canvas.veil(first, opacity)
+
+    def _draw(
+        self, element: Element, attributes: dict[str, str], context: Context, use: Element | None
+    ) -> None:
+        tag, (a, b, c, d, _, _) = element.tag, context.matrix
+        if a * d == b * c:  # scale(0) is a way to hide things
+            self.notes.counts["hidden"] += 1
+        elif tag in SHAPES:
+            self._shape(element, attributes, context)
+        elif tag == "text":
+            from dtnd.drawing.svg.text import paint_text
+
+            paint_text(self, element, attributes, context)
+        elif tag == "image":
+            paints.paint_image(self, element, attributes, context)
+        elif tag == "use":
+            if target := self.document.linked(element.link):
+                self.visit(target, context, element)
+            else:
+                self.notes.counts["link"] += 1
+        elif tag == "switch":
+            shown = (
+                c for c in element.children if c.tag in _RENDERED and _is_selected(c.attributes)
+            )
+            if child := next(shown, None):
+                self.visit(child, context)
+        elif tag in ("svg", "symbol"):
+            self._viewport(element, attributes | use.attributes if use else attributes, context)
+        else:
+            is_layer = attributes.get(_INKSCAPE + "groupmode") == "layer"
+            if tag == "g" and not context.role and (is_layer or not context.group):
+                if element not in self.known:
+                    name = element.get(_INKSCAPE + "label") or element.get("id")
+                    self.known[element] = self.canvas.group(name[:_MAX_NAME], is_layer)
+                context = context._replace(group=self.known[element])
+            self.visit_children(element, context)
+
+    def _shape(self, element: Element, attributes: dict[str, str], context: Context) -> None:
+        look = look_of(context.style, context.viewport)
+        if not look.is_visible and context.role != "measure":
+            self.notes.counts["hidden"] += 1
+            return
+        close = not look.style.stroke and not look.stroke_link and "fill" in context.style
+
+        def trace() -> None:
+            self._characters_left -= len(attributes.get("d") or attributes.get("points") or "")
+            if self._characters_left < 0:
+                raise limits.too_much("path data, counting every marker, mask and clone")
+            if problem := self.canvas.trace(element.tag, attributes, context.viewport, close):
+                self.notes.mistake(element, problem)
+
+        def box() -> Box | None:
+            return self.measure(lambda inner: self._shape(element, attributes, inner), context)
+
+        if look.style.stroke and _has_own_units(attributes, look):
+            context = _in_own_units(element, attributes, context, look)
+        self.paint(trace, box, context, element.line)
+        if look.markers and context.role in ("", "tile"):
+            markers.paint_markers(self, element, attributes, context, look)
+
+    def _viewport(self, element: Element, sizes: dict[str, str], context: Context) -> None:
+        """`sizes` are the element's attributes, under those of the `use` that shows it."""
+        outer, box = context.viewport, self.view_box(element)
         width_text, height_text = sizes.get("width", "auto"), sizes.get("height", "auto")
         if element.parent is None:
-            matrix = context.matrix
             width, height = self._page_size(width_text, height_text, box, outer)
         else:
-            matrix = _at_corner(attributes, context)
+            context = context.transformed((1, 0, 0, 1, *corner(element.attributes, context)))
             width = outer.length(width_text.replace("auto", "100%"), "x")
             height = outer.length(height_text.replace("auto", "100%"), "y")
         if min(width, height) < 0:
-            raise ValueError("its width or height is negative")
-        if box and width and height:
-            aspect = attributes.get("preserveAspectRatio", "")
-            matrix = values.multiply(matrix, values.fit_view_box(box, width, height, aspect))
-            width, height = box[2:]
-        return context._replace(matrix=matrix, viewport=Viewport(width, height, outer.font_size))
+            raise ValueError("the width or height is negative")
+        if width and height:
+            clips.paint_in_viewport(self, element, context, width, height, box)
+
+    def view_box(self, element: Element) -> list[float] | None:
+        try:
+            return values.view_box(element.get("viewBox") or element.get("viewbox"))
+        except ValueError as error:
+            self.notes.mistake(element, f"{error}, so it is ignored")
+            return None
 
     def _page_size(
         self, width_text: str, height_text: str, box: list[float] | None, window: Viewport
     ) -> tuple[float, float]:
         """The page in pixels. A side that depends on a browser's window comes from the viewBox."""
-        texts = [_keyword(width_text), _keyword(height_text)]
+        texts = [keyword(width_text), keyword(height_text)]
         width, height = (
-            None
-            if not text or text.endswith(("auto", "%", "vw", "vh"))
-            else window.length(text, "")
+            window.length(text, "")
+            if text[-1:].isalnum() and not text.endswith(("auto", "vw", "vh"))
+            else None
             for text in texts
         )
         if not any(text.endswith(("mm", "cm", "in", "pt", "pc", "q")) for text in texts):
-            self._note_counts["pixels"] = 1
+            self.notes.counts["pixels"] = 1
         if box:
             if width is None:
                 width = box[2] if height is None else height * box[2] / box[3]
@@ -194,108 +309,45 @@ class Scene:
                 height = width * box[3] / box[2]
         if width is None or height is None:
             return width or window.width, height or window.height
-        self.page_mm = width * MM_PER_PX, height * MM_PER_PX
+        if not math.isfinite(width + height):
+            raise ValueError("the page is too large")
+        self.page_mm = 0, -height * MM_PER_PX, width * MM_PER_PX, 0
         return width, height
 
-    def _add_shape(self, element: Element, context: _Context) -> None:
-        paint = _paint(context.style)
-        if paint is None:
-            self._note_counts["unpainted" if _is_visible(context.style) else "hidden"] += 1
-            return
-        a, b, c, d, _, _ = context.matrix
-        if a == b == c == d == 0:  # scale(0) is a way to hide things
-            self._note_counts["hidden"] += 1
-            return
-        first_node = len(self.tracer)
-        self.tracer.trace(element.tag, element.attributes, context.viewport, paint.is_fill)
-        if len(self.tracer) > first_node:
-            self.shapes.append(Shape(first_node, element.line, paint, context.group))
-            self.matrices.extend(context.matrix)
-            link = self._pattern_ids and _PAINT_LINK.match(dict(context.style).get("fill", ""))
-            if link and link[1] in self._pattern_ids:
-                self._note_counts["pattern"] += 1
 
-
-def _keyword(text: str) -> str:
+def keyword(text: str) -> str:
     return text.strip().lower()
+
+
+def corner(attributes: dict[str, str], context: Context) -> tuple[float, float]:
+    x, y = (context.viewport.length(attributes.get(axis) or "0", axis) for axis in "xy")
+    return x, y
 
 
 def _is_selected(attributes: dict[str, str]) -> bool:
     """Conditional processing, as an English-speaking viewer without extensions does it."""
     if "systemLanguage" in attributes:
         languages = attributes["systemLanguage"].split(",")
-        if not any(_keyword(language).partition("-")[0] == "en" for language in languages):
+        if not any(keyword(language).partition("-")[0] == "en" for language in languages):
             return False
     return "requiredExtensions" not in attributes
 
 
-def _is_visible(style: _Style) -> bool:
-    return dict(style).get("visibility") not in ("hidden", "collapse")
+def _has_own_units(attributes: dict[str, str], look: Look) -> bool:
+    return "vector-effect" in attributes or ("pathLength" in attributes and bool(look.style.dashes))
 
 
-def _at_corner(attributes: dict[str, str], context: _Context) -> Matrix:
-    x, y = (context.viewport.length(attributes.get(axis) or "0", axis) for axis in "xy")
-    return values.shifted(context.matrix, x, y)
-
-
-def _enter(element: Element, outer: _Context) -> _Context:
-    """Apply an element's own transform and inherited properties."""
-    attributes = element.attributes
-    matrix, viewport, style, group = outer
-    if not _INHERITED.isdisjoint(attributes):
-        changed = dict(style)
-        for name, text in attributes.items():
-            if name in _INHERITED and (value := _keyword(text)) not in ("inherit", "unset", ""):
-                changed[name] = value[:_MAX_WORD]
-        style = tuple(changed.items())
-    if attributes.get("font-size", "").rstrip("pxtemrcin% ")[-1:].isdigit():  # not "medium"
-        viewport = viewport._replace(font_size=viewport.length(attributes["font-size"], "font"))
-    if "transform" in attributes:
-        own = values.transform(attributes["transform"])
-        if "transform-origin" in attributes or "transform-box" in attributes:
-            own = _about_origin(own, attributes, viewport)
-        matrix = values.multiply(matrix, own)
-    return _Context(matrix, viewport, style, group)
-
-
-def _about_origin(matrix: Matrix, attributes: dict[str, str], viewport: Viewport) -> Matrix:
-    if matrix[:4] == values.IDENTITY[:4]:
-        return matrix
-    if _keyword(attributes.get("transform-box", "view-box")) != "view-box":
-        raise ValueError("its transform depends on `transform-box`, which is not supported")
-    words = [*(_keyword(attributes.get("transform-origin", "")) or "0 0").split(), "center"][:2]
-    if words[0] in ("top", "bottom") or words[1] in ("left", "right"):
-        words.reverse()
-    x, y = (
-        viewport.length(_ORIGIN_WORDS.get(word, word), axis)
-        for word, axis in zip(words, "xy", strict=True)
-    )
-    return values.shifted(values.multiply((1, 0, 0, 1, x, y), matrix), -x, -y)
-
-
-@lru_cache(maxsize=1024)
-def _paint(inherited: _Style) -> Paint | None:
-    style = dict(inherited)
-
-    def colour(part: str, default: str) -> str | None:
-        paint = style.get(part, default)
-        if values.is_zero(style.get(f"{part}-opacity", "1")):
-            return None
-        return values.colour(style.get("color", "black") if paint == "currentcolor" else paint)
-
-    stroke, fill = colour("stroke", "none"), colour("fill", "black")
-    if fill and values.is_zero(style.get("stroke-width", "1")):  # with no fill, it is a hairline
-        stroke = None
-    if stroke == fill == WHITE:  # a white edge does not make a white panel into ink
-        stroke = None
-    shown = stroke or fill
-    if not (shown and _is_visible(inherited)):
-        return None
-    note_kinds = {
-        "fill": not stroke and "fill" in style,
-        "dash": stroke
-        and style.get("stroke-dasharray", "none").strip("0,. px") not in ("none", ""),
-        "marker": any(style.get(name, "none") != "none" for name in _MARKERS),
-    }
-    kinds = tuple(kind for kind, applies in note_kinds.items() if applies)
-    return Paint(shown, bool(stroke), "fill" in kinds, kinds)
+def _in_own_units(
+    element: Element, attributes: dict[str, str], context: Context, look: Look
+) -> Context:
+    """Rescale the dashes for `pathLength`, and the width too for a stroke that does not scale."""
+    (a, b, c, d, _, _), style, scale = context.matrix, look.style, 1.0
+    changes = {}
+    if keyword(attributes.get("vector-effect", "")) == "non-scaling-stroke":
+        scale = MM_PER_PX / math.sqrt(abs(a * d - b * c))
+        changes["stroke-width"] = repr(style.width * scale)
+    if (stated := context.viewport.length(attributes.get("pathLength", "0"), "")) > 0:
+        scale = Tracer.of(element.tag, attributes, context.viewport).course()[1][-1] / stated
+    changes["stroke-dasharray"] = " ".join(f"{dash * scale:.9g}" for dash in style.dashes)
+    changes["stroke-dashoffset"] = f"{style.dash_offset * scale:.9g}"
+    return context._replace(style=context.style.of_child(changes))

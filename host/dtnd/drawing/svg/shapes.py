@@ -1,11 +1,17 @@
-"""Path data and the basic shapes, traced into a sketch in their own coordinates."""
+"""Path data and the basic shapes, traced on a canvas in their own coordinates."""
 
 import cmath
 import math
 import re
+from typing import Self
 
-from dtnd.drawing.curves import Sketch
-from dtnd.drawing.svg.values import NUMBER, Viewport, numbers
+import numpy as np
+
+from dtnd.drawing.canvas import Canvas
+from dtnd.drawing.curves import Floats, Points
+from dtnd.drawing.painting import Matrix
+from dtnd.drawing.pictures import IDENTITY
+from dtnd.drawing.svg.values import NUMBER, Viewport, leading_numbers
 
 SHAPES = frozenset(("path", "line", "polyline", "polygon", "rect", "circle", "ellipse"))
 
@@ -19,27 +25,53 @@ _ARC = re.compile(
 )
 
 
-class Tracer(Sketch):
-    """A sketch of subpaths. `starts` holds the first node of each."""
+class Tracer(Canvas):
+    @classmethod
+    def of(cls, tag: str, attributes: dict[str, str], viewport: Viewport) -> Self:
+        """One shape by itself, to be measured."""
+        (tracer := cls()).trace(tag, attributes, viewport, close=False)
+        return tracer
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.starts: list[int] = []
+    def course(self, matrix: Matrix = IDENTITY) -> tuple[Points, Floats]:
+        """Points along what was traced, and their distances from its start."""
+        if not len(self):
+            return np.zeros(1, dtype=complex), np.zeros(1)
+        curves, every = self.curves(), np.ones(len(self), dtype=bool)
+        curves.transform(np.array([matrix], dtype=float), np.zeros(len(self), dtype=np.int64))
+        low, high = curves.boxes()
+        xy, rows = curves.flatten(1e-5 * (high.max() - low.min()) or 1.0, every)
+        points = xy.view(complex)[:, 0]
+        steps = abs(np.diff(points, prepend=points[0]))
+        steps[rows[self.starts]] = 0
+        return points, np.cumsum(steps)
 
-    def trace(self, tag: str, attributes: dict[str, str], viewport: Viewport, close: bool) -> None:
-        """Add a shape, closing its open subpaths if asked. Bad geometry raises ValueError."""
+    def trace(self, tag: str, attributes: dict[str, str], viewport: Viewport, close: bool) -> str:
+        """Add a shape, closing its open subpaths if asked. Returns what is wrong with it, if any.
+
+        As in a browser, a path runs up to its first mistake, and a bad length counts as unset.
+        """
+        problem = ""
 
         def length(name: str, axis: str, default: float = 0.0) -> float:
+            nonlocal problem
             text = attributes.get(name, "")
-            return default if text in ("", "auto") else viewport.length(text, axis)
+            try:
+                return default if text in ("", "auto") else viewport.length(text, axis)
+            except ValueError as error:
+                problem = f"{error}, so it is ignored"
+                return default
 
         if tag == "path":
-            self._path(attributes.get("d", ""), close)
-        elif tag == "line":
+            return self._path(attributes.get("d", ""), close)
+        if tag == "line":
             ends = [length("x1", "x"), length("y1", "y"), length("x2", "x"), length("y2", "y")]
             self._polyline(ends, close=False)
         elif tag in ("polyline", "polygon"):
-            self._polyline(numbers(attributes.get("points", "")), close or tag == "polygon")
+            values, is_sound = leading_numbers(attributes.get("points", ""))
+            if not is_sound or len(values) % 2:
+                del values[len(values) // 2 * 2 :]
+                problem = f"only the first {len(values) // 2} point(s) can be read"
+            self._polyline(values, close or tag == "polygon")
         else:
             if tag == "circle":
                 rx = ry = length("r", "diagonal")
@@ -47,49 +79,40 @@ class Tracer(Sketch):
                 ry = length("ry", "y", default=length("rx", "x"))
                 rx = length("rx", "x", default=ry)
             if tag == "rect":
-                x, y, width = length("x", "x"), length("y", "y"), length("width", "x")
-                self._rectangle(x, y, width, length("height", "y"), rx, ry)
+                width, height = length("width", "x"), length("height", "y")
+                if min(width, height) < 0:
+                    return "the width or height is negative, so it is passed over"
+                self.rectangle(length("x", "x"), length("y", "y"), width, height, rx, ry)
             elif min(rx, ry) < 0:
-                raise ValueError("a radius is negative")
+                return "a radius is negative, so it is passed over"
             elif rx and ry:
                 x, y = length("cx", "x") + rx, length("cy", "y")
-                self._start(x, y)
+                self.move_to(x, y)
                 self.arc_to(rx, ry * 1j, math.tau, x, y)
-
-    def _start(self, x: float, y: float) -> None:
-        self.starts.append(len(self.xy) // 2)
-        self.xy.fromlist([x, y])
-
-    def _close(self) -> None:
-        first = self.starts[-1]
-        self.xy.extend(self.xy[2 * first : 2 * first + 2])
+        return problem
 
     def _close_area(self) -> None:
         """Close what a fill would close. A bare line has no area, and is not drawn twice."""
         if len(self) - self.starts[-1] > 2 or self.ends_in_curve():
-            self._close()
+            self.close()
 
     def _polyline(self, values: list[float], close: bool) -> None:
-        if len(values) % 2:
-            raise ValueError("its last point has no y")
         if values:
             self.starts.append(len(self))
             self.xy.fromlist(values)
             if close:
                 self._close_area()
 
-    def _rectangle(
-        self, x: float, y: float, width: float, height: float, rx: float, ry: float
+    def rectangle(
+        self, x: float, y: float, width: float, height: float, rx: float = 0, ry: float = 0
     ) -> None:
-        if min(width, height) < 0:
-            raise ValueError("its width or height is negative")
         if not (width and height):
             return
         right, bottom, rx, ry = x + width, y + height, min(rx, width / 2), min(ry, height / 2)
         if min(rx, ry) <= 0:
             self._polyline([x, y, right, y, right, bottom, x, bottom], close=True)
             return
-        self._start(x + rx, y)
+        self.move_to(x + rx, y)
         for side_end, radius, quarter_on in (
             (complex(right - rx, y), -ry * 1j, rx),
             (complex(right, bottom - ry), rx, ry * 1j),
@@ -101,31 +124,31 @@ class Tracer(Sketch):
             self.arc_to(radius, quarter_on, math.pi / 2, end.real, end.imag)
         self.xy[-2], self.xy[-1] = x + rx, y  # closed exactly, whatever the rounding
 
-    def _path(self, data: str, close: bool) -> None:
+    def _path(self, data: str, close: bool) -> str:
         data = data.strip()
         if data.startswith("path("):  # as CSS spells it
             data = data[5:].strip("\"') ")
         if data in ("", "none"):
-            return
+            return ""
         if data[0] not in "Mm":
-            raise ValueError(f"its data starts with {data[:20]!r} and not with a move (M)")
+            return f"the data starts with {data[:20]!r} and not with M, so it is passed over"
         xy = self.xy
         x = y = start_x = start_y = control_x = control_y = 0.0
-        is_open, previous = False, ""
+        is_open, previous, problem = False, "", ""
         for command in _COMMAND.finditer(data):
             letter, text = command.groups()
             kind = letter.upper()
-            values = _arc_numbers(text) if kind == "A" else numbers(text)
-            if kind == "Z" and not values:
+            values, is_sound = _arc_numbers(text) if kind == "A" else leading_numbers(text)
+            arity = _ARITY.get(kind, 1)
+            if not is_sound or len(values) % arity or bool(values) == (kind == "Z"):
+                problem = f"{data[command.start() :][:30]!r} cannot be read, so the path ends there"
+                del values[len(values) // arity * arity :]
+            if kind == "Z":
                 if previous != "Z":
                     if not is_open:
-                        self._start(x, y)
-                    self._close()
-                x, y, is_open, previous = start_x, start_y, False, kind
-                continue
-            arity = _ARITY.get(kind, 0)
-            if not arity or not values or len(values) % arity:
-                raise ValueError(f"{command[0].strip()[:30]!r} has too few or too many numbers")
+                        self.move_to(x, y)
+                    self.close()
+                x, y, is_open, previous, values = start_x, start_y, False, kind, []
             for i in range(0, len(values), arity):
                 dx, dy = (0.0, 0.0) if letter < "a" else (x, y)
                 if kind == "M":
@@ -136,7 +159,7 @@ class Tracer(Sketch):
                     is_open, previous, kind = False, kind, "L"
                     continue
                 if not is_open:
-                    self._start(x, y)
+                    self.move_to(x, y)
                     is_open = True
                 if kind in "LHV":
                     if kind != "V":
@@ -166,12 +189,17 @@ class Tracer(Sketch):
                         x1, y1 = (x + 2 * x1) / 3, (y + 2 * y1) / 3
                     self.cubic_to(x1, y1, x2, y2, end_x, end_y)
                 x, y, previous = end_x, end_y, kind
+            if problem:
+                break
         if is_open and close:
             self._close_area()
+        return problem
 
     def _arc(self, start: complex, end: complex, *arguments: float) -> None:
         """Find the centre as in appendix B.2.4 of SVG 2, where the ellipse is a unit circle."""
         rx, ry, _, is_large, is_positive = map(abs, arguments)
+        if not math.isfinite(sum(arguments)):
+            rx, arguments = 0, (0,) * 5
         tilt = cmath.rect(1, math.radians(arguments[2]))
         half = (start - end) / 2 / tilt
         half = complex(half.real / rx, half.imag / ry) if rx and ry else 0
@@ -193,10 +221,10 @@ class Tracer(Sketch):
         )
 
 
-def _arc_numbers(text: str) -> list[float]:
+def _arc_numbers(text: str) -> tuple[list[float], bool]:
     values: list[float] = []
     for arc in _ARC.finditer(text):
         if arc[8]:
-            raise ValueError(f"the arc {text.strip()[:30]!r} is incomplete")
+            return values, not text.strip()
         values.extend(map(float, arc.groups()[:7]))
-    return values
+    return values, True

@@ -6,13 +6,14 @@ Each raises ValueError on text that it cannot read.
 import math
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from dtnd.drawing.painting import BLACK, WHITE, Box, Matrix
+from dtnd.drawing.pictures import IDENTITY, multiply
 
 MM_PER_PX = 25.4 / 96
 NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
-
-Matrix = tuple[float, float, float, float, float, float]  # as in SVG's matrix()
-IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
 
 _PX_PER_UNIT = {"": 1, "px": 1, "in": 96, "pt": 96 / 72, "pc": 16, "rem": 16} | {
     unit: mm / MM_PER_PX for unit, mm in (("mm", 1), ("cm", 10), ("q", 0.25))
@@ -25,6 +26,15 @@ _ARGUMENT_COUNTS = {"matrix": (6,), "rotate": (1, 3), "translate": (1, 2), "scal
     name + axis: (1,) for name in ("skew", "translate", "scale") for axis in "xy"
 }
 _DEGREES = {"rad": 180 / math.pi, "grad": 0.9, "turn": 360}
+_ORIGIN_WORDS = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
+_FONT_SIZES = {"xx-small": "9", "x-small": "10", "small": "13", "medium": "16", "large": "18"} | {
+    "x-large": "24",
+    "xx-large": "32",
+    "smaller": "83%",
+    "larger": "120%",
+}
+_XYZ_TO_RGB = ((3.2406, -1.5372, -0.4986), (-0.9689, 1.8758, 0.0415), (0.0557, -0.204, 1.057))
+_PLAIN_COLOURS = {"none": (BLACK, 0.0), "black": (BLACK, 1.0), "white": (WHITE, 1.0)}
 _MAX_TRANSFORM_CHARACTERS = 10_000
 
 
@@ -52,48 +62,92 @@ class Viewport(NamedTuple):
             raise ValueError(f"{text[:30]!r} is not a length")
         return float(quantity[1]) * relative[quantity[2]]
 
+    def with_font_size(self, text: str) -> "Viewport":
+        try:
+            return self._replace(font_size=self.length(_FONT_SIZES.get(text.strip(), text), "font"))
+        except ValueError:
+            return self
 
-def numbers(text: str) -> list[float]:
+
+def leading_numbers(text: str) -> tuple[list[float], bool]:
+    """The numbers up to the first mistake, and whether there is none."""
+    tokens = _TOKENS.findall(text)
     try:
-        return list(map(float, _TOKENS.findall(text)))
+        return list(map(float, tokens)), True
     except ValueError:
-        raise ValueError(f"{text.strip()[:30]!r} is not a list of numbers") from None
+        return list(
+            map(float, takewhile(lambda token: token[-1].isdecimal() or token[1:], tokens))
+        ), False
 
 
-def is_zero(text: str) -> bool:
-    """Whether an opacity or a width is nothing, in any unit."""
-    quantity = _QUANTITY.fullmatch(text)
-    return quantity is not None and float(quantity[1]) <= 0
+def share(text: str, default: float | None = None) -> float:
+    """An opacity or an offset, from 0 to 1."""
+    if (quantity := _QUANTITY.fullmatch(text)) and quantity[2] in ("", "%"):
+        return min(1.0, max(0.0, float(quantity[1]) / (100 if quantity[2] else 1)))
+    if default is None:
+        raise ValueError(f"{text[:30]!r} is not a number")
+    return default
 
 
 @lru_cache(maxsize=1024)
-def colour(paint: str) -> str | None:
-    """A paint as #rrggbb, or None if it leaves no mark. Gradients and patterns count as black."""
-    paint = paint.strip().lower()
-    if paint in ("none", "black", "white"):
-        return {"black": "#000000", "white": "#ffffff"}.get(paint)
-    if plain := re.match(r"#[0-9a-f]{6}\b", paint):  # an ICC colour may follow
-        return plain[0]
+def colour(text: str, current: str = BLACK) -> tuple[str, float]:
+    """A colour as #rrggbb, and its opacity."""
+    text = text.strip().lower().partition(" icc-color")[0]
+    if text == "currentcolor":
+        return colour(current)
+    if text in _PLAIN_COLOURS or re.fullmatch("#[0-9a-f]{6}", text):
+        return _PLAIN_COLOURS.get(text, (text, 1.0))
     from tinycss2.color4 import parse_color
 
     try:
-        *rgb, alpha = parse_color(paint[:100].partition(" icc-color")[0]).to("srgb")
-    except (AttributeError, NotImplementedError, ValueError, OverflowError):
-        return "#000000"
-    return "#" + bytes(round(255 * min(1, max(0, part))) for part in rgb).hex() if alpha else None
+        *rgb, alpha = _in_srgb(parse_color(text[:100]))
+        return "#" + bytes(round(255 * min(1, max(0, part or 0))) for part in rgb).hex(), alpha
+    except (AttributeError, OverflowError):
+        raise ValueError(f"{text[:30]!r} is not a colour") from None
 
 
-def multiply(outer: Matrix, inner: Matrix) -> Matrix:
-    a, b, c, d, e, f = outer
-    g, h, i, j, k, m = inner
-    return (
-        a * g + c * h,
-        b * g + d * h,
-        a * i + c * j,
-        b * i + d * j,
-        a * k + c * m + e,
-        b * k + d * m + f,
+def _in_srgb(parsed: Any) -> Any:
+    """Wide-gamut RGB is near enough as it is. tinycss2 takes Lab only as far as XYZ."""
+    if parsed.space in ("hsl", "hwb"):
+        return parsed.to("srgb")
+    if parsed.space not in ("lab", "lch", "oklab", "oklch"):
+        return parsed
+    if parsed.space.startswith("ok"):
+        x, y, z, alpha = parsed.to("xyz-d65")
+    else:
+        x, y, z, alpha = parsed.to("xyz-d50")
+        x, z = x * 0.9857, z * 1.3199  # to the white of D65
+    linear = (a * x + b * y + c * z for a, b, c in _XYZ_TO_RGB)
+    return *(1.055 * v ** (1 / 2.4) - 0.055 if v > 0.0031 else 12.92 * v for v in linear), alpha
+
+
+def onto(box: Box) -> Matrix:
+    """The transform from the unit square to a box."""
+    return box[2] - box[0], 0, 0, box[3] - box[1], box[0], box[1]
+
+
+def region(attributes: dict[str, str], viewport: Viewport, relative_to: Box | None) -> Box:
+    """The box of `x`, `y`, `width` and `height`, which may be shares of another box."""
+    x, y, width, height = (
+        (Viewport(1, 1) if relative_to else viewport).length(attributes.get(name) or "0", axis)
+        for name, axis in zip(("x", "y", "width", "height"), "xyxy", strict=True)
     )
+    across, _, _, down, left, top = onto(relative_to or (0, 0, 1, 1))
+    left, top = left + x * across, top + y * down
+    return left, top, left + max(0, width) * across, top + max(0, height) * down
+
+
+def about_origin(matrix: Matrix, origin: str, box: Box) -> Matrix:
+    """A transform about a `transform-origin`, which is measured in a box."""
+    words = [*(origin.strip().lower() or "0 0").split(), "center"][:2]
+    if words[0] in ("top", "bottom") or words[1] in ("left", "right"):
+        words.reverse()
+    width, _, _, height, left, top = onto(box)
+    x, y = (
+        Viewport(width, height).length(_ORIGIN_WORDS.get(word, word), axis)
+        for word, axis in zip(words, "xy", strict=True)
+    )
+    return shifted(multiply((1, 0, 0, 1, left + x, top + y), matrix), -left - x, -top - y)
 
 
 def shifted(matrix: Matrix, x: float, y: float) -> Matrix:
@@ -140,7 +194,7 @@ def _step(name: str, first: float, *rest: float) -> Matrix:
 def view_box(text: str | None) -> list[float] | None:
     if text is None or not text.strip():
         return None
-    box = numbers(text.replace("px", " "))
+    box = leading_numbers(text.replace("px", " "))[0]
     if len(box) != 4 or not (min(box[2:]) > 0 and math.isfinite(sum(box))):
         raise ValueError(f"the viewBox {text[:40]!r} is not a corner, a width and a height")
     return box

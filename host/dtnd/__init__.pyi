@@ -8,6 +8,9 @@ from .errors import DtndError as DtndError
 from .files.disk import NamedBytes as NamedBytes
 from .logfile import read_log as read_log
 from .pathfile import read_path as read_path
+from .planning.errors import OutsideAreaError as OutsideAreaError
+from .planning.options import Item as Item
+from .planning.options import ItemOptions as ItemOptions
 from .planning.options import PlanOptions as PlanOptions
 from .planning.options import Text as Text
 from .planning.plan import Plan as Plan

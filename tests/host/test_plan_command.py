@@ -1,9 +1,11 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 from dtnd.cli.main import dtnd
 from dtnd.hardware import flash_room
@@ -51,10 +53,10 @@ def test_the_json_describes_the_file_that_is_written():
     )
 
 
-def test_layers_keep_their_order_and_the_owner_is_told_of_the_pen_change():
+def test_the_lighter_pen_comes_first_and_the_owner_is_told_of_the_pen_change():
     result = run("plan", "art.svg")
     assert "1 pause;" in result.stdout
-    assert "#ff0000, #0000ff" in result.stdout
+    assert "red (#ff0000), blue (#0000ff)" in result.stdout
     _, y, down, layer = read_path("art.path").samples()
     assert y[down & (layer == 1)] == pytest.approx(-20, abs=0.05)
     assert np.all(np.diff(layer) >= 0)
@@ -94,6 +96,80 @@ def test_text_and_examples_need_no_file():
     assert {file.stem for file in Path().glob("*.path")} == {"text", "lissajous", "rabbit"}
 
 
+def test_each_item_has_its_own_place_and_the_jobs_options_may_come_anywhere():
+    first = ("art.svg", "--fit", "50x50mm", "--at", "0,40", "--colour", "black")
+    found = facts(*first, "--and", "--text", "HI", "--at", "0,-30", "--pen-map", "black=lime")
+    assert (found["file"], found["pens"]) == ("art.path", ["#00ff00"])
+    assert [*ink("art.path").min(0), *ink("art.path").max(0)] == pytest.approx(
+        [-25, -40, 25, 50], abs=0.05
+    )
+
+
+def test_a_file_keeps_its_layout_on_the_page():
+    facts("art.svg", "--keep-page")
+    assert [*ink("art.path").min(0), *ink("art.path").max(0)] == pytest.approx(
+        [-90, 50, 10, 90], abs=0.05
+    )
+
+
+def svg(body):
+    Path("a.svg").write_text(TWO_PENS[: TWO_PENS.index(">") + 1] + body + "</svg>")
+    return "a.svg"
+
+
+def test_a_crop_is_told_with_the_way_to_undo_it():
+    file = svg('<path d="M150,10 H250" stroke="black"/>')
+    found = facts(file)
+    assert found["pen_down_mm"] == pytest.approx(50)
+    assert found["left_out"] == found["notes"]
+    assert re.fullmatch(r".* 50 mm .* 50% .* --no-crop keeps it.", found["notes"][0])
+    for undone in (facts(file, "--no-crop"), facts(file, "--render", "wireframe")):
+        assert (undone["pen_down_mm"], undone["notes"]) == (pytest.approx(100), [])
+
+
+def test_what_is_visible_is_fitted_and_its_curves_are_fine_enough():
+    file = svg(
+        '<circle cx="20" cy="20" r="0.5" stroke="black"/><path d="M90,90 H190" stroke="black"/>'
+        '<rect x="80" y="80" width="119" height="20" fill="white"/>'
+    )
+    facts(file, "--fit", "100x100mm")
+    assert np.linalg.norm(ink("a.path"), axis=1) == pytest.approx(50, abs=0.05)
+
+
+def test_the_time_of_shading_is_told_with_the_way_to_leave_it_out():
+    file = svg('<rect width="20" height="20" fill="black"/><path d="M0,30 H190" stroke="black"/>')
+    shaded, outline = facts(file), facts(file, "--render", "outline")
+    assert (outline["pen_down_mm"], outline["shading_s"]) == (pytest.approx(270), 0)
+    assert shaded["pen_down_mm"] > 190 + 20 * 20 / 0.5 * 0.9
+    assert shaded["duration_s"] - shaded["shading_s"] == pytest.approx(8, abs=4)
+    assert "--render outline" in run("plan", file).stdout
+    assert facts(file, "--pen-width", "1")["shading_s"] < 0.7 * shaded["shading_s"]
+
+
+def test_a_wide_stroke_is_one_line_unless_its_width_is_asked_for():
+    file = svg('<path d="M10,30 H50" stroke="black" stroke-width="6"/>')
+    assert facts(file)["height_mm"] == 0
+    assert facts(file, "--stroke-widths")["height_mm"] == pytest.approx(6 - 0.5, abs=0.1)
+
+
+def test_a_photos_frame_is_fitted_and_not_its_ink():
+    pixels = np.full((40, 80), 255, np.uint8)
+    pixels[:20, :40] = 0
+    Image.fromarray(pixels).save("a.png")
+    for words, right in (((), 0), (("--crop", "0,0,75,75"), 6.7)):
+        facts("a.png", "--fit", "40x40mm", *words)
+        assert ink("a.path")[:, 0].min() == pytest.approx(-20, abs=0.6)
+        assert ink("a.path")[:, 0].max() == pytest.approx(right, abs=1)
+
+
+def test_the_drawing_speed_slows_the_ink_and_not_the_travel():
+    facts("art.svg", "--draw-speed", "10")
+    x, y, down, _ = read_path("art.path").samples()
+    speeds = np.hypot(np.diff(x), np.diff(y)) * 1000
+    assert speeds[down[1:]].max() == pytest.approx(10, rel=0.05)
+    assert speeds.max() > 25
+
+
 def test_parts_are_numbered_and_add_up_to_the_whole():
     text = ("--text", "The quick brown fox\njumps over the dog", "--fit", "a4")
     whole, found = facts(*text, "--split"), facts(*text, "--part-size", "3", "-o", "x.path")
@@ -120,8 +196,12 @@ def test_a_file_too_large_for_the_board_gets_the_cure(monkeypatch):
         (["art.svg", "--fit", "big"], "200x150mm"),
         (["art.svg", "--margin", "5"], "inside --fit"),
         (["missing.svg"], "missing.svg"),
-        ([], "one thing"),
-        (["art.svg", "--text", "Hi"], "one thing"),
+        ([], "something to draw"),
+        (["art.svg", "--and", "--at", "5,5"], "Each --and"),
+        (["art.svg", "--fit", "sheet"], "sheet.size"),
+        (["art.svg", "--only", "green"], "'green' in --only"),
+        (["art.svg", "--pen-map", "red"], "Sky=blue"),
+        (["art.svg", "--time", "30"], "10min"),
         (["art.svg", "--text-height", "5"], "--text"),
     ],
 )

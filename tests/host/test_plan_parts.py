@@ -7,7 +7,7 @@ import pytest
 
 from dtnd.drawing.model import Drawing, TimedPath
 from dtnd.errors import CancelledError, DtndError
-from dtnd.planning.pens import route_with_pauses
+from dtnd.planning.pauses import route_with_pauses
 from dtnd.planning.plan import PlanOptions, plan, plan_job, plan_parts
 from dtnd.planning.split import split
 from dtnd.progress import Progress

@@ -16,7 +16,9 @@ from benchmarks.stock_firmware import stock_duration_s
 from benchmarks.table import Options, Row
 from dtnd.drawing.model import Drawing
 from dtnd.files.units import PAPERS_MM
-from dtnd.planning.plan import PlanOptions, arrange, placed_layers, plan, read
+from dtnd.planning.compose import compose
+from dtnd.planning.order.tour import order_layers
+from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings import Settings
 
 _VPYPE = DTND.with_name("vpype")
@@ -87,16 +89,14 @@ def _against_vpype(group: str, files: Sequence[Path], folder: Path, runs: int) -
 
 def _against_stock(group: str, files: Sequence[Path], target: str) -> Iterator[Row]:
     """Order's share is what the stock firmware would save by our order. Motion's is the rest."""
-    settings, options = Settings(), PlanOptions(fit=PAPERS_MM["a4"])
+    settings, options = Settings(), PlanOptions(fit=PAPERS_MM["a4"], render="wireframe")
     shares = []
     for file in files:
-        drawing = read(file, settings, options)
-        as_filed = read(file, settings, replace(options, layers="layer"))
-        assert isinstance(drawing, Drawing)
-        assert isinstance(as_filed, Drawing)
-        stock_s = stock_duration_s(placed_layers(as_filed, settings, options), settings.geometry)
-        sorted_s = stock_duration_s(arrange(drawing, settings, options), settings.geometry)
-        ours_s = plan(drawing, settings, options).duration_s
+        as_filed = compose(file, settings, replace(options, layers="layer", keep_order=True)).layers
+        in_order = order_layers(compose(file, settings, options).layers, settings)
+        stock_s = stock_duration_s(as_filed, settings.geometry)
+        sorted_s = stock_duration_s(in_order, settings.geometry)
+        ours_s = plan(file, settings, options).duration_s
         shares.append((ours_s / stock_s, sorted_s / stock_s, ours_s / sorted_s))
         key = f"drawing_s_{group}_{file.stem}"
         label = "Drawing {} on A4: {:.2f} = order {:.2f} × motion {:.2f}".format(

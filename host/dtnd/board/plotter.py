@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dtnd.board.transfer import Upload
     from dtnd.geometry import Area
     from dtnd.pathfile import PathFile
-    from dtnd.planning.plan import Plan, PlanOptions, Source
+    from dtnd.planning.plan import Item, Plan, PlanOptions, Source
     from dtnd.settings import Settings
 
 Height = Literal["up", "down"]
@@ -83,7 +83,7 @@ class Plotter:
 
     def prepare(
         self,
-        source: "Source | list[Source] | PathFile",
+        source: "Source | list[Source | Item] | PathFile",
         options: "PlanOptions | None" = None,
         progress: Progress | None = None,
     ) -> "Plan":
@@ -146,7 +146,7 @@ class Plotter:
 
     def draw(
         self,
-        source: "Source | list[Source] | PathFile",
+        source: "Source | list[Source | Item] | PathFile",
         options: "PlanOptions | None" = None,
         force: bool = False,
         progress: Progress | None = None,

@@ -37,7 +37,7 @@ force_option = click.option(
 
 
 def board_command(
-    name: str, sends_settings: bool = False
+    name: str, sends_settings: bool = False, cls: type[click.Command] = click.Command
 ) -> Callable[[Callable[..., Result]], click.Command]:
     """Make a command of a function that takes a `Plotter` and its own options."""
     # Every command takes --config, but a broken settings file must never hinder `stop`.
@@ -54,7 +54,7 @@ def board_command(
                 result = {**result.facts(), "message": describe(result)}, describe(result)
             emit(as_json, *result)
 
-        return click.command(name)(port_option(config(json_option(run))))
+        return click.command(name, cls)(port_option(config(json_option(run))))
 
     return decorate
 

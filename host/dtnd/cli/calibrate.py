@@ -16,7 +16,7 @@ from dtnd.cli.common import (
     load_settings,
     note,
 )
-from dtnd.cli.plan_options import SIZE
+from dtnd.cli.option_types import SIZE
 from dtnd.errors import DtndError
 from dtnd.files.outputs import check_distinct, check_output
 from dtnd.files.units import parse_length

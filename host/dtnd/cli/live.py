@@ -10,7 +10,7 @@ from dtnd.board.amount import Amount
 from dtnd.board.status import Status, format_duration
 from dtnd.cli.board_options import Result, board_command, describe, force_option
 from dtnd.cli.common import note
-from dtnd.cli.plan_options import planning_options
+from dtnd.cli.plan_options import PlanningCommand
 from dtnd.cli.progress_bar import shown_progress
 from dtnd.errors import DtndError
 from dtnd.planning.options import PlanOptions
@@ -18,23 +18,22 @@ from dtnd.planning.options import PlanOptions
 if TYPE_CHECKING:
     from dtnd.board.plotter import Plotter
     from dtnd.pathfile import PathFile
-    from dtnd.planning.plan import Plan, Source
+    from dtnd.planning.plan import Item, Plan, Source
 
 _no_wait_option = click.option("--no-wait", is_flag=True, help="Return as soon as it has begun.")
 
 
-@board_command("draw", sends_settings=True)
+@board_command("draw", sends_settings=True, cls=PlanningCommand)
 @click.option("--outline", is_flag=True, help="Only trace IN's bounds, with the pen up.")
 @click.option(
     "--from", "start", type=Amount.parse, metavar="AMOUNT", help="Begin part way: 40% or 25min."
 )
 @click.option("--yes", is_flag=True, help="Do not ask, even if something was left out.")
 @_no_wait_option
-@planning_options
 @force_option
 def draw_command(
     plotter: "Plotter",
-    sources: "list[Source]",
+    sources: "list[Source | Item]",
     options: PlanOptions,
     outline: bool,
     start: Amount | None,
@@ -47,13 +46,11 @@ def draw_command(
     Without IN, start the drawing that the board has. The drawing goes on if you press Ctrl-C,
     close the terminal or unplug the computer, for as long as the board has power.
     """
-    if len(sources) > 1:
-        raise DtndError("Name one thing to draw: a file, --text or --example.")
     path = None
     if sources:
         with shown_progress() as progress:
             progress.on_note = None  # the briefing has them
-            plan = plotter.prepare(sources[0], options, progress)
+            plan = plotter.prepare(sources, options, progress)
         path = plan.parts[0]
         _brief(plan, may_ask=not (yes or outline))
     elif outline or options != PlanOptions():
@@ -103,17 +100,16 @@ def stop_command(plotter: "Plotter", no_wait: bool) -> Result:
 
 
 def _brief(plan: "Plan", may_ask: bool) -> None:
-    from dtnd.report.summary import describe
+    from dtnd.cli.cures.planning import worded
+    from dtnd.report.summary import briefing
 
-    for line in [describe(plan.totals)] if "strokes" in plan.parts[0].notes else []:
+    for line in briefing(plan.parts, list(map(worded, plan.notes))):
         note(line)
-    for line in plan.notes:
-        note(line)
-    if plan.notes and may_ask and sys.stdin.isatty():
+    if plan.left_out and may_ask and sys.stdin.isatty():
         click.confirm("Draw it all the same?", abort=True, err=True)
 
 
-def _keep(path: "PathFile", source: "Source") -> None:
+def _keep(path: "PathFile", source: "Source | Item") -> None:
     from dtnd.board.drawings import keep
 
     stem = source.stem if isinstance(source, Path) else "drawing"

@@ -7,7 +7,7 @@ import click
 
 from dtnd.board.status import SWITCHES_WIRED
 from dtnd.cli.board_options import Result, board_command, owner_settings, settings_source
-from dtnd.cli.plan_options import LENGTH
+from dtnd.cli.option_types import LENGTH
 from dtnd.errors import DtndError
 
 if TYPE_CHECKING:

@@ -2,35 +2,30 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from dtnd.cli.common import (
-    FILE,
-    config_option,
-    emit,
-    json_option,
-    load_settings,
-    note,
-)
-from dtnd.cli.plan_options import SIZE, planning_options
+from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings, note
+from dtnd.cli.option_types import SIZE
+from dtnd.cli.plan_options import PlanningCommand
 from dtnd.cli.progress_bar import shown_progress
 from dtnd.errors import DtndError
 from dtnd.files.outputs import check_distinct, check_output
-from dtnd.planning.options import PlanOptions
+from dtnd.planning.options import Item, PlanOptions, Source
+from dtnd.progress import Progress
 
 if TYPE_CHECKING:
     from dtnd.pathfile import PathFile
-    from dtnd.planning.plan import Plan, Source
+    from dtnd.planning.plan import Plan
 
 _PART_BYTES = 1_000_000
 
 
-@click.command("plan")
+@click.command("plan", cls=PlanningCommand)
 @click.option("-o", "--output", type=FILE, help="The path file.  [default: IN's name with .path]")
-@planning_options
 @click.option("--split", is_flag=True, help="Cut a large drawing into X-1.path, X-2.path, ...")
 @click.option(
     "--part-size",
@@ -41,7 +36,7 @@ _PART_BYTES = 1_000_000
 @config_option
 @json_option
 def plan_command(
-    sources: "list[Source]",
+    sources: "list[Source | Item]",
     options: PlanOptions,
     output: Path | None,
     split: bool,
@@ -49,24 +44,28 @@ def plan_command(
     config: Path | None,
     as_json: bool,
 ) -> None:
-    """Turn an SVG, G-code or CSV file into a path file for the board.
+    """Turn drawings, photos and text into a path file for the board.
 
-    A drawing keeps its true size and is centred on home. A CSV file with the columns t,x,y keeps
-    its coordinates and timing.
+    IN is SVG, PDF, DXF, HPGL, THR, G-code, CSV, JPEG, PNG or WebP. A drawing keeps its true size
+    and is centred on the sheet, or on home. Several lie side by side. A CSV file with the columns
+    t,x,y keeps its coordinates and timing.
     """
+    from dtnd.cli.cures.planning import worded
     from dtnd.hardware.flash_room import estimated_room_bytes
     from dtnd.planning.plan import plan_job
+    from dtnd.report.summary import told
 
-    if len(sources) != 1:
-        raise DtndError("Name one thing to draw: a file, --text or --example.")
+    if not sources:
+        raise DtndError("Name something to draw: a file, --text or --example.")
     output = output or Path(f"{Path(getattr(sources[0], 'name', 'text')).stem}.path")
     check_output(output, "path")
     settings = load_settings(config)
     room_bytes = estimated_room_bytes(settings)
     max_bytes = part_size * 1000 if part_size else min(_PART_BYTES, room_bytes) if split else None
-    with shown_progress() as progress:
-        plan = plan_job(sources[0], settings, options, progress, max_bytes=max_bytes)
-    _report(plan, _save(plan.parts, output), as_json)
+    with shown_progress() as shown:
+        progress = Progress(shown.step, lambda text: shown.note(told(worded(text))))
+        plan = plan_job(sources, settings, options, progress, max_bytes=max_bytes)
+    _report(replace(plan, notes=tuple(map(worded, plan.notes))), _save(plan.parts, output), as_json)
     if max(len(part.data) for part in plan.parts) > room_bytes:
         note(
             f"The board has room for about {room_bytes / 1000:,.0f} kB, so this will not fit. "
@@ -77,24 +76,28 @@ def plan_command(
 @click.command("preview")
 @click.argument("source", metavar="X.path", type=FILE)
 @click.option("-o", "--output", type=FILE, help="A .png, .svg or .pdf file.  [default: X.png]")
-@click.option("--paper", type=SIZE, help="Show this sheet.  [default: that of --fit, or a4]")
+@click.option("--paper", type=SIZE, help="Show a sheet of this size.")
+@click.option("--travel", is_flag=True, help="Also show the moves with the pen up.")
+@click.option("--plain", is_flag=True, help="Only the ink: a PNG, or an SVG of the strokes.")
 @config_option
 @json_option
 def preview_command(
     source: Path,
     output: Path | None,
     paper: tuple[float, float] | None,
+    travel: bool,
+    plain: bool,
     config: Path | None,
     as_json: bool,
 ) -> None:
-    """Picture a path file: the wall, the paper, the strokes, the travel and the time it takes."""
+    """Picture a path file: the wall, the sheet, the ink as it will look, and the time it takes."""
     from dtnd.pathfile import read_path
     from dtnd.report.preview import write_preview
 
     output = output or Path(f"{source.stem}.png")
     check_distinct(source, output)
     path = read_path(source)
-    write_preview(path, output, load_settings(config), paper)
+    write_preview(path, output, load_settings(config), paper, travel=travel, plain=plain)
     emit(as_json, {"file": str(output), "duration_s": path.duration_s}, f"Wrote {output}")
 
 
@@ -113,7 +116,7 @@ def _save(parts: "Sequence[PathFile]", output: Path) -> list[Path]:
 
 def _report(plan: "Plan", files: Sequence[Path], as_json: bool) -> None:
     from dtnd.planning.totals import Totals
-    from dtnd.report.summary import describe, pen_changes
+    from dtnd.report.summary import describe, pen_changes, shading_share
 
     each = {str(file): Totals.of([part]) for file, part in zip(files, plan.parts, strict=True)}
     lines = [f"Wrote {file}: {describe(totals)}" for file, totals in each.items()]
@@ -125,4 +128,5 @@ def _report(plan: "Plan", files: Sequence[Path], as_json: bool) -> None:
     lines += pen_changes(plan.totals)
     if len(plan.totals.pens) > 1:
         lines[-1] += " Add --one-pen to draw it all with one."
-    emit(as_json, facts, "\n".join(lines))
+    lines += (f"{line} --render outline leaves it out." for line in shading_share(plan.totals))
+    emit(as_json, {**facts, "notes": plan.notes, "left_out": plan.left_out}, "\n".join(lines))

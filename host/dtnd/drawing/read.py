@@ -11,7 +11,7 @@ from dtnd.drawing.curves import Flatness
 from dtnd.drawing.detect import READABLE, format_of
 from dtnd.drawing.errors import PenConventionError
 from dtnd.drawing.model import Drawing, TimedPath
-from dtnd.drawing.photo import read_photo
+from dtnd.drawing.photo import Photo, read_photo
 from dtnd.errors import DtndError
 from dtnd.files.disk import NamedBytes, read_bytes
 from dtnd.files.limits import MAX_FILE_BYTES
@@ -26,7 +26,7 @@ def read_drawing(
     pen: str | None = None,
     layers: str = "auto",
     page: int = 1,
-) -> Drawing | TimedPath:
+) -> Drawing | Photo | TimedPath:
     """Read a drawing at its true size, in millimetres with y up.
 
     `scale_for(width_mm, height_mm)` says how placement will scale ink of that size, so that
@@ -56,7 +56,7 @@ def read_drawing(
 
 def _read(
     data: bytes, suffix: str, flatness: Flatness, pen: str | None, layers: str, page: int
-) -> Drawing | TimedPath:
+) -> Drawing | Photo | TimedPath:
     kind = format_of(data, suffix)
     if kind == "svg":
         from dtnd.drawing.svg.reader import read_svg
@@ -84,7 +84,7 @@ def _read(
         drawing: Drawing = canvas.drawing(flatness, page_mm, layers, notes)
         return drawing
     if kind == "photo":
-        return read_photo(data)  # type: ignore[return-value]
+        return read_photo(data)
     from dtnd.drawing.samples import read_samples
 
     if kind == "csv":

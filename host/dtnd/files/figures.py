@@ -43,13 +43,17 @@ def with_breaks(lines: Sequence[Floats]) -> Floats:
     return np.insert(np.concatenate([np.empty((0, 2)), *lines]), stops, np.nan, axis=0)
 
 
+def in_chunks(points_mm: Floats) -> list[Floats]:
+    """A line of any number of points, which rows of NaN may break, in pieces that suit Agg."""
+    points_mm = points_mm.copy()
+    points_mm[::2] += _DOT_MM
+    return [points_mm[i : i + _CHUNK_POINTS + 1] for i in range(0, len(points_mm), _CHUNK_POINTS)]
+
+
 def add_line(
     axes: Axes, points_mm: Floats, colour: ColorType, width: float, label: str = ""
 ) -> None:
-    """Draw a line of any number of points, which rows of NaN may break."""
-    points_mm = points_mm.copy()
-    points_mm[::2] += _DOT_MM
-    chunks = [points_mm[i : i + _CHUNK_POINTS + 1] for i in range(0, len(points_mm), _CHUNK_POINTS)]
+    chunks = in_chunks(points_mm)
     axes.add_collection(
         LineCollection(chunks, colors=[colour], linewidths=width, capstyle="round", label=label)
     )

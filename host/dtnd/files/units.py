@@ -19,6 +19,19 @@ PAPERS_MM = {
 }
 _UNITS_MM = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 _LENGTH = r"\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+))\s*(mm|cm|m|in|)\s*"
+_NUMBER = r"(\d{1,9}(?:[.,]\d*)?|[.,]\d+)"
+_TIME_UNITS = (r"h|hrs?|hours?", r"m|mins?|minutes?", r"s|secs?|seconds?")
+_TIME = "".join(rf"(?:{_NUMBER}(?:{unit}))?" for unit in _TIME_UNITS)
+_CLOCK = r"(\d{1,9}):([0-5]\d):([0-5]\d)"
+
+
+def parse_duration(text: str) -> float:
+    """Seconds from `90s`, `10min`, `1h30min` or `1:30:00`."""
+    packed = "".join(text.lower().split())
+    if packed and (time := re.fullmatch(_TIME, packed) or re.fullmatch(_CLOCK, packed)):
+        hours, minutes, seconds = (float(part.replace(",", ".")) for part in time.groups("0"))
+        return 3600 * hours + 60 * minutes + seconds
+    raise DtndError(f"{text!r} is not a time. Write it like 10min, 90s, 1h30min or 1:30:00.")
 
 
 def parse_length(text: str) -> float:

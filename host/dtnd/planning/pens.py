@@ -1,52 +1,147 @@
-"""From ordered layers to one route, with a pause wherever the owner must see to the pen."""
+"""Which layers are drawn, with which pen, and in which order."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Protocol
 
 import numpy as np
 
 from dtnd.drawing.model import Layer
-from dtnd.planning.options import PlanOptions
-from dtnd.planning.route import Route
-from dtnd.planning.strokes import bounds_of, concatenated, drawn_mm, stroke_count
+from dtnd.planning.colours import differences, hex_of, lab_of, nearest, pen_colour
+from dtnd.planning.errors import OptionError
+from dtnd.planning.options import FILE_ORDER, ItemOptions, PlanOptions
+from dtnd.planning.strokes import Flags, concatenated, drawn_mm
+
+_SAME_PEN = 8.0  # in the units of `differences`: black and #222 are one pen, black and #333 two
+_ANSWERS_TO = 30.0  # "blue" names the drawing's nearest colour, if it is this near
+_LISTED_NAMES = 20
 
 
-def route_with_pauses(layers: Sequence[Layer], options: PlanOptions) -> Route:
-    counts = np.array([stroke_count(layer) for layer in layers])
-    colours = np.array([layer.colour.lower() for layer in layers])
-    pause_before = np.zeros(counts.sum(), dtype=np.bool_)
-    pause_before[bounds_of(counts)[1:-1]] = (colours[1:] != colours[:-1]) | options.pause_each_layer
-    ink = concatenated(layers)
-    layer_of = np.repeat(np.arange(len(layers)), counts)
-    route = Route(ink.points_mm, ink.bounds, layer_of, pause_before)
-    return _with_refills(route, options.pause_every) if options.pause_every else route
+class Tagged(Protocol):
+    """A layer, or a region that will become one."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def colour(self) -> str: ...
 
 
-def _with_refills(route: Route, every_mm: float) -> Route:
-    """Pause before more than `every_mm` is drawn, counting from the last pause of any kind."""
-    along_mm = drawn_mm(route.points_mm, route.bounds)
-    starts_mm = along_mm[route.bounds[:-1]]
-    pause_before = route.pause_before.copy()
-    cuts_mm = []
-    filled_mm = 0.0
-    for change_mm in (*starts_mm[route.pause_before], along_mm[-1]):
-        while (dry_mm := filled_mm + every_mm) < change_mm:
-            stroke = np.searchsorted(starts_mm, dry_mm, side="right") - 1
-            # A seam in mid-stroke shows, so a stroke is cut only if that halves the pauses.
-            if starts_mm[stroke] > dry_mm - every_mm / 2:
-                pause_before[stroke], filled_mm = True, starts_mm[stroke]
-            else:
-                cuts_mm.append(filled_mm := dry_mm)
-        filled_mm = change_mm
+def chosen(layers: Sequence[Tagged], options: ItemOptions) -> Flags:
+    """Which of them `only` and `skip` leave to be drawn."""
+    kept = np.full(len(layers), not options.only)
+    for word in options.only:
+        kept |= _named(layers, word, "only")
+    for word in options.skip:
+        kept &= ~_named(layers, word, "skip")
+    if not kept.any():
+        raise OptionError("`skip` leaves nothing to draw. Skip fewer layers.")
+    return kept
 
-    after = np.searchsorted(along_mm, cuts_mm)
-    shares = (cuts_mm - along_mm[after - 1]) / (along_mm[after] - along_mm[after - 1])
-    behind_mm, ahead_mm = route.points_mm[after - 1], route.points_mm[after]
-    seams_mm = behind_mm + shares[:, None] * (ahead_mm - behind_mm)
-    following = np.searchsorted(route.bounds, after, side="right")
-    bounds = route.bounds + 2 * np.searchsorted(after, route.bounds)
-    return Route(
-        np.insert(route.points_mm, after.repeat(2), seams_mm.repeat(2, axis=0), axis=0),
-        np.insert(bounds, following, after + 2 * np.arange(len(after)) + 1),
-        np.insert(route.layer_of, following, route.layer_of[following - 1]),
-        np.insert(pause_before, following, True),
-    )
+
+def passes(layers: Sequence[Layer], options: PlanOptions, is_program: bool) -> list[Layer]:
+    """The layers in drawing order, each in its pen's colour.
+
+    A program's colours only mark its stops, so they are neither merged nor sorted.
+    """
+    pens = _pens(layers, options, merge=not is_program and options.render != "wireframe")
+    names = ["" if options.one_pen else label(layer) for layer in layers]
+    order = list(range(len(layers)))
+    if options.pen_order != FILE_ORDER and (
+        options.pen_order or not (is_program or options.keep_order)
+    ):
+        order = _light_to_dark(layers, pens, names, options.pen_order)
+
+    def key(i: int) -> object:
+        return i if options.pause_each_layer else (pens[i], names[i], layers[i].is_shading)
+
+    runs = [list(run) for _, run in groupby(order, key)]
+    return [
+        replace(
+            concatenated([layers[i] for i in run]),
+            name=layers[run[0]].name if len(run) == 1 else names[run[0]],
+            colour=pens[run[0]],
+        )
+        for run in runs
+    ]
+
+
+def _pens(layers: Sequence[Layer], options: PlanOptions, merge: bool) -> list[str]:
+    pens = [layer.colour for layer in layers]
+    if options.one_pen:
+        return [max(layers, key=lambda layer: layer.is_shading).colour] * len(layers)
+    if options.pens:
+        pens = nearest(pens, [pen_colour(word, "pens") for word in options.pens])
+    elif merge and len(set(pens)) > 1:
+        pens = _merged(layers)
+    for word, pen in options.pen_map:
+        for i in np.flatnonzero(_named(layers, word, "pen_map")):
+            pens[i] = pen_colour(pen, "pen_map")
+    return pens
+
+
+def _merged(layers: Sequence[Layer]) -> list[str]:
+    """Each colour joins the nearest one that has more ink, if they are nearly equal."""
+    ink_mm: Counter[str] = Counter()
+    for layer in layers:
+        ink_mm[layer.colour] += round(drawn_mm(layer.points_mm, layer.bounds)[-1])
+    colours = [colour for colour, _ in ink_mm.most_common()]
+    labs, leaders, pen_of = lab_of(colours), [0], {}
+    for i, colour in enumerate(colours):
+        gaps = differences(labs[leaders], labs[i])
+        if gaps.min() > _SAME_PEN:
+            leaders.append(i)
+        pen_of[colour] = colour if gaps.min() > _SAME_PEN else colours[leaders[gaps.argmin()]]
+    return [pen_of[layer.colour] for layer in layers]
+
+
+def _light_to_dark(
+    layers: Sequence[Layer], pens: Sequence[str], names: Sequence[str], first: Sequence[str]
+) -> list[int]:
+    """So that no light pen is soiled by dark ink. Pens and layers that are named come first."""
+    wishes = np.full(len(layers), len(first))
+    inked = [replace(layer, colour=pen) for layer, pen in zip(layers, pens, strict=True)]
+    for rank, word in reversed(list(enumerate(first))):
+        wishes[_named([*layers, *inked], word, "pen_order").reshape(2, -1).any(axis=0)] = rank
+    pen_wish: dict[str, int] = {}
+    seen_at: dict[str, int] = {}
+    for i, (pen, name) in enumerate(zip(pens, names, strict=True)):
+        pen_wish[pen] = min(wishes[i], pen_wish.get(pen, len(first)))
+        seen_at.setdefault(name, i)
+    lightness = lab_of(pens)[:, 0]
+
+    def rank_of(i: int) -> tuple[float, float, str, float, int, bool]:
+        within_pen = wishes[i], seen_at[names[i]], not layers[i].is_shading
+        return pen_wish[pens[i]], -lightness[i], pens[i], *within_pen
+
+    return sorted(range(len(layers)), key=rank_of)
+
+
+def label(layer: Tagged) -> str:
+    """A reader names each colour of a layer apart, as in "Sky #0000ff". This is the layer's own."""
+    return layer.name.removesuffix(layer.colour).strip()
+
+
+def _named(layers: Sequence[Tagged], word: str, option: str) -> Flags:
+    """The layers with this name or, if there are none, of this colour."""
+    wanted = word.strip().casefold()
+    found = np.array([wanted in _aliases(layer) for layer in layers])
+    if not found.any() and (colour := hex_of(word)):
+        labs = lab_of([layer.colour for layer in layers])
+        gaps = differences(labs, lab_of([colour])[0])
+        if gaps.min() <= _ANSWERS_TO:
+            found = differences(labs, labs[gaps.argmin()]) <= _SAME_PEN
+    if not found.any():
+        known = dict.fromkeys(filter(None, [*map(label, layers), *(one.colour for one in layers)]))
+        raise OptionError(
+            f"{word!r} in `{option}` is no layer or colour of the drawing. Choose from: "
+            f"{', '.join(list(known)[:_LISTED_NAMES])}{', ...' * (len(known) > _LISTED_NAMES)}."
+        )
+    return found
+
+
+def _aliases(layer: Tagged) -> set[str]:
+    """A list is typed with commas, so each part of a name with commas stands for it."""
+    name = label(layer).casefold()
+    return {name, *map(str.strip, name.split(","))} - {""}

@@ -1,8 +1,28 @@
-"""A planned drawing in figures and in words."""
+"""A planned drawing in words."""
 
+from collections.abc import Sequence
+
+from dtnd.drawing.model import LeftOut
+from dtnd.pathfile import PathFile
 from dtnd.planning.totals import Totals
 
 _LISTED_PENS = 8
+
+
+def briefing(parts: Sequence[PathFile], notes: Sequence[str] = ()) -> list[str]:
+    """What to know before it starts: the size, the time, the pens, and what was left out."""
+    lines = [f"{parts[0].notes.get('name', 'The drawing')}: {duration(parts[0].duration_s)}"]
+    if "ink_mm" in parts[0].notes:  # another program's file need not have our figures
+        totals = Totals.of(parts)
+        lines = [f"{parts[0].notes['name']}: {describe(totals)}", *pen_changes(totals)]
+        if len(totals.pens) == 1:
+            lines.insert(1, f"Pen: {totals.pen_names[0]}.")
+        lines += shading_share(totals)
+    return lines + [told(note) for note in sorted(notes, key=lambda one: isinstance(one, LeftOut))]
+
+
+def told(note: str) -> str:
+    return f"Left out: {note}" if isinstance(note, LeftOut) else note
 
 
 def describe(totals: Totals) -> str:
@@ -15,13 +35,20 @@ def describe(totals: Totals) -> str:
 
 def pen_changes(totals: Totals) -> list[str]:
     """Lines that warn of the pauses, since the plotter waits at each for as long as it takes."""
-    lines = []
+    lines, pens = [], totals.pen_names
     if totals.pauses:
         lines.append(f"It has {counted(totals.pauses, 'pause')}; the button ends a pause.")
-    if len(totals.pens) > 1:
-        more = ", ..." if len(totals.pens) > _LISTED_PENS else ""
-        lines.append(f"Pens in order: {', '.join(totals.pens[:_LISTED_PENS])}{more}.")
+    if len(pens) > 1:
+        more = f" and {len(pens) - _LISTED_PENS} more" if len(pens) > _LISTED_PENS else ""
+        lines.append(f"Pens in order: {', '.join(pens[:_LISTED_PENS])}{more}.")
     return lines
+
+
+def shading_share(totals: Totals) -> list[str]:
+    if not totals.shading_s:
+        return []
+    share = totals.shading_s / totals.duration_s
+    return [f"Shading takes {duration(totals.shading_s)}, which is {share:.0%} of the time."]
 
 
 def counted(number: int, noun: str) -> str:

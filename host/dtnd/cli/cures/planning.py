@@ -1,4 +1,4 @@
-"""The planner's refusals, with their flags."""
+"""The planner's refusals and notes, with their flags."""
 
 import re
 
@@ -8,6 +8,12 @@ from dtnd.planning.errors import OptionError, OutsideAreaError
 
 def with_flags(text: str) -> str:
     return re.sub(r"`([a-z_]+)`", lambda name: f"--{name[1].replace('_', '-')}", text)
+
+
+def worded(note: str) -> str:
+    """A note, with the flag that undoes it if there is one."""
+    undo = getattr(note, "undo", None)
+    return type(note)(f"{note} {with_flags(f'`{undo}`')} keeps it.") if undo else note
 
 
 @cure.register

@@ -18,7 +18,6 @@ STYLES = {
     "trace": "Centre lines, for scanned line art and handwriting",
 }
 MAX_PENS = 8
-MIN_TIME_S = 60.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,8 +60,8 @@ class ShadeOptions:
             raise DtndError("The darkest tone must be between 10% and 100%.")
         if not math.isfinite(self.angle or 0):
             raise DtndError("The angle of the shading must be a finite number.")
-        if self.time_s is not None and not MIN_TIME_S <= self.time_s < math.inf:
-            raise DtndError("The drawing time must be a minute or more. Write it like 30min or 2h.")
+        if self.time_s is not None and not 0 < self.time_s < math.inf:
+            raise DtndError("The drawing time must be above zero. Write it like 30min or 2h.")
         if len(self.pens) > MAX_PENS:
             raise DtndError(f"A photo can be separated into at most {MAX_PENS} pens. Name fewer.")
         for pen in self.pens:

@@ -1,0 +1,74 @@
+"""Shapes whose tone varies are shaded together like a photo, and the ink is then kept inside."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from PIL import Image, ImageDraw
+
+from dtnd.settings import Settings
+from dtnd.shading.outlines import Shapes
+from dtnd.shading.picture import Grid, Picture
+from dtnd.shading.raster import Ints, Raster
+from dtnd.shading.strokes import Strokes
+from dtnd.visibility.model import Region
+
+_MAX_FINE_CELLS = 500_000  # up to here, each cell is sampled four times
+_POINTS_A_CALL = 250_000
+
+
+def picture_of(
+    pieces: Shapes, region_of: Ints, regions: Sequence[Region], angle: float, settings: Settings
+) -> Picture:
+    """`region_of` has the number of each piece's region."""
+    grid = Grid.around(shapely.get_coordinates(pieces), angle, settings.pen.width_mm)
+    columns, rows = grid.shape
+    fine = _painted(pieces, region_of, regions, grid, 2 if columns * rows <= _MAX_FINE_CELLS else 1)
+
+    def detail_at(shape: tuple[int, int]) -> Raster:
+        return np.asarray(Image.fromarray(fine).resize(shape[::-1], Image.Resampling.BOX))
+
+    frame = np.array([(0.0, 0), (columns, 0), (columns, rows), (0, rows)])
+    return Picture(grid, grid.pace(settings), frame, detail_at(grid.shape), detail_at)
+
+
+def _painted(
+    pieces: Shapes, region_of: Ints, regions: Sequence[Region], grid: Grid, per_cell: int
+) -> Raster:
+    shape = grid.pixels(per_cell)
+    numbers = Image.new("I", shape[::-1], -1)
+    painter = ImageDraw.Draw(numbers)
+    # The larger go first, so that a piece in another's hole is not wiped out.
+    outer_areas = shapely.area(shapely.polygons(shapely.get_exterior_ring(pieces)))
+    for piece in np.argsort(-outer_areas, kind="stable").tolist():
+        for hole, ring in enumerate(shapely.get_rings(pieces[piece])):
+            corners = grid.in_cells(shapely.get_coordinates(ring)) * per_cell
+            painter.polygon(
+                corners[:, ::-1].ravel().tolist(), -1 if hole else int(region_of[piece])
+            )
+    owner, levels = np.asarray(numbers).ravel(), np.zeros(shape[0] * shape[1], np.float32)
+    order = np.argsort(owner, kind="stable")
+    bounds = np.searchsorted(owner[order], np.arange(len(regions) + 1))
+    for region, first, stop in zip(regions, bounds[:-1], bounds[1:], strict=True):
+        for start in range(first, stop, _POINTS_A_CALL):
+            pixels = order[start : min(start + _POINTS_A_CALL, stop)]
+            cells = (np.column_stack(np.divmod(pixels, shape[1])) + 0.5) / per_cell
+            levels[pixels] = region.tone_at(grid.on_wall(cells))
+    return levels.reshape(shape)
+
+
+def kept_inside(strokes: Strokes, pieces: Shapes, pen_mm: float) -> Strokes:
+    """Points just outside move in. Where a stroke goes further out, it is cut."""
+    area = shapely.buffer(shapely.multipolygons(pieces), pen_mm / 20, quad_segs=1)
+    inset, slack = (shapely.buffer(area, -share * pen_mm, quad_segs=4) for share in (0.55, 0.45))
+    if inset.is_empty:
+        return Strokes.of([])
+    shapely.prepare([inset, slack])
+    points, bounds = strokes.divided(pen_mm)
+    outside = np.flatnonzero(~shapely.contains_xy(inset, *points.T))
+    ways = shapely.get_coordinates(shapely.shortest_line(inset, shapely.points(points[outside])))
+    is_near = np.hypot(*(ways[::2] - ways[1::2]).T) < pen_mm
+    points[outside[is_near]] = ways[::2][is_near]
+    strokes = Strokes(points, bounds).divided(0.75 * pen_mm)
+    strokes = strokes.where(shapely.contains_xy(slack, *strokes.points.T))
+    return strokes.select(np.flatnonzero(strokes.totals(np.hypot(*strokes.steps.T)) > pen_mm))

@@ -1,0 +1,26 @@
+"""Keep the pen down between strokes, where the link would hardly show."""
+
+import numpy as np
+
+from dtnd.shading.ink import cover_of, inked
+from dtnd.shading.picture import Picture
+from dtnd.shading.raster import values_at
+from dtnd.shading.strokes import Strokes, near_pairs, paired
+
+_REACH = 8.0  # cells; a longer link saves little over a lift
+_SAMPLES = 12
+_MAX_FRESH = 0.7  # cells of bare paper that a link may ink
+
+
+def joined(strokes: Strokes, picture: Picture, effort: float) -> Strokes:
+    ends = strokes.points[strokes.ends]
+    one, other = near_pairs(ends, _REACH)
+    links = ends[other] - ends[one]
+    shares = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
+    along = (ends[one, None] + shares[:, None] * links[:, None]).reshape(-1, 2)
+    bare = 1 - values_at(cover_of(inked(picture.grid.shape, strokes)), along)
+    lengths = np.hypot(*links.T)
+    fresh = bare.reshape(-1, _SAMPLES).mean(axis=1) * lengths
+    hidden = fresh < _MAX_FRESH * 2 ** -max(effort, -1.0)
+    costs = (fresh + lengths / _REACH)[hidden]
+    return strokes.chained(paired(len(ends), one[hidden], other[hidden], costs))

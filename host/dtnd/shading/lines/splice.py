@@ -1,0 +1,37 @@
+"""Make one line of two that continue each other."""
+
+import numpy as np
+
+from dtnd.shading.raster import Ints
+from dtnd.shading.strokes import Strokes, bounds_of, counted, near_pairs, paired
+
+_REACH, _MAX_RISE = 3.5, 1.3  # cells
+
+
+def spliced(tracks: Strokes) -> Strokes:
+    """Where one line stops about where another starts, make them one."""
+    if not len(tracks.points):
+        return tracks
+    ends = tracks.points[tracks.ends]
+    one, other = near_pairs(ends, _REACH)
+    stop, start = np.where(one & 1, one, other), np.where(one & 1, other, one)
+    gap, rise = (ends[start] - ends[stop]).T
+    sizes = np.minimum(tracks.sizes[stop >> 1], tracks.sizes[start >> 1])
+    fits = ((one ^ other) & 1 == 1) & (np.abs(rise) < _MAX_RISE) & (gap > 1 - sizes)
+    partners = paired(
+        len(ends), stop[fits], start[fits], (np.abs(gap - 1) / 3 + np.abs(rise))[fits]
+    )
+    return _by_column(tracks.chained(partners))
+
+
+def _by_column(chains: Strokes) -> Strokes:
+    """One point in each column again: the mean where pieces overlap, and a ramp across gaps."""
+    starts, stops = chains.points[chains.ends, 0].reshape(-1, 2).T
+    sizes = (stops - starts + 1).astype(np.int64)
+    bounds = bounds_of(sizes)
+    slots: Ints = (chains.points[:, 0] + np.repeat(bounds[:-1] - starts, chains.sizes)).astype(int)
+    counts = np.bincount(slots)
+    filled = np.flatnonzero(counts)
+    means = np.bincount(slots, chains.points[:, 1])[filled] / counts[filled]
+    v = np.interp(np.arange(bounds[-1]), filled, means)
+    return Strokes(np.column_stack((np.repeat(starts, sizes) + counted(sizes), v)), bounds)

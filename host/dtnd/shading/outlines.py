@@ -1,0 +1,48 @@
+"""Between Shapely's polygons and strokes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from dtnd.shading.raster import Ints
+from dtnd.shading.strokes import Strokes, bounds_of
+
+Shapes = NDArray[Any]  # of Shapely's geometries
+
+
+class Drawn(NamedTuple):
+    """Strokes, and for each the number of the shape that it belongs to."""
+
+    strokes: Strokes
+    owners: Ints
+
+    @classmethod
+    def together(cls, parts: list["Drawn"]) -> "Drawn":
+        owners = np.concatenate([np.empty(0, np.int64), *(part.owners for part in parts)])
+        return cls(Strokes.together(part.strokes for part in parts), owners)
+
+    def owned_by(self, numbers: Ints) -> "Drawn":
+        """Renumbered: what belonged to shape i now belongs to `numbers[i]`."""
+        return Drawn(self.strokes, numbers[self.owners])
+
+
+def polygons_of(shapes: Shapes) -> tuple[Shapes, Ints]:
+    """Each connected piece, and the shape that it came from."""
+    pieces, owners = shapely.get_parts(shapes, return_index=True)
+    has_area = shapely.area(pieces) > 0
+    return pieces[has_area], owners[has_area]
+
+
+def outlines(shapes: Shapes) -> Drawn:
+    """Closed strokes round every piece and every hole."""
+    pieces, owners = polygons_of(shapes)
+    rings, piece_of = shapely.get_rings(pieces, return_index=True)
+    bounds = bounds_of(shapely.get_num_coordinates(rings))
+    return Drawn(Strokes(shapely.get_coordinates(rings), bounds), owners[piece_of])
+
+
+def mean_widths(shapes: Shapes) -> NDArray[np.float64]:
+    """That of a long strip. It is half a square's side, and a disc's radius."""
+    return np.asarray(2 * shapely.area(shapes) / shapely.length(shapes))

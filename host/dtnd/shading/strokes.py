@@ -1,0 +1,144 @@
+"""Many polylines in two arrays, in whatever units the caller works in."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtnd.drawing.model import Layer, layer_of
+from dtnd.shading.raster import Floats, Ints
+
+
+class Strokes(NamedTuple):
+    """Stroke i is `points[bounds[i]:bounds[i + 1]]`."""
+
+    points: Floats
+    bounds: Ints
+
+    @classmethod
+    def of(cls, lines: Iterable[Floats]) -> "Strokes":
+        lines = list(lines)
+        return cls(np.concatenate([np.empty((0, 2)), *lines]), bounds_of([*map(len, lines)]))
+
+    @classmethod
+    def together(cls, parts: Iterable["Strokes"]) -> "Strokes":
+        parts = [cls.of([]), *parts]
+        sizes = np.concatenate([part.sizes for part in parts])
+        return cls(np.concatenate([part.points for part in parts]), bounds_of(sizes))
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.bounds)
+
+    @property
+    def ends(self) -> Ints:
+        """The points at which strokes start and stop: those of stroke i are 2i and 2i + 1."""
+        return np.column_stack((self.bounds[:-1], self.bounds[1:] - 1)).ravel()
+
+    @property
+    def steps(self) -> Floats:
+        """The move to each point from the one before, which is nothing at a stroke's start."""
+        steps = np.diff(self.points, axis=0, prepend=self.points[:1])
+        steps[self.bounds[:-1]] = 0
+        return steps
+
+    def totals(self, values: Floats) -> Floats:
+        """A value of each point, summed over each stroke."""
+        return np.diff(np.concatenate(([0.0], np.cumsum(values)))[self.bounds])
+
+    def select(self, strokes: Ints, backwards: NDArray[np.bool_] | bool = False) -> "Strokes":
+        sizes = self.sizes[strokes]
+        starts = np.where(backwards, self.bounds[strokes + 1] - 1, self.bounds[strokes])
+        signs = np.broadcast_to(np.where(backwards, -1, 1), sizes.shape)
+        points = np.repeat(starts, sizes) + np.repeat(signs, sizes) * counted(sizes)
+        return Strokes(self.points[points], bounds_of(sizes))
+
+    def where(self, kept: NDArray[np.bool_]) -> "Strokes":
+        """The runs of these points."""
+        starts = np.diff(kept, prepend=False)
+        starts[self.bounds[:-1]] = True
+        return Strokes(self.points[kept], np.flatnonzero(np.append(starts[kept], True)))
+
+    def smoothed(self, passes: int) -> "Strokes":
+        """Each pass averages every point with its neighbours. The ends stay."""
+        points, ends = self.points.copy(), self.ends
+        for _ in range(passes):
+            points[1:-1] = (points[:-2] + 2 * points[1:-1] + points[2:]) / 4
+            points[ends] = self.points[ends]
+        return Strokes(points, self.bounds)
+
+    def divided(self, longest: float) -> "Strokes":
+        """With points added, so that no step is longer than this."""
+        steps = self.steps
+        parts = np.maximum(np.ceil(np.hypot(*steps.T) / longest), 1).astype(np.int64)
+        to_go = 1 - (counted(parts) + 1) / np.repeat(parts, parts)
+        points = np.repeat(self.points, parts, 0) - to_go[:, None] * np.repeat(steps, parts, 0)
+        return Strokes(points, bounds_of(parts)[self.bounds])
+
+    def chained(self, partners: Ints) -> "Strokes":
+        """Join each end to its partner, or to none for -1."""
+        entries, chains = walked(partners)
+        points, bounds = self.select(entries >> 1, entries & 1 == 1)
+        return Strokes(points, bounds[chains])
+
+    def as_layer(self, name: str, colour: str) -> Layer:
+        starts_stroke = np.zeros(len(self.points), bool)
+        starts_stroke[self.bounds[:-1]] = True
+        layer = layer_of(self.points, starts_stroke)
+        return replace(layer, name=name, colour=colour, is_shading=True)
+
+
+def walked(partners: Ints) -> tuple[Ints, Ints]:
+    """The end at which each stroke is entered, chain by chain, and the bounds of the chains."""
+    links, entries, starts = partners.tolist(), list[int](), list[int]()
+    seen, free = [False] * (len(links) // 2), np.flatnonzero(partners < 0)
+    # Free starts come first, so that strokes that agree keep their direction. Rings come last.
+    for end in np.concatenate((free[free & 1 == 0], free, np.arange(0, len(links), 2))).tolist():
+        if not seen[end >> 1]:
+            starts.append(len(entries))
+        while end >= 0 and not seen[end >> 1]:
+            seen[end >> 1] = True
+            entries.append(end)
+            end = links[end ^ 1]
+    return np.array(entries, np.int64), np.array([*starts, len(entries)], np.int64)
+
+
+def bounds_of(sizes: Ints | list[int]) -> Ints:
+    return np.concatenate(([0], np.cumsum(sizes, dtype=np.int64)))
+
+
+def counted(sizes: Ints) -> Ints:
+    """0 to size - 1 for each size, end to end."""
+    bounds = bounds_of(sizes)
+    return np.arange(bounds[-1]) - np.repeat(bounds[:-1], sizes)
+
+
+def near_pairs(points: Floats, reach: float) -> tuple[Ints, Ints]:
+    """Every pair of points within reach of each other, once."""
+    squares = np.floor(points / reach).astype(np.int64)
+    keys = (squares[:, 0] << 32) + squares[:, 1]
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    ones, others = [], []
+    for column in (0, 1 << 32):
+        low = np.searchsorted(keys, keys + column - 1) if column else np.arange(len(keys)) + 1
+        sizes = np.searchsorted(keys, keys + column + 1, "right") - low
+        ones.append(np.repeat(order, sizes))
+        others.append(order[np.repeat(low, sizes) + counted(sizes)])
+    one, other = np.concatenate(ones), np.concatenate(others)
+    near = np.hypot(*(points[one] - points[other]).T) <= reach
+    return one[near], other[near]
+
+
+def paired(ends: int, ones: Ints, others: Ints, costs: Floats) -> Ints:
+    """A partner for each end, or -1: the cheapest of these links first, and never a ring."""
+    partners, far_end = [-1] * ends, [end ^ 1 for end in range(ends)]
+    order = np.argsort(costs, kind="stable")
+    for one, other in zip(ones[order].tolist(), others[order].tolist(), strict=True):
+        if partners[one] < 0 and partners[other] < 0 and far_end[one] != other:
+            partners[one], partners[other] = other, one
+            first, last = far_end[one], far_end[other]
+            far_end[first], far_end[last] = last, first
+    return np.array(partners, np.int64)

@@ -1,0 +1,90 @@
+"""The styles `wave` and `spiral`: one line, which swings wider and faster where it is dark."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from dtnd.shading.ink import TONE_SIGMA, cover_of, inked
+from dtnd.shading.picture import Picture, Steps
+from dtnd.shading.raster import Floats, blurred, values_at
+from dtnd.shading.strokes import Strokes
+from dtnd.shading.wave_guides import Guide, rows, spiral
+
+_CORRECTIONS = 6
+_POINTS_A_HALF_WAVE = 4
+_DEPTHS = np.linspace(0, 1, 17)  # from a straight line to solid ink
+
+
+def shade_wave(picture: Picture, effort: float, steps: Steps) -> Strokes:
+    return _shade(rows, picture, effort, steps)
+
+
+def shade_spiral(picture: Picture, effort: float, steps: Steps) -> Strokes:
+    return _shade(spiral, picture, effort, steps)
+
+
+def _shade(
+    guide_in: Callable[[Floats, float], Guide], picture: Picture, effort: float, steps: Steps
+) -> Strokes:
+    """Draw it, see how it differs from the picture, and correct each place's depth and middle."""
+    tone = picture.tone_for(effort / 2)
+    guide = guide_in(picture.frame, _best_pitch(picture) * 2 ** (-effort / 2))
+    covers, quarter = _covers(guide.pitch), guide.normals * guide.pitch / 4
+    wanted = values_at(blurred(tone, 1.0), guide.points)
+    shift = np.zeros(len(wanted))
+    for correction in range(_CORRECTIONS + 1):
+        steps.done(correction / (_CORRECTIONS + 1))
+        depth = np.interp(wanted, covers, _DEPTHS) * guide.is_row
+        middles = guide.points + shift[:, None] * guide.normals
+        line = _waved(middles, guide.normals, depth, guide.pitch)
+        if correction < _CORRECTIONS:
+            error = blurred(cover_of(inked(tone.shape, line)) - tone, TONE_SIGMA)
+            before, after = values_at(error, middles - quarter), values_at(error, middles + quarter)
+            wanted = np.clip(wanted - (before + after) / 2, covers[0], covers[-1])
+            shift = np.clip(shift + 2 * (before - after), -guide.pitch / 4, guide.pitch / 4)
+            shift *= guide.is_row
+    return line
+
+
+def _best_pitch(picture: Picture) -> float:
+    """Close rows cannot be light, and distant ones show as stripes and lose detail."""
+    tones = picture.tone[::3, ::3]
+
+    def squared_error(pitch: float) -> float:
+        too_dark = np.maximum(1 / pitch - tones, 0)
+        seen = math.exp(-2 * (math.pi * TONE_SIGMA / pitch) ** 2)
+        stripes = 2 * (tones + too_dark) * np.sinc(np.minimum(2 * (tones + too_dark), 1)) * seen
+        return float(np.mean(too_dark**2 + stripes**2 / 2)) + 4e-7 * pitch**4
+
+    return min((4.5, 5.0, 5.5, 6.0, 7.0, 8.0), key=squared_error)
+
+
+def _waved(middles: Floats, normals: Floats, depth: Floats, pitch: float) -> Strokes:
+    """A sine at first. Near solid its flanks stand upright, and lie side by side."""
+    swing = (pitch / 2 + 0.2) * np.interp(depth, (0, 0.4, 0.8, 1), (0, 0.62, 0.85, 1))
+    half_wave = np.interp(depth, (0, 0.4, 0.8, 1), (0.6 * pitch, 0.48 * pitch, 1.25, 0.9))
+    spans = np.hypot(*np.diff(middles, axis=0, prepend=middles[:1]).T)
+    phases = np.cumsum(np.pi * spans / half_wave)
+    phase = np.arange(0.5, phases[-1] / np.pi * _POINTS_A_HALF_WAVE) * np.pi / _POINTS_A_HALF_WAVE
+    lean = np.interp(phase, phases, np.clip(2 * depth - 0.8, 0, 1)) * np.sin(2 * phase) / 2
+    across = np.interp(phase, phases, swing) * np.sin(phase)
+    points = [
+        np.interp(phase - lean, phases, middles[:, axis])
+        + across * np.interp(phase, phases, normals[:, axis])
+        for axis in range(2)
+    ]
+    return Strokes.of([np.vstack((middles[0], np.column_stack(points), middles[-1]))])
+
+
+@lru_cache(maxsize=16)
+def _covers(pitch: float) -> Floats:
+    """The share of the paper that rows of each depth ink, measured by drawing some."""
+    shape = 64, round(4 * pitch)
+    along = np.arange(-4.0, shape[0] + 5)
+    guide = np.array([(u, row * pitch) for row in range(-1, 6) for u in along[:: 1 - row % 2 * 2]])
+    normals = np.broadcast_to((0.0, 1.0), guide.shape)
+    lines = (_waved(guide, normals, np.full(len(guide), depth), pitch) for depth in _DEPTHS)
+    covers = [cover_of(inked(shape, line)).mean() for line in lines]
+    return np.maximum.accumulate(covers) + 1e-4 * _DEPTHS

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -59,8 +58,8 @@ def shade_regions(
     for layer in np.unique(layer_of[is_graded]).tolist():
         progress.step("Shading")
         own = np.flatnonzero(is_graded & (layer_of == layer))
-        picture = picture_of(pieces[own], region_of[own], regions, angle, settings)
-        graded.append((layer, pieces[own], replace(picture, tone=picture.tone * options.darkest)))
+        picture = picture_of(pieces[own], region_of[own], regions, angle, options.darkest, settings)
+        graded.append((layer, pieces[own], picture))
     even = np.flatnonzero(~is_graded & ~is_pale)
     batches = np.split(even, range(_PIECES_A_STEP, len(even), _PIECES_A_STEP)) if len(even) else []
     overlap_mm = min(settings.limits.tolerance_mm, pen_mm / 5)

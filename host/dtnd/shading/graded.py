@@ -18,7 +18,7 @@ _POINTS_A_CALL = 250_000
 
 
 def picture_of(
-    pieces: Shapes, region_of: Ints, regions: Sequence[Region], angle: float, settings: Settings
+    pieces: Shapes, region_of: Ints, regions: Sequence[Region], angle: float, darkest: float, settings: Settings
 ) -> Picture:
     """`region_of` has the number of each piece's region."""
     grid = Grid.around(shapely.get_coordinates(pieces), angle, settings.pen.width_mm)
@@ -29,7 +29,7 @@ def picture_of(
         return np.asarray(Image.fromarray(fine).resize(shape[::-1], Image.Resampling.BOX))
 
     frame = np.array([(0.0, 0), (columns, 0), (columns, rows), (0, rows)])
-    return Picture(grid, grid.pace(settings), frame, detail_at(grid.shape), detail_at)
+    return Picture(grid, grid.pace(settings), frame, detail_at(grid.shape), detail_at, darkest)
 
 
 def _painted(

@@ -99,10 +99,10 @@ def _picture(
     frame_mm = np.array([top_left, top_right, top_right + bottom_left - top_left, bottom_left])
     grid = Grid.around(frame_mm, angle, settings.pen.width_mm)
     frame = grid.in_cells(frame_mm)
-    tone = _sampled(cover, frame, grid.shape, grid.shape, fades=True) * options.darkest
+    tone = _sampled(cover, frame, grid.shape, grid.shape, fades=True)
     detail_at = partial(_sampled, detail, frame, grid.shape)
     pixels_a_cell = cover.width / math.dist(frame[0], frame[1])
-    return Picture(grid, grid.pace(settings), frame, tone, detail_at, pixels_a_cell, has_edges)
+    return Picture(grid, grid.pace(settings), frame, tone, detail_at, options.darkest, pixels_a_cell, has_edges)
 
 
 def _sampled(

@@ -74,6 +74,7 @@ class Picture:
     frame: Floats  # the corners of the picture in cells, in order round it
     tone: Raster  # of each cell, and 0 outside the frame
     detail_at: Callable[[tuple[int, int]], Raster]  # the same area, in a raster of any shape
+    darkest: float  # what is drawn for a tone of 1
     source_pixels_a_cell: float = math.inf
     has_edges: bool = True
 
@@ -96,7 +97,7 @@ class Picture:
 
     def tone_for(self, effort: float, halo: float = 0.0) -> Raster:
         """`halo` is how much lighter it is around accents, so that shading does not hide them."""
-        tone = lightened(self.tone, effort)
+        tone = lightened(self.tone, effort) * np.float32(self.darkest)
         if not halo:
             return tone
         accents = cover_of(inked(tone.shape, self.edges.worth(effort, accents_only=True)))

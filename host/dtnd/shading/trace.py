@@ -9,13 +9,15 @@ from PIL import Image
 from dtnd.shading.centre_lines import centre_lines
 from dtnd.shading.even import shade_evenly
 from dtnd.shading.outlines import Shapes, mean_widths, polygons_of
-from dtnd.shading.picture import Picture, Steps
-from dtnd.shading.raster import Raster, blurred, opened
+from dtnd.shading.picture import Picture, Steps, lightened
+from dtnd.shading.raster import Raster, Floats, blurred, opened, values_at
 from dtnd.shading.strokes import Strokes
 
 _PIXELS_A_CELL, _MAX_PIXELS = 4.0, 4_000_000
 _LIGHT_BLOCKS = 64  # along the longer side, for judging the light that falls on the paper
 _FAINTEST = 0.14  # contrast with the paper, below which it is grain or shows through from behind
+_SHORT = 20  # cells round a mark
+_WIDEST = 0.07  # of the picture, for a stroke
 _BLOT = 2.5  # times the usual stroke's width, from which ink is an area and not a stroke
 
 
@@ -23,32 +25,46 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
     detail = picture.detail(_PIXELS_A_CELL, _MAX_PIXELS)
     pixel = np.divide(picture.grid.shape, detail.shape)
     steps.done(0.1)
-    marks = _polygons(_excess_ink(detail), pixel)
-    # Specks go, and in a hurry so do the smaller marks.
-    marks = marks[shapely.area(marks) > 0.4 * 4.0 ** -min(effort, 0.0)]
+    darkness = _darkness(detail)
+    level = max(_otsu(darkness[::2, ::2]), _FAINTEST)
+    marks = _polygons(_excess_ink(darkness, level), pixel)
+    # Specks go, and so do faint marks that are short. In a hurry, so do larger ones.
+    inner = shapely.get_coordinates(shapely.point_on_surface(marks)) / pixel
+    is_clear = (values_at(darkness, inner) > 1.3 * level) | (shapely.length(marks) > _SHORT)
+    marks = marks[is_clear & (shapely.area(marks) > 0.4 * 4.0 ** -min(effort, 0.0))]
     if not len(marks):
         return Strokes.of([])
     steps.done(0.3)
-    order = np.argsort(mean_widths(marks))
+    widths = mean_widths(marks)
+    order = np.argsort(widths)
     lengths = np.cumsum(shapely.length(marks)[order])
-    usual = mean_widths(marks)[order][np.searchsorted(lengths, lengths[-1] / 3)]
-    radius = min(max(_BLOT * usual / 2, 1.5), max(picture.grid.shape) / 25)
+    usual = widths[order][np.searchsorted(lengths, lengths[-1] / 3)]
+    widest = _WIDEST * max(picture.grid.shape)
+    if usual > widest:  # silhouettes, with no strokes among them
+        usual = 1.0
+    radius = max(_BLOT * usual / 2, 1.5)
     cores = shapely.buffer(marks, -radius, quad_segs=3)
     has_blot = ~shapely.is_empty(cores)
+    # A mark that is long and keeps one width is a stroke too, though a broad one.
+    is_broad = has_blot & (shapely.length(marks) > 16 * widths) & (widths < widest)
+    has_blot[is_broad] = ~shapely.is_empty(shapely.buffer(marks[is_broad], -widths[is_broad]))
     steps.done(0.45)
-    near = shapely.buffer(cores[has_blot], 1.4 * radius, quad_segs=3)
-    blots = polygons_of(shapely.intersection(marks[has_blot], near))[0]
-    rest = polygons_of(shapely.difference(marks[has_blot], near))[0]
+    blotted, cores = marks[has_blot], cores[has_blot]
+    blots = shapely.intersection(blotted, shapely.buffer(cores, 1.4 * radius, quad_segs=3))
+    # The strokes that leave a blot start inside it, so that their lines reach it.
+    rest = polygons_of(shapely.difference(blotted, blots))[0]
+    rest = shapely.buffer(rest[shapely.length(rest) > 2 * radius + 4], usual / 2, quad_segs=2)
     steps.done(0.6)
-    strokes = np.append(marks[~has_blot], rest[shapely.length(rest) > 4])
+    strokes = np.append(marks[~has_blot], rest)
     lines = centre_lines(strokes, float(max(usual / 3, pixel.max()))).strokes
     steps.done(0.85)
-    tones = np.full(len(blots), max(picture.tone_for(effort).max(), 0.1))
+    blots = polygons_of(blots)[0]
+    tones = np.full(len(blots), max(lightened(np.ones(1), effort)[0] * picture.darkest, 0.1))
     return Strokes.together([lines, shade_evenly(blots, tones, 1.0, 0.1, 0.0).strokes])
 
 
-def _excess_ink(detail: Raster) -> Raster:
-    """Above 0 on the strokes, however unevenly the page is lit."""
+def _darkness(detail: Raster) -> Raster:
+    """Against the paper around it, however unevenly the page is lit."""
     light = 1 - blurred(detail, 0.8)
     image = Image.fromarray(light)
     blocks = np.asarray(image.reduce(max(max(light.shape) // _LIGHT_BLOCKS, 1)))
@@ -56,10 +72,16 @@ def _excess_ink(detail: Raster) -> Raster:
     # A large dark area is ink, and not a shadow.
     paper = np.maximum(paper, max(0.4 * paper.max(), 0.05))
     paper = np.asarray(Image.fromarray(paper).resize(image.size, Image.Resampling.BILINEAR))
-    darkness = np.clip(1 - light / paper, 0, 1)
-    # A thin stroke is pale in a scan, so it is judged against its surroundings too.
+    return np.clip(1 - light / paper, 0, 1)
+
+
+def _excess_ink(darkness: Raster, level: float) -> Raster:
+    """Above 0 on the marks. A thin stroke is pale in a scan, so it need only stand out."""
+    smooth = blurred(darkness, 1.2)
+    ridges = smooth - blurred(opened(smooth, 7), 2)
+    stands_out = np.minimum(ridges - _FAINTEST * 0.7, smooth - 1.05 * blurred(darkness, 4))
     sharpened = darkness + 0.7 * (darkness - blurred(darkness, 4))
-    return np.asarray(sharpened - max(_otsu(darkness[::2, ::2]), _FAINTEST), np.float32)
+    return np.asarray(np.maximum(sharpened - level, stands_out), np.float32)
 
 
 def _otsu(values: Raster) -> float:
@@ -70,7 +92,7 @@ def _otsu(values: Raster) -> float:
     return float(levels[1 + spread.argmax()])
 
 
-def _polygons(excess: Raster, pixel: np.typing.NDArray[np.float64]) -> Shapes:
+def _polygons(excess: Raster, pixel: Floats) -> Shapes:
     from contourpy import contour_generator
 
     generator = contour_generator(z=excess, fill_type="ChunkCombinedOffsetOffset")

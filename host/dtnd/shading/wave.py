@@ -36,7 +36,7 @@ def _shade(
     shift = np.zeros(len(wanted))
     for correction in range(_CORRECTIONS + 1):
         steps.done(correction / (_CORRECTIONS + 1))
-        depth = np.interp(wanted, covers, _DEPTHS) * guide.is_row
+        depth = np.interp(wanted, covers, _DEPTHS)
         middles = guide.points + shift[:, None] * guide.normals
         line = _waved(middles, guide.normals, depth, guide.pitch)
         if correction < _CORRECTIONS:
@@ -44,7 +44,7 @@ def _shade(
             before, after = values_at(error, middles - quarter), values_at(error, middles + quarter)
             wanted = np.clip(wanted - (before + after) / 2, covers[0], covers[-1])
             shift = np.clip(shift + 2 * (before - after), -guide.pitch / 4, guide.pitch / 4)
-            shift *= guide.is_row
+            shift *= guide.may_shift
     return line
 
 

@@ -1,4 +1,4 @@
-"""The paper's two figures: its Lissajous curve, and a rabbit of our own."""
+"""Built-in drawings: the paper's Lissajous curve, a rabbit of our own, and a test card."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,7 @@ _OUTLINE_MM = np.array([
     (-32, -24), (-32, -13), (-28, -6), (-36, -5), (-45, -3),  # chest and chin
 ], dtype=float) + np.array([4.66, -0.21])
 # fmt: on
+_CARD_SPACINGS_MM = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0, 1.2, 1.5, 2.0, 3.0)
 
 
 def rabbit_outline(fraction: ArrayLike) -> NDArray[np.float64]:
@@ -56,6 +57,25 @@ def lissajous() -> TimedPath:
     times_s = np.linspace(0, 100, 5001)
     points_mm = 100 * np.sin(2 * np.pi * np.outer(times_s, (3, 2)) / 100)
     return TimedPath.from_arrays(times_s, points_mm, name="lissajous")
+
+
+def pen_width() -> Drawing:
+    """Patches of lines at the spacing written under each. The last solid one gives the width."""
+    from dtnd.drawing.text import text_drawing
+
+    def lettered(text: str, x_mm: float, y_mm: float) -> list[NDArray[np.float64]]:
+        strokes = text_drawing(text, 4).layers[0].strokes()
+        return [stroke + np.array([x_mm, y_mm]) for stroke in strokes]
+
+    strokes = lettered("pen width: the last solid patch", 0, 15)
+    for number, spacing_mm in enumerate(_CARD_SPACINGS_MM):
+        left_mm, bottom_mm = number % 6 * 18.0, number // 6 * -22.0
+        lines = np.arange(round(9 / spacing_mm) + 1)
+        # One serpentine, as a fill is shaded, so that any play in the gears shows here too.
+        x_mm = left_mm + np.resize((0, 12, 12, 0), 2 * len(lines))
+        strokes.append(np.column_stack((x_mm, bottom_mm + np.repeat(lines, 2) * spacing_mm)))
+        strokes += lettered(f"{spacing_mm:.1f}", left_mm + 1, bottom_mm - 7)
+    return Drawing.from_strokes(strokes, "pen-width")
 
 
 def _arc(

@@ -18,7 +18,12 @@ _POINTS_A_CALL = 250_000
 
 
 def picture_of(
-    pieces: Shapes, region_of: Ints, regions: Sequence[Region], angle: float, darkest: float, settings: Settings
+    pieces: Shapes,
+    region_of: Ints,
+    regions: Sequence[Region],
+    angle: float,
+    darkest: float,
+    settings: Settings,
 ) -> Picture:
     """`region_of` has the number of each piece's region."""
     grid = Grid.around(shapely.get_coordinates(pieces), angle, settings.pen.width_mm)

@@ -102,7 +102,9 @@ def _picture(
     tone = _sampled(cover, frame, grid.shape, grid.shape, fades=True)
     detail_at = partial(_sampled, detail, frame, grid.shape)
     pixels_a_cell = cover.width / math.dist(frame[0], frame[1])
-    return Picture(grid, grid.pace(settings), frame, tone, detail_at, options.darkest, pixels_a_cell, has_edges)
+    return Picture(
+        grid, grid.pace(settings), frame, tone, detail_at, options.darkest, pixels_a_cell, has_edges
+    )
 
 
 def _sampled(

@@ -10,7 +10,7 @@ from dtnd.shading.centre_lines import centre_lines
 from dtnd.shading.even import shade_evenly
 from dtnd.shading.outlines import Shapes, mean_widths, polygons_of
 from dtnd.shading.picture import Picture, Steps, lightened
-from dtnd.shading.raster import Raster, Floats, blurred, opened, values_at
+from dtnd.shading.raster import Floats, Raster, blurred, opened, values_at
 from dtnd.shading.strokes import Strokes
 
 _PIXELS_A_CELL, _MAX_PIXELS = 4.0, 4_000_000

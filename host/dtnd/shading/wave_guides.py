@@ -94,7 +94,9 @@ def _place_on(border: Floats, point: Floats) -> int:
 
 def _inset(frame: Floats, distance: float) -> Floats:
     sides = (np.roll(frame, way, axis=0) - frame for way in (1, -1))
-    return frame + sum(side * np.minimum(distance / np.hypot(*side.T), 0.3)[:, None] for side in sides)
+    return frame + sum(
+        side * np.minimum(distance / np.hypot(*side.T), 0.3)[:, None] for side in sides
+    )
 
 
 def _units(vectors: Floats) -> Floats:

@@ -143,6 +143,13 @@ def test_shadings_and_images_keep_their_tones(data):
     assert tones == pytest.approx([0.75, 0.25], abs=0.03)
 
 
+@pytest.mark.parametrize("group", ["", "/Group<</S/Transparency>>"])
+def test_a_forms_opacity_counts_once(group):
+    data = pdf("/H gs /X Do", X + "/ExtGState<</H<</ca 0.5>>>>", form("9 9 50 50 re f", group))
+    (region,) = visible(read(data).painting, shaded=True).regions
+    assert region.tone_at(np.array([(30, -70)]) * POINT) == pytest.approx([0.5], abs=0.02)
+
+
 def test_a_hatch_pattern_stays_lines():
     keys = "/PatternType 1/PaintType 1/TilingType 1/BBox[0 0 20 20]/XStep 20/YStep 20/Resources<<>>"
     tile = stream("0 0 1 RG 0 10 m 20 10 l S", keys)

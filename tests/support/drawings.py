@@ -3,6 +3,7 @@
 import numpy as np
 
 from dtnd.drawing.read import read_drawing
+from dtnd.visibility.visible import visible
 
 
 def read_text(folder, name, content, **options):
@@ -41,6 +42,4 @@ def distances_mm(points, stroke):
 
 def visible_lines(drawing):
     """What `--render outline` keeps of a painted drawing."""
-    from dtnd.visibility.visible import visible
-
     return visible(drawing.painting, shaded=False)

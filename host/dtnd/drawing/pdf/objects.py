@@ -104,14 +104,18 @@ def clip_paths(handle: Handle) -> Iterator[tuple[Segment, ...]]:
         yield segments_from(count, pdfium.FPDFClipPath_GetPathSegment, clip, index)
 
 
-def paint_from(get: Any, handle: Handle) -> Paint:
+def _paint_from(get: Any, handle: Handle) -> Paint:
     *rgb, alpha = floats_from(4, get, handle, kind=ctypes.c_uint)
     return Paint(f"#{bytes(rgb).hex()}", alpha / 255)
 
 
+def opacity_of(handle: Handle) -> float:
+    return _paint_from(pdfium.FPDFPageObj_GetFillColor, handle).opacity
+
+
 def style_of(handle: Handle, is_filled: bool, is_stroked: bool, even_odd: bool = False) -> Style:
-    fill = paint_from(pdfium.FPDFPageObj_GetFillColor, handle) if is_filled else None
-    stroke = paint_from(pdfium.FPDFPageObj_GetStrokeColor, handle) if is_stroked else None
+    fill = _paint_from(pdfium.FPDFPageObj_GetFillColor, handle) if is_filled else None
+    stroke = _paint_from(pdfium.FPDFPageObj_GetStrokeColor, handle) if is_stroked else None
     style = Style(fill if fill and fill.opacity else None, even_odd=even_odd)
     if not stroke or not stroke.opacity:
         return style

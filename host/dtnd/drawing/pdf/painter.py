@@ -58,7 +58,7 @@ class Painter:
             if (name := objects.layer_name(item.handle)) is not None:
                 layers[name].append(item)
         for name, items in layers.items():
-            if self._rasteriser.glance(items):
+            if self._rasteriser.glance(items, 1000):
                 self._group_of |= dict.fromkeys(items, self.canvas.group(name))
             else:
                 self._hidden.update(items)
@@ -89,8 +89,9 @@ class Painter:
             first = self.canvas.shape_count
             for child in item.children:
                 self._paint(child, masked, group)
-            opacity = objects.paint_from(pdfium.FPDFPageObj_GetFillColor, item.handle).opacity
-            if opacity < 1:
+            # A form that is no transparency group has passed its opacity on already.
+            opacity = objects.opacity_of(item.handle)
+            if opacity < 1 and any(objects.opacity_of(c.handle) != opacity for c in item.children):
                 self.canvas.veil(first, opacity)
 
     def _path(self, item: PageObject, clip: int, group: int) -> None:

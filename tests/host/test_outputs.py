@@ -61,7 +61,7 @@ def files():
         "diary.log": ("", b"Monday: hung the plotter\n"),
         "pyproject.toml": ("", b'[project]\nname = "mine"\n'),
         "drawing.nc": ("", b"G1 X5\n"),
-        "keep.toml": ("settings", b"# mine\n[pen]\n"),
+        "keep.toml": ("settings", b"# mine\n[machine]\nbacklash_mm = 0.5\n"),
         "keep.path": ("path", Path("line.path").read_bytes()),
         "keep.log": ("log", Path("line.log").read_bytes()),
         "keep.uf2": ("firmware", uf2.encode(bytes(256))),
@@ -117,6 +117,8 @@ def test_the_library_is_guarded_too_and_through_a_link(files):
     for name in ("line.svg", "link.path"):
         with pytest.raises(DtndError, match="exists and is an SVG drawing"):
             write_bytes(Path(name), path.data)
+        with pytest.raises(DtndError, match="exists and is an SVG drawing"):
+            write_bytes(Path(name), b"any report")
     assert Path("line.svg").read_bytes() == LINE
     Path("empty").touch()
     Path("damaged.path").write_bytes(bytes(9))

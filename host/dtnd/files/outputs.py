@@ -16,7 +16,7 @@ _OUR_PICTURE = {
     # A PNG of version 0.1 has no creator, but Matplotlib at 130 dots an inch is as good a sign.
     Kind.PHOTO: rf"Software\0(?:{CREATOR}|Matplotlib.{{,60}}pHYs\0\0\x13\xfe)",
     Kind.SVG: rf"\A(?!.*sodipodi).*<dc:title>{CREATOR}<",  # unless Inkscape has edited it since
-    Kind.PDF: rf"/Creator \({CREATOR}\)",
+    Kind.PDF: rf"\A%PDF-1.4\n%\xac\xdc.*/Creator \({CREATOR}\)",  # not one that includes ours
 }
 
 
@@ -41,7 +41,11 @@ def check_output(target: Path | None, kind: Kind | str | None) -> None:
 
 def check_replacement(target: Path, new: Path) -> None:
     """The same, for a file that has been written under another name."""
-    if target.exists() and ((kind := kind_of_file(new)) in _OUTPUTS or kind in _OUR_PICTURE):
+    if not target.exists():
+        return
+    kind = kind_of_file(new)
+    # Files with no kind of ours, such as a report or a cached kernel, replace their like.
+    if kind in _OUTPUTS or kind in _OUR_PICTURE or kind_of_file(target) not in (None, kind):
         check_output(target, kind)
 
 

@@ -178,7 +178,9 @@ class Plotter:
         self._log.write_now()
 
     def set_servo(self, pulse_us: int) -> None:
+        self.drive.queue.keep_coils_off()  # an unknown phase would jerk the motors
         self.drive.set_servo(self._servo_us, pulse_us)
+        self._recount(None)
         self._servo_us = pulse_us
 
     def recover(self, error: Exception) -> None:

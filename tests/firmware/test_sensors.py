@@ -1,0 +1,182 @@
+"""Homing switches and the sensed supply. The firmware is in CPython."""
+
+import numpy as np
+import pytest
+
+from dtnd.errors import DtndError
+from dtnd.hardware.catalog import wiring
+from dtnd.settings_file import settings_from
+from dtnd_firmware import outcomes, protocol
+from support import raw_paths as raw
+from support.measure import furthest_mm, ink
+from support.wall import DRIVERS, Wall, small_machine
+
+WORDS = [*raw.line(0, -25, 700), *raw.triangle(20, 700), *raw.line(0, 25, 700)]
+EXTENT = {"left_q16": -1 << 16, "right_q16": 22 << 16, "bottom_q16": -26 << 16, "top_q16": 1 << 16}
+KINDS = ("beads", "counterweights")
+
+
+def built(switches="beads", driver="half steps", **board):
+    settings = small_machine(driver, switches, board)
+    wall = Wall(raw.path_file(WORDS, settings, **EXTENT), settings, blocks=32)
+    wall.ask("learn-switches")
+    return wall
+
+
+def most_tension(wall, request):
+    tensions = []
+    wall.on_time = lambda: (tensions.append(wall.tension()), Wall.on_time(wall))
+    wall.ask(request)
+    return max(tensions)
+
+
+@pytest.mark.parametrize("switches", KINDS)
+def test_homing_from_the_corners_of_the_area_ends_within_a_full_step(switches):
+    wall = built(switches)
+    for corner in wall.settings.safe_area.outline(1):
+        wall.ask("lose-place")
+        wall.carry_to(*corner)
+        assert most_tension(wall, "find-home") < 1.51
+        assert (wall.ask()["state"], wall.replies[-1]["left_steps"]) == (protocol.READY, "0")
+        assert np.abs(wall.true_steps).max() <= 2
+
+
+def test_after_a_power_cut_one_press_homes_and_resumes():
+    wanted = ink(built().press().run().recording())
+    wall = built()
+    wall.press().after(2, wall.power_cycle).run()
+    wall.edges, start = [], wall.true_steps
+    assert wall.press().run(idle_s=2.1).ask()["outcome"] == outcomes.FINISHED
+    drawn = wall.recording(start_steps=start)
+    assert furthest_mm(wanted, np.vstack(drawn.strokes)) < 0.7  # the first pattern is unseen
+    assert np.abs(wall.true_steps).max() <= 2
+
+
+def test_with_no_job_a_press_only_homes_and_two_or_three_move_nothing():
+    wall = built()
+    wall.ask("lose-place")
+    wall.edges = []
+    assert wall.press().press(after_s=1).run(idle_s=3).ask()["homed"] == "0"
+    assert (wall.press_thrice().run(idle_s=3).ask()["homed"], wall.edges) == ("1", [])
+    wall.ask("lose-place")
+    assert wall.press().run(idle_s=3).ask()["state"] == protocol.READY
+    assert (wall.recording().left.count.min() < -500, wall.recording().strokes) == (True, [])
+
+
+@pytest.mark.parametrize("switches", KINDS)
+@pytest.mark.parametrize("command", ["learn-switches", "find-home"])
+@pytest.mark.parametrize(
+    ("fault", "outcome"),
+    [
+        ((0, True), outcomes.LEFT_STUCK),
+        ((1, True), outcomes.RIGHT_STUCK),
+        ((0, False), outcomes.LEFT_MISSING),
+        ((1, False), outcomes.RIGHT_MISSING),
+        ("swapped", outcomes.SWAPPED),
+    ],
+)
+def test_a_faulty_switch_is_named_and_never_passes_for_home(switches, command, fault, outcome):
+    wall = built(switches)
+    wall.fault = fault
+    if command == "find-home":
+        wall.ask("lose-place")
+    assert most_tension(wall, command) < 1.5
+    status = wall.ask()
+    assert status["outcome"] == outcome
+    believed = int(status["left_steps"]), int(status["right_steps"])
+    assert status["homed"] == "0" or (believed == wall.true_steps and command != "find-home")
+    wall.fault = None
+    assert wall.ask("find-home") and wall.ask()["outcome"] == outcomes.NONE
+    assert np.abs(wall.true_steps).max() <= 2
+
+
+def test_learning_stops_short_of_taut_even_with_no_beads_on_the_cords(monkeypatch):
+    monkeypatch.setattr("support.wall.OVERTRAVEL_MM", 999)
+    wall = Wall(settings=small_machine(switches="beads"))
+    wall.is_switch_tripped = lambda side: False
+    assert most_tension(wall, "learn-switches") < 1.5
+    assert (wall.ask()["outcome"], wall.replies[-1]["switches"]) == (outcomes.LEFT_MISSING, "1")
+
+
+def test_switches_are_used_only_when_wired_learnt_and_where_the_settings_say():
+    assert Wall(settings=small_machine()).ask("find-home")["result"] == protocol.NO_SWITCHES
+    wall = Wall(settings=small_machine(switches="beads"))
+    assert wall.ask("find-home")["result"] == protocol.NOT_LEARNT
+    wall.carry_to(0, 22)  # home is not where the board was told
+    wall.ask("learn-switches")
+    assert (wall.ask()["outcome"], wall.replies[-1]["switches"]) == (outcomes.MISPLACED, "1")
+
+
+def test_a_new_home_forgets_the_switches_but_a_calibration_does_not():
+    wall = built()
+    wall.replace(small_machine(switches="beads", machine={"home_drop_mm": 163}))
+    assert wall.ask("home")["switches"] == "2"
+    wall.ask("move 50 50 100")
+    assert wall.ask("home")["switches"] == "1"
+
+
+def test_the_touch_after_a_drawing_logs_the_lost_steps_and_makes_them_good():
+    wall = built(check_after_drawing=True)
+
+    def slip():
+        wall.motors[0].steps += 16
+        wall.motors[1].steps -= 8
+
+    status = wall.press().after(2, slip).run().ask()
+    lost = int(status["lost_left"]), int(status["lost_right"])
+    assert lost == pytest.approx((-16, 8), abs=1)
+    assert (status["outcome"], wall.log().outcome) == (outcomes.FINISHED,) * 2
+    assert wall.log().events[-1].detail == outcomes.LOST_STEPS % lost
+    assert np.abs(wall.true_steps).max() <= 1
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+@pytest.mark.parametrize("after_s", [0.3, 0.9, 1.7, 2.61, 3.55, 4.3])
+def test_a_failing_supply_costs_no_step_and_no_ink(driver, after_s):
+    wanted = ink(built("none", driver).press().run().recording())
+    wall = built("none", driver, supply_sense=True)
+    wall.press().after(after_s, wall.cut_supply).after(after_s + 0.05, wall.power_cycle).run()
+    status = wall.ask()
+    assert (status["outcome"], status["state"]) == (outcomes.SUPPLY_LOST, protocol.PAUSED)
+    assert (int(status["left_steps"]), int(status["right_steps"])) == wall.true_steps
+    assert (wall.ask("resume")["result"], status["supply"]) == (protocol.NO_SUPPLY, "0")
+    wall.supply_on = True
+    assert wall.press().run().ask()["outcome"] == outcomes.FINISHED
+    drawn = ink(wall.recording())
+    assert max(furthest_mm(drawn, wanted), furthest_mm(wanted, drawn)) < 0.16
+    assert wall.true_steps == (0, 0)
+
+
+def test_a_supply_that_fails_unwatched_leaves_the_place_unknown_and_no_gap():
+    wall = built("none", supply_sense=True)
+    wall.press().after(2, lambda: (wall.cut_supply(), wall.pass_us(300_000)))
+    status = wall.run().ask()
+    assert (status["state"], status["outcome"]) == (protocol.INTERRUPTED, outcomes.POWER_CUT)
+    assert 1400 < int(status["tick"]) < 1750  # the drawing began 0.25 s in
+    assert not wall.recording().pen_down[-1]
+
+
+def test_the_safe_area_keeps_clear_of_the_switches():
+    for switches, cord_mm in (("beads", 300), ("counterweights", 700)):
+        settings = settings_from({"board": {"switches": switches, "switch_cord_mm": cord_mm}})
+        cords_mm = settings.geometry.lengths(*np.transpose(settings.safe_area.outline(50)))
+        assert 19.9 < np.abs(np.subtract(cords_mm, cord_mm)).min() < 22
+
+
+@pytest.mark.parametrize(
+    ("board", "message"),
+    [
+        ({"switches": "beads"}, "switch_cord_mm must be from 284 to 467"),
+        ({"switches": "beads", "switch_cord_mm": 260}, "switch_cord_mm must be from 284"),
+        ({"switches": "counterweights", "switch_cord_mm": 520}, "must be from 548"),
+        ({"check_after_drawing": True}, "needs board.switches"),
+        ({"supply_sense": True, "supply_pin": 11}, "supply_pin: GPIO 11 .* cannot measure"),
+        (
+            {"name": "esp32-c3", "switches": "beads", "switch_cord_mm": 300},
+            "left_switch_pin: GPIO 4 .* already in board.left_pins",
+        ),
+    ],
+)
+def test_sensors_that_cannot_work_are_refused_with_the_cure(board, message):
+    with pytest.raises(DtndError, match=message):
+        wiring(settings_from({"board": board}))

@@ -55,6 +55,7 @@ class App:
             self._board.sleep_ms(self._board.poll_ms)
             if self._must_restart:
                 self._board.restart()
+            self._watch_supply()
             self._tend()
             return
         try:
@@ -208,6 +209,13 @@ class App:
             self._begin(protocol.STOPPING, protocol.STOP, [])
         else:
             self._show_rest(failure)
+
+    def _watch_supply(self) -> None:
+        """At rest. A gondola that only the motors' current holds is no longer where it was."""
+        plotter = self.plotter
+        can_slip = plotter and plotter.drive.slips_unpowered and plotter.checkpoint.homed
+        if can_slip and not self._board.has_supply():
+            self.obey(protocol.LOSE_PLACE, [])
 
     def _halt_outcome(self) -> str:
         if self.state not in states.HALTING:

@@ -53,6 +53,7 @@ class Drive:
         self._until: Callable[[], bool] | None = None
         supply = config.get("supply")
         self._warning_ms: int = supply["warning_ms"] if supply else 0
+        self.slips_unpowered = bool(supply and not supply["holds"])
         self._supplied_ms = 0  # when the supply was last seen to be on
         # Nothing could watch the supply during a write.
         self.rides_flash_writes = output.rides_flash_writes and not supply
@@ -215,13 +216,13 @@ class Drive:
         self._push_ticks()
 
     def _tend(self) -> None:
+        self._tend_app()  # first: it can stall while the queue plays to its end
         if self._playing:
             if self._warning_ms:
                 self._check_supply()
             if self._until and self._until():
                 self.stop_now()
                 raise _StoppedError
-        self._tend_app()
 
     def _check_supply(self) -> None:
         if self._board.has_supply():
@@ -230,9 +231,8 @@ class Drive:
         queued_us, was_playing = self.queued_us, self._playing
         self.stop_now()
         unseen_ms = elapsed_ms(self._board.now_ms(), self._supplied_ms)
-        raise SupplyError(
-            queued_us, not was_playing or unseen_ms + _ROTOR_LAG_MS <= self._warning_ms
-        )
+        is_in_time = not was_playing or unseen_ms + _ROTOR_LAG_MS <= self._warning_ms
+        raise SupplyError(queued_us, is_in_time and not self.slips_unpowered)
 
     def _half_steps_q28(self) -> "tuple[int, int]":
         left, right = self._config["step_q28"]

@@ -10,6 +10,8 @@ from machine import Pin
 from dtnd_firmware import panel
 from dtnd_firmware.protocol import CONFIG_FILE
 
+_LOADING_GARBAGE_BYTES = 12_000
+
 _button: "Pin | None" = None
 _press: int = panel.NOTHING
 _starting = False
@@ -56,10 +58,12 @@ def run() -> None:
     # The link takes Ctrl-C as a request, so that a drawing can brake and stay resumable.
     # The REPL switches it on again for whatever it runs next.
     micropython.kbd_intr(-1)
+    # Collecting often keeps the code together, and the free heap in one piece for the rings.
+    gc.threshold(_LOADING_GARBAGE_BYTES)  # type: ignore[attr-defined]
     from dtnd_firmware.app import App
     from dtnd_firmware.hardware import Hardware
 
-    gc.collect()
+    gc.threshold(-1)  # type: ignore[attr-defined]
     board = Hardware()
     try:
         app = App(board)

@@ -203,6 +203,9 @@ class Board(Section, frozen=True):
     supply_warning_ms: Annotated[
         int, _range(25, 2000, "How long the capacitor then keeps the motors turning")
     ] = 50
+    holds_without_supply: Annotated[
+        bool | None, _about("The gondola stays put unpowered; true of ULN2003 kits if left out")
+    ] = None
     left_pins: Annotated[tuple[_Pin, ...] | None, _about("IN1 to IN4, or STEP and DIR")] = None
     right_pins: Annotated[tuple[_Pin, ...] | None, _about("IN1 to IN4, or STEP and DIR")] = None
     enable_pin: Annotated[_Pin | None, _about("Enable of both STEP/DIR drivers")] = None
@@ -371,7 +374,10 @@ class Settings(Section, frozen=True, dict=True):
             # Both cords at the end of the search must still pull no harder than the limit.
             sine = 1 / (2 * self.limits.max_tension)
             least_mm = geometry.span_mm / 2 / math.sqrt(1 - sine**2) + SWITCH_TOLERANCE_MM
-            most_mm = min(geometry.lengths(0.0, 0.0)) - 2 * _SWITCH_CLEARANCE_MM
+            # The safe area must reach above home, even in its corners.
+            left_mm, _, right_mm, _ = self.safe_area
+            corners = geometry.lengths(left_mm, 5)[0], geometry.lengths(right_mm, 5)[1]
+            most_mm = min(corners) - _SWITCH_CLEARANCE_MM
         else:
             least_mm = max(geometry.lengths(0.0, 0.0)) + 2 * _SWITCH_CLEARANCE_MM
             floor_mm = (self.machine.height_mm or math.inf) - GONDOLA_BELOW_PEN_MM

@@ -107,7 +107,7 @@ def test_bad_paths_move_nothing_blink_and_tell_the_host_why(micropython_uf2):
     bad = {
         outcomes.TRUNCATED: TRIANGLE[:-10],
         outcomes.CORRUPT: TRIANGLE[:-4] + b"\x01" + TRIANGLE[-3:],
-        outcomes.TOO_NEW: raw.path_file(words, version=2),
+        outcomes.TOO_NEW: raw.path_file(words, version=9),
         outcomes.OUTSIDE_AREA: raw.path_file(words, top_q16=400 << 16),
         outcomes.TOO_FAST: raw.path_file(words, speed_um_s=30_000),
     }

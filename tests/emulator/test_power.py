@@ -65,6 +65,8 @@ def test_a_cut_drawing_is_finished_by_homing_and_a_press(micropython_uf2, unbrok
         return
     assert status["state"] == protocol.INTERRUPTED
     assert 0 < (cut_us - whole.time_us[1]) / 1000 - int(status["tick"]) < 30_000
+    rig.tap().tap().tap().run(800)
+    assert (ask(rig)["state"], len(rig.recording().time_us)) == (protocol.PAUSED, 1)
     assert rig.tap().wait_for_rest(every_ms=1000)["outcome"] == outcomes.FINISHED
     before = decode([edge for edge in unbroken.edges if edge.time_us < cut_us], rig.settings)
     after = rig.recording()

@@ -86,7 +86,8 @@ def test_a_faulty_switch_is_named_and_never_passes_for_home(switches, command, f
     believed = int(status["left_steps"]), int(status["right_steps"])
     assert status["homed"] == "0" or (believed == wall.true_steps and command != "find-home")
     wall.fault = None
-    assert wall.ask("find-home") and wall.ask()["outcome"] == outcomes.NONE
+    wall.ask("find-home")
+    assert wall.ask()["outcome"] == outcomes.NONE
     assert np.abs(wall.true_steps).max() <= 2
 
 
@@ -156,6 +157,28 @@ def test_a_supply_that_fails_unwatched_leaves_the_place_unknown_and_no_gap():
     assert not wall.recording().pen_down[-1]
 
 
+@pytest.mark.parametrize("after_s", [2, 9], ids=["drawing", "at rest"])
+def test_motors_with_no_gears_do_not_keep_their_place_without_the_supply(after_s):
+    wall = built("none", "step/dir", supply_sense=True, holds_without_supply=None)
+    wall.press().after(after_s, wall.cut_supply).after(after_s + 0.1, wall.power_cycle)
+    wall.after(after_s + 0.1, lambda: setattr(wall, "supply_on", True))
+    assert wall.run().ask()["state"] == protocol.INTERRUPTED
+
+
+def test_a_move_that_ends_while_a_reply_blocks_is_not_trusted_without_the_supply():
+    wall = built("none", supply_sense=True)
+    wall.request("move 200 200 100").request("status", 0.4)
+    wall.after(0.3, lambda: setattr(wall, "write_line", block))
+
+    def block(line):
+        del wall.write_line
+        wall.cut_supply()
+        wall.pass_us(500_000)
+
+    assert wall.run().true_steps != (200, 200)
+    assert wall.ask()["homed"] == "0"
+
+
 def test_the_safe_area_keeps_clear_of_the_switches():
     for switches, cord_mm in (("beads", 300), ("counterweights", 700)):
         settings = settings_from({"board": {"switches": switches, "switch_cord_mm": cord_mm}})
@@ -166,7 +189,7 @@ def test_the_safe_area_keeps_clear_of_the_switches():
 @pytest.mark.parametrize(
     ("board", "message"),
     [
-        ({"switches": "beads"}, "switch_cord_mm must be from 284 to 467"),
+        ({"switches": "beads"}, "switch_cord_mm must be from 284 to 419"),
         ({"switches": "beads", "switch_cord_mm": 260}, "switch_cord_mm must be from 284"),
         ({"switches": "counterweights", "switch_cord_mm": 520}, "must be from 548"),
         ({"check_after_drawing": True}, "needs board.switches"),

@@ -24,8 +24,9 @@ def small_machine(driver="half steps", switches="none", board=(), **changes):
         "machine": {"span_mm": SPAN_MM, "home_drop_mm": DROP_MM},
         "motors": DRIVERS[driver],
         "limits": {"speed_mm_s": 50, "acceleration_mm_s2": 1000},
-        "board": {"switches": switches, "switch_cord_mm": SWITCH_CORDS_MM[switches], **dict(board)},
+        "board": {"switches": switches, "switch_cord_mm": SWITCH_CORDS_MM[switches]},
     }
+    tables["board"] |= {"holds_without_supply": True, **dict(board)}
     for name, table in changes.items():
         tables[name] = {**tables.get(name, {}), **table}
     return settings_from(tables)

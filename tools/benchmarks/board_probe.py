@@ -28,7 +28,7 @@ def track(self, block, count):
     stock_track(self, block, count)
 
 
-def make_room(self, before_flash_write=False):
+def make_room(self, before_flash_write=False, lead_us=700_000):
     global stage, metered, metered_ticks, work_us, resumed_us
     global collected_bytes, garbage_bytes, quiet_ticks
     if stage:
@@ -45,7 +45,7 @@ def make_room(self, before_flash_write=False):
         stage = 3
         in_use_bytes = max(collected_bytes, heap_bytes()) - CODE_BYTES
         print("probe", work_us / metered_ticks, garbage_bytes / quiet_ticks, in_use_bytes)
-    unbroken = stock_make_room(self, before_flash_write)
+    unbroken = stock_make_room(self, before_flash_write, lead_us)
     resumed_us = time.ticks_us()
     return unbroken
 

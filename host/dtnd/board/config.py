@@ -83,10 +83,12 @@ def _switches(settings: Settings, pins: Wiring) -> dict[str, Any]:
 
 
 def _supply(settings: Settings, pins: Wiring) -> dict[str, Any]:
+    holds = settings.board.holds_without_supply
     return {
         "pin": pins.supply,
         "least_mv": round(1000 * settings.board.supply_least_v),
         "warning_ms": settings.board.supply_warning_ms,
+        "holds": settings.motors.driver == "uln2003" if holds is None else holds,
     }
 
 

@@ -100,6 +100,10 @@ class Pico:
         with self._turn:
             self._chip.drive(pin, level)
 
+    def apply_volts(self, pin: int, volts: float) -> None:
+        """Give one of the analog inputs, GPIO 26 to 29, a voltage."""
+        self.mcu.adc.channel_values[pin - 26] = min(4095, round(volts / 3.3 * 4096))
+
     def press(self, pin: int, ms: float) -> None:
         """Hold a pin to ground for a while, as a button does."""
         self.drive(pin, False)

@@ -50,7 +50,9 @@ def counting_crc(config: "dict[str, Any]") -> int:
     A new spool diameter or span only corrects where that turn puts the pen.
     """
     pins, patterns = config["motor_pins"], config["patterns"]
-    return _crc(pins[0] + pins[1] + patterns[0] + patterns[1] + [config.get("microsteps", 0)])
+    # Release 0.1 wrote the microsteps only in the host's copy, and only if they were not 2.
+    motors = config if "microsteps" in config else config.get("settings", {}).get("motors", {})
+    return _crc(pins[0] + pins[1] + patterns[0] + patterns[1] + [motors.get("microsteps", 2)])
 
 
 def _switches_crc(config: "dict[str, Any]") -> int:

@@ -1,12 +1,13 @@
 """The place is known or it is not, and a move stays inside the safe area. In CPython."""
 
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from dtnd.settings import Motors, Settings
-from dtnd.settings_file import settings_from
+from dtnd.settings_file import load_settings, settings_from
 from dtnd_firmware import outcomes, protocol
 from support import raw_paths as raw
 from support.bench import Bench
@@ -141,6 +142,15 @@ def test_files_that_would_strand_a_paused_job_are_refused_unless_forced(files):
     assert bench.replace(**files, force=True) == protocol.OK
     after = bench.reboot().ask()
     assert (after["state"], after["left_steps"]) == (protocol.READY, before["left_steps"])
+
+
+def test_a_job_paused_by_the_first_release_survives_the_upgrade_of_its_settings():
+    folder = Path(__file__).parents[1] / "samples" / "v1"
+    names = (protocol.CONFIG_FILE, protocol.PATH_FILE, protocol.STATE_FILE)
+    bench = Bench(files={name: (folder / name).read_bytes() for name in names})
+    assert bench.replace(load_settings(folder / "plotter.toml")) == protocol.OK
+    assert bench.ask()["tick"] == "1896"
+    assert bench.press().run().ask()["outcome"] in (outcomes.FINISHED, outcomes.PEN_CHANGE)
 
 
 def test_settings_that_cannot_be_read_never_replace_good_ones():

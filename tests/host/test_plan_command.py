@@ -71,7 +71,7 @@ def test_placement_options_reach_the_samples():
 
 def test_a_tiny_circle_is_still_round_when_fitted():
     Path("o.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"><circle r="0.5"/></svg>')
-    facts("o.svg", "--fit", "100x100mm", "--rotate", "20")
+    facts("o.svg", "--fit", "100x100mm", "--rotate", "20", "--render", "outline")
     assert np.linalg.norm(ink("o.path"), axis=1) == pytest.approx(50, abs=0.05)
 
 

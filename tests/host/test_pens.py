@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 from skimage.color import rgb2lab
 
 from dtnd.drawing.model import Drawing
+from dtnd.drawing.photo import Photo
 from dtnd.files.disk import NamedBytes
 from dtnd.planning.colours import in_words, lab_of
 from dtnd.planning.compose import compose
 from dtnd.planning.errors import OptionError
-from dtnd.planning.plan import PlanOptions, plan_job
+from dtnd.planning.plan import Item, ItemOptions, PlanOptions, Text, plan_job
 
 BLACK, RED, YELLOW, BLUE = "#000000", "#ff0000", "#ffff00", "#0000ff"
 
@@ -77,6 +79,35 @@ def test_near_colours_stay_apart_in_a_wireframe_or_if_the_owner_has_both():
     near = drawing(("a", BLACK), ("b", "#111111"))
     for choices in ({"render": "wireframe"}, {"pens": (BLACK, "#111111")}):
         assert drawn(near, **choices) == [("b", "#111111"), ("a", BLACK)]
+
+
+@pytest.mark.parametrize(
+    ("colour", "pens", "pen"),
+    [
+        ("red", "cyan magenta yellow black", "#ff00ff"),
+        ("blue", "black red", BLACK),
+        ("orange", "black red", RED),
+        ("#cccccc", "black red", BLACK),
+        ("skyblue", "black red blue", BLUE),
+    ],
+)
+def test_a_colour_gets_the_pen_that_an_owner_would_pick(colour, pens, pen):
+    assert drawn(drawing(("a", colour)), pens=tuple(pens.split())) == [("a", pen)]
+
+
+def test_an_items_own_pen_counts_among_those_that_the_owner_has():
+    title = Item(Text("Hi"), ItemOptions(colour="red", at=(0, 50)))
+    assert drawn([drawing(("a", BLUE)), title], pens=("black",)) == [("", RED), ("a", BLACK)]
+
+
+def test_on_dark_paper_the_ink_is_white_and_a_photo_is_no_negative():
+    pixels = np.zeros((20, 40), np.uint8)
+    pixels[:, 20:] = 255
+    options = PlanOptions(fit=(40, 40), paper_colour="black")
+    (photo,) = compose(Photo(Image.fromarray(pixels)), options=options).layers
+    assert (photo.colour, photo.is_shading) == ("#ffffff", False)
+    assert photo.points_mm[:, 0].min() > -1
+    assert drawn(Text("Hi"), paper_colour="navy") == [("", "#ffffff")]
 
 
 def test_a_chosen_layer_stays_in_register_with_the_others():

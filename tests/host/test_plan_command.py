@@ -162,6 +162,15 @@ def test_a_photos_frame_is_fitted_and_not_its_ink():
         assert ink("a.path")[:, 0].max() == pytest.approx(right, abs=1)
 
 
+def test_a_time_counts_the_caption_too():
+    Image.linear_gradient("L").save("a.png")
+    words = ("a.png", "--text", "A long caption", "--fit", "80x80mm")
+    time_s = round(0.7 * facts(*words)["duration_s"])
+    found = facts(*words, "--time", f"{time_s}s")
+    assert (found["duration_s"], found["shading_s"]) == (pytest.approx(time_s, rel=0.05), 0)
+    assert "The lines alone" in run("plan", *words, "--time", "5s").stderr
+
+
 def test_the_drawing_speed_slows_the_ink_and_not_the_travel():
     facts("art.svg", "--draw-speed", "10")
     x, y, down, _ = read_path("art.path").samples()
@@ -201,6 +210,7 @@ def test_a_file_too_large_for_the_board_gets_the_cure(monkeypatch):
         (["art.svg", "--fit", "sheet"], "sheet.size"),
         (["art.svg", "--only", "green"], "'green' in --only"),
         (["art.svg", "--pen-map", "red"], "Sky=blue"),
+        (["art.svg", "--crop", "0,0,50,50"], "--crop is only for photos"),
         (["art.svg", "--time", "30"], "10min"),
         (["art.svg", "--text-height", "5"], "--text"),
     ],

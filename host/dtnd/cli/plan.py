@@ -127,6 +127,6 @@ def _report(plan: "Plan", files: Sequence[Path], as_json: bool) -> None:
         lines.append(f"In all: {describe(plan.totals)}")
     lines += pen_changes(plan.totals)
     if len(plan.totals.pens) > 1:
-        lines[-1] += " Add --one-pen to draw it all with one."
+        lines.append("--pens names the colours that you have, and --one-pen draws it all with one.")
     lines += (f"{line} --render outline leaves it out." for line in shading_share(plan.totals))
     emit(as_json, {**facts, "notes": plan.notes, "left_out": plan.left_out}, "\n".join(lines))

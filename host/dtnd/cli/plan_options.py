@@ -73,6 +73,7 @@ _SECTIONS = {
         _option("--contrast", PERCENT, "From -100 to 100."),
         _option("--darkest", PERCENT, "How much of the paper black covers.  [default: 100]"),
         _option("--angle", float, "Of the shading.  [default: the quickest]", metavar="DEGREES"),
+        _option("--paper-colour", str, "A dark one gets white ink.", metavar="COLOUR"),
         _option("--time time_s", DURATION, "Shade as well as this time allows, as in 30min."),
     ),
     "Pens and order": (

@@ -10,11 +10,12 @@ from dtnd.planning.strokes import Floats
 
 # The rows give X, Y and Z over those of white, for linear sRGB.
 _TO_XYZ = np.array([[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0177, 0.1095, 0.8728]])
+_GREY_CHROMA = 10.0
 # fmt: off
 _NAMES = {
     "#000000": "black", "#222222": "black", "#555555": "grey", "#808080": "grey",
     "#c0c0c0": "light grey", "#ffffff": "white", "#f5e6c8": "cream",
-    "#ff0000": "red", "#cc3333": "red", "#800000": "dark red", "#ff99bb": "pink",
+    "#ff0000": "red", "#cc3333": "red", "#800000": "dark red", "#f088bb": "pink",
     "#ff8800": "orange", "#8b4513": "brown", "#c8a070": "tan", "#ffff00": "yellow",
     "#f5c518": "yellow", "#808000": "olive", "#00ff00": "green", "#2e9e40": "green",
     "#005020": "dark green", "#a0e0a0": "light green", "#008080": "teal", "#00ffff": "cyan",
@@ -53,14 +54,14 @@ def lab_of(colours: Sequence[str]) -> Floats:
     return np.column_stack((116 * y - 16, 500 * (x - y), 200 * (y - z)))
 
 
-def differences(labs: Floats, lab: Floats) -> Floats:
-    """CIE94, with lightness counting half: a pen's line is lighter or darker with its speed."""
+def differences(labs: Floats, lab: Floats, lightness_weight: float = 0.5) -> Floats:
+    """CIE94. Lightness counts half by default, since a pen's line varies in that anyway."""
     chromas, chroma = np.hypot(labs[:, 1], labs[:, 2]), np.hypot(lab[1], lab[2])
     hue_squared = ((labs[:, 1:] - lab[1:]) ** 2).sum(axis=1) - (chromas - chroma) ** 2
-    mean_chroma = np.sqrt(chromas * chroma)
+    mean_chroma = (chromas + chroma) / 2
     return np.asarray(
         np.sqrt(
-            ((labs[:, 0] - lab[0]) / 2) ** 2
+            ((labs[:, 0] - lab[0]) * lightness_weight) ** 2
             + ((chromas - chroma) / (1 + 0.045 * mean_chroma)) ** 2
             + np.maximum(hue_squared, 0) / (1 + 0.015 * mean_chroma) ** 2
         )
@@ -68,9 +69,15 @@ def differences(labs: Floats, lab: Floats) -> Floats:
 
 
 def nearest(colours: Sequence[str], pens: Sequence[str]) -> list[str]:
-    """The pen that looks most like each colour."""
+    """The pen that looks most like each colour. A grey gets a coloured pen only if all are."""
     labs = lab_of(pens)
-    return [pens[int(differences(labs, lab).argmin())] for lab in lab_of(colours)]
+    is_coloured = np.hypot(labs[:, 1], labs[:, 2]) > _GREY_CHROMA
+
+    def pen_for(lab: Floats) -> str:
+        is_unfit = is_coloured & (np.hypot(lab[1], lab[2]) <= _GREY_CHROMA)
+        return pens[int(np.lexsort((differences(labs, lab, 1.0), is_unfit))[0])]
+
+    return [pen_for(lab) for lab in lab_of(colours)]
 
 
 def in_words(colours: Sequence[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The owner's choices: what to draw, where and how, and with which pens."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from dtnd.settings import Settings
 
 Source: TypeAlias = "Path | str | NamedBytes | Text | Drawing | Photo | TimedPath"
+Sources: TypeAlias = "Source | Item | Sequence[Source | Item]"
 
 RENDER_MODES = ("shaded", "outline", "wireframe")
 SHEET = "sheet"  # as a `fit`: the sheet in the settings
@@ -111,6 +113,7 @@ class PlanOptions(ItemOptions):
     keep_order: bool = False
     pause_each_layer: bool = False
     pause_every: float | None = None  # the most to draw without a pause
+    paper_colour: str | None = None  # for photos and the preview; a drawing has its own
     pen_width: float | None = None  # in place of the setting
     draw_speed: float | None = None  # mm/s with the pen down, in place of the setting
 

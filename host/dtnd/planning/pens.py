@@ -40,16 +40,16 @@ def chosen(layers: Sequence[Tagged], options: ItemOptions) -> Flags:
     return kept
 
 
-def passes(layers: Sequence[Layer], options: PlanOptions, is_program: bool) -> list[Layer]:
+def passes(layers: Sequence[Layer], options: PlanOptions, has_stops: bool) -> list[Layer]:
     """The layers in drawing order, each in its pen's colour.
 
     A program's colours only mark its stops, so they are neither merged nor sorted.
     """
-    pens = _pens(layers, options, merge=not is_program and options.render != "wireframe")
+    pens = _pens(layers, options, merge=not has_stops and options.render != "wireframe")
     names = ["" if options.one_pen else label(layer) for layer in layers]
     order = list(range(len(layers)))
     if options.pen_order != FILE_ORDER and (
-        options.pen_order or not (is_program or options.keep_order)
+        options.pen_order or not (has_stops or options.keep_order)
     ):
         order = _light_to_dark(layers, pens, names, options.pen_order)
 

@@ -1,6 +1,5 @@
 """From sources to path files, in one call."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +9,7 @@ from dtnd.native.first_use import first_use
 from dtnd.pathfile import PathFile
 from dtnd.planning.colours import in_words
 from dtnd.planning.compose import Ink, compose
-from dtnd.planning.options import Item, ItemOptions, PlanOptions, Source, Text
+from dtnd.planning.options import Item, ItemOptions, PlanOptions, Source, Sources, Text
 from dtnd.planning.timing import plan_layers, plan_samples
 from dtnd.planning.totals import Totals
 from dtnd.progress import Progress
@@ -50,7 +49,7 @@ class Plan:
 
 
 def plan(
-    source: "Source | Sequence[Source | Item]",
+    source: Sources,
     settings: Settings = _SETTINGS,
     options: PlanOptions = _OPTIONS,
 ) -> PathFile:
@@ -59,7 +58,7 @@ def plan(
 
 
 def plan_parts(
-    source: "Source | Sequence[Source | Item]",
+    source: Sources,
     settings: Settings = _SETTINGS,
     options: PlanOptions = _OPTIONS,
     *,
@@ -70,7 +69,7 @@ def plan_parts(
 
 
 def plan_job(
-    sources: "Source | Item | Sequence[Source | Item]",
+    sources: Sources,
     settings: Settings = _SETTINGS,
     options: PlanOptions = _OPTIONS,
     progress: Progress | None = None,
@@ -93,7 +92,7 @@ def _file_notes(ink: Ink, settings: Settings, options: PlanOptions) -> dict[str,
     """What a preview, a summary and a pause need to know."""
     names = [item.subject.name for item in ink.items]
     pens = in_words([layer.colour for layer in ink.layers])
-    if ink.items[0].subject.is_program and len(set(pens)) > 1 and not ink.items[1:]:
+    if ink.items[0].subject.has_stops and not ink.items[1:]:
         pens = [f"pen {n} ({one.name or one.colour})" for n, one in enumerate(ink.layers, 1)]
     notes: dict[str, Any] = {
         "name": ", ".join(names[:_NAMED_ITEMS] + ["..."] * (len(names) > _NAMED_ITEMS)),

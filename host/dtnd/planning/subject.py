@@ -35,7 +35,7 @@ class Subject:
     notes: tuple[str, ...] = ()
     page: Area | None = None
     is_text: bool = False
-    is_program: bool = False
+    has_stops: bool = False  # its layers are a program's steps
     assumed_scale: float | None = None  # if what is visible depends on it
 
     @property
@@ -120,7 +120,8 @@ def subject_of(
         raise DtndError(f"{drawing.name} has coordinates that are not finite. Remove those points.")
     is_text = isinstance(source, Text)
     page = extent_of(outline_mm) if is_text else page
-    return Subject(drawing.name, art, outline_mm, notes, page, is_text, drawing.is_program, scale)
+    has_stops = drawing.is_program and len(drawing.layers) > 1
+    return Subject(drawing.name, art, outline_mm, notes, page, is_text, has_stops, scale)
 
 
 def _outline(art: Visible) -> Floats:
@@ -137,7 +138,7 @@ def _crop_notes(art: Visible) -> list[Cropped]:
         return []
     share = f"{art.cropped_share:.0%}" if art.cropped_share >= 0.01 else "under 1%"
     length = f"{art.cropped_mm:,.{0 if art.cropped_mm >= 10 else 1}f} mm"
-    return [Cropped(f"Cropped at the page's edge: {length} of line, {share} of the drawing.")]
+    return [Cropped(f"The page's edge crops {length} of line, {share} of the drawing.")]
 
 
 def _nothing_to_draw(drawing: Drawing, art: Visible) -> DtndError:

@@ -23,7 +23,6 @@ from dtnd.files.figures import (
 from dtnd.files.outputs import CREATOR
 from dtnd.geometry import Area
 from dtnd.pathfile import PathFile
-from dtnd.planning.pens import label
 from dtnd.planning.placement import extent_of
 from dtnd.report.ink_image import ink_image, shown_colour
 from dtnd.report.scene import Scene
@@ -152,7 +151,7 @@ def _show(axes: Axes, scene: Scene, safe: Area, area: Area, kind: str) -> list[R
 def _layer_key(scene: Scene) -> list[Line2D]:
     key = []
     for number, layer in enumerate(scene.layers[:_LISTED_LAYERS], 1):
-        name = label(layer) or layer.pen or "ink"
+        name = layer.name or layer.pen or "ink"
         name = f"{number}. {name}" if scene.layers[1:] else name
         text = f"{literal(name, 28)}: {counted(len(layer.strokes), 'stroke')}"
         key.append(Line2D([], [], color=shown_colour(layer.colour, "#ffffff"), lw=2, label=text))

@@ -13,6 +13,7 @@ from dtnd.files.units import PAPERS_MM
 from dtnd.geometry import Area
 from dtnd.pathfile import PathFile
 from dtnd.planning.colours import hex_of
+from dtnd.planning.pens import label
 from dtnd.planning.placement import corners_of, extent_of
 from dtnd.planning.strokes import Floats
 from dtnd.settings import Pen, Settings
@@ -63,13 +64,17 @@ class Scene:
             raise DtndError(
                 f"The path file's notes are damaged ({error}). Plan it again."
             ) from error
-        lines, layers = path.polylines(), []
+        lines = path.polylines()
+        layers: list[DrawnLayer] = []
         starts = np.flatnonzero(np.diff(lines.layer_of, prepend=-1, append=-1))
         for first, stop in pairwise(starts.tolist()):
             number = int(lines.layer_of[first])
             entry = notes.layers[number] if number < len(notes.layers) else _Legend()
             colour = hex_of(entry.colour) or BLACK
-            layers.append(DrawnLayer(entry.name, colour, entry.pen, lines.strokes[first:stop]))
+            layer = DrawnLayer(label(entry), colour, entry.pen, [])
+            if not layers or layers[-1][:3] != layer[:3]:  # shading and lines are shown as one
+                layers.append(layer)
+            layers[-1].strokes.extend(lines.strokes[first:stop])
         ink = extent_of(np.concatenate(lines.strokes)) if lines.strokes else path.extent
         paper = settings.sheet.area or (Area(*notes.paper_mm) if notes.paper_mm else None)
         if paper_mm:

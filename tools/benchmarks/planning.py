@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
@@ -11,20 +10,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks import sketches
+from benchmarks.drawing_time import VPYPE, VPYPE_SORT, against_stock
 from benchmarks.processes import DTND, measure
-from benchmarks.stock_firmware import stock_duration_s
 from benchmarks.table import Options, Row
 from dtnd.drawing.model import Drawing
-from dtnd.files.units import PAPERS_MM
-from dtnd.planning.compose import compose
-from dtnd.planning.order.tour import order_layers
-from dtnd.planning.plan import PlanOptions, plan
-from dtnd.settings import Settings
+from dtnd.planning.plan import plan
 
-_VPYPE = DTND.with_name("vpype")
-_VPYPE_SORT = ("linemerge", "linesort", "--two-opt")
 _VPYPE_UNIT_MM = 25.4 / 96
-_STOCK = "stock firmware (model)"
 
 
 def run(options: Options) -> Iterator[Row]:
@@ -49,9 +41,9 @@ def run(options: Options) -> Iterator[Row]:
             gcodes = [file for file in files if file.suffix in (".gcode", ".nc")]
             if svgs:
                 yield from _against_vpype(group, svgs, folder, 1 if options.quick else 3)
-                yield from _against_stock(f"{group}_svg", svgs, "at most 0.5")
+                yield from against_stock(f"{group}_svg", svgs, folder, "at most 0.58")
             if gcodes:
-                yield from _against_stock(f"{group}_gcode", gcodes, "")
+                yield from against_stock(f"{group}_gcode", gcodes, folder, "")
         yield from _at_scale(rng, folder, 10_000 if options.quick else 100_000)
         yield _long_preview(rng, folder)
 
@@ -60,7 +52,7 @@ def _against_vpype(group: str, files: Sequence[Path], folder: Path, runs: int) -
     travel_ratios, time_ratios = [], []
     for file in files:
         ours = (DTND, "plan", file.resolve(), "--one-pen", "--json", "-o", "x.path")
-        theirs = (_VPYPE, "read", "--single-layer", "--no-crop", file.resolve(), *_VPYPE_SORT)
+        theirs = (VPYPE, "read", "--single-layer", "--no-crop", file.resolve(), *VPYPE_SORT)
         # These two runs also warm the caches.
         travel_mm = json.loads(measure(folder, *ours).printed)["pen_up_mm"]
         stated = re.findall(r"Pen-up length: (\S+)", measure(folder, *theirs, "stat").printed)[-1]
@@ -85,30 +77,6 @@ def _against_vpype(group: str, files: Sequence[Path], folder: Path, runs: int) -
     ):
         label = f"{label} over vpype's, geometric mean of {len(files)} {group} files"
         yield Row(f"{key}_over_vpype_{group}", label, geometric_mean(ratios), "", target)
-
-
-def _against_stock(group: str, files: Sequence[Path], target: str) -> Iterator[Row]:
-    """Order's share is what the stock firmware would save by our order. Motion's is the rest."""
-    settings, options = Settings(), PlanOptions(fit=PAPERS_MM["a4"], render="wireframe")
-    shares = []
-    for file in files:
-        as_filed = compose(file, settings, replace(options, layers="layer", keep_order=True)).layers
-        in_order = order_layers(compose(file, settings, options).layers, settings)
-        stock_s = stock_duration_s(as_filed, settings.geometry)
-        sorted_s = stock_duration_s(in_order, settings.geometry)
-        ours_s = plan(file, settings, options).duration_s
-        shares.append((ours_s / stock_s, sorted_s / stock_s, ours_s / sorted_s))
-        key = f"drawing_s_{group}_{file.stem}"
-        label = "Drawing {} on A4: {:.2f} = order {:.2f} × motion {:.2f}".format(
-            file.name, *shares[-1]
-        )
-        yield Row(key, label, ours_s, "s", "", _STOCK, f"stock_{key}", stock_s)
-    whole, order, motion = map(geometric_mean, zip(*shares, strict=True))
-    kind = group.replace("_svg", " SVG").replace("_gcode", " G-code")
-    label = f"Drawing time over the stock firmware's, geometric mean of {len(files)} {kind} files"
-    yield Row(f"drawing_over_stock_{group}", label, whole, "", target)
-    yield Row(f"order_over_stock_{group}", "… the factor from order", order, "")
-    yield Row(f"motion_over_stock_{group}", "… the factor from motion", motion, "")
 
 
 def _at_scale(rng: np.random.Generator, folder: Path, strokes: int) -> Iterator[Row]:

@@ -8,19 +8,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dtnd.drawing.model import Layer
 from dtnd.geometry import Geometry
+from dtnd.planning.strokes import Floats
 
 _SHARED_SPEED_MM_S = 24.0
 _PEN_DOWN_S = 0.3
 _PIECE_MM = 1.0  # a cable can turn round along a straight line
 
 
-def stock_duration_s(layers: Sequence[Layer], geometry: Geometry) -> float:
+def stock_duration_s(strokes: Sequence[Floats], geometry: Geometry) -> float:
     """From home through every stroke and back, along straight lines."""
-    corners_mm = np.vstack([(0, 0), *(layer.points_mm for layer in layers), (0, 0)])
+    moved_mm = cable_moves_mm(np.vstack([(0, 0), *strokes, (0, 0)]), geometry).sum()
+    return float(moved_mm / _SHARED_SPEED_MM_S + len(strokes) * _PEN_DOWN_S)
+
+
+def cable_moves_mm(corners_mm: Floats, geometry: Geometry) -> Floats:
+    """How far each cable moves in each short piece of a line."""
     along_mm = np.append(0, np.linalg.norm(np.diff(corners_mm, axis=0), axis=1).cumsum())
     stops_mm = np.union1d(along_mm, np.arange(0, along_mm[-1], _PIECE_MM))
     cables_mm = geometry.lengths(*(np.interp(stops_mm, along_mm, axis) for axis in corners_mm.T))
-    strokes = sum(len(layer.bounds) - 1 for layer in layers)
-    return float(np.abs(np.diff(cables_mm)).sum() / _SHARED_SPEED_MM_S + strokes * _PEN_DOWN_S)
+    return np.abs(np.diff(cables_mm))

@@ -22,7 +22,7 @@ _LEVEL_FROM = 0.45
 _BLACK = 0.9  # from this tone on crossings would not show, and level lines alone are quicker
 _LIFT_PRICE = 0.25  # tone times cells that a line must gain, to be worth starting
 _HALO = 0.14
-_SHORTEST = 7  # cells of a level line
+_SHORTEST = 5  # cells of a level line
 
 
 def shade_crosshatch(picture: Picture, effort: float, steps: Steps) -> Strokes:

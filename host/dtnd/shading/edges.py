@@ -10,6 +10,7 @@ from dtnd.native.loader import kernel
 from dtnd.shading.raster import Floats, Ints, Raster, blurred, opened, value_at, values_at
 from dtnd.shading.strokes import Strokes
 
+EDGE_PIXELS_A_CELL, MAX_EDGE_PIXELS = 2.0, 1_200_000
 _SIGMA = 1.4  # in pixels of the detail, which are about half a pen wide
 _FAINTEST = 0.024  # a line ends where its ridge is weaker than this
 _SEED = 0.04

@@ -24,7 +24,7 @@ from dtnd.shading.styles import shade_in
 
 _SQUARE_WITHIN = math.radians(12)  # lines this near to a side of the frame are made parallel to it
 # Each pen's lines cross the others', darkest pen first. Parallel ones would beat as moiré.
-_PEN_TURNS = np.radians([0, 20, -20, 40, -40, 60, -60, 80])
+_PEN_TURNS = (0, 20, -20, 40, -40, 60, -60, 80)  # degrees
 _MAX_PIXELS_A_CELL = 4  # the finest that any style looks
 
 
@@ -55,13 +55,13 @@ def shade_photo(
     named = dict.fromkeys(pen.lower() for pen in options.pens)
     pens = sorted(named, key=lambda pen: -float(LUMA @ rgb_of(pen)))
     pens = pens or [BLACK if LUMA @ rgb_of(paper) >= 0.5 else WHITE]
-    angle, pictures = _angle(corners_mm, settings, options), []
+    pictures = []
     for number, cover in enumerate(reversed(separated(image, pens, paper))):
         progress.step("Shading")
         # The darkest pen traces the edges of the whole photo.
         is_own = number > 0 or options.style == "trace" or len(pens) == 1
         images = cover, cover if is_own else tone_of(image, paper)
-        turn = angle + _PEN_TURNS[number]
+        turn = _angle(corners_mm, settings, options, number)
         pictures.append(_picture(*images, corners_mm, turn, settings, options, number == 0))
 
     def shade(effort: float, steps: Steps) -> list[Layer]:
@@ -77,13 +77,16 @@ def shade_photo(
     return shaded_in_time(shade, options.time_s, time_of, progress)
 
 
-def _angle(corners_mm: Floats, settings: Settings, options: ShadeOptions) -> float:
-    if options.angle is not None:
-        return math.radians(options.angle)
-    fast = float(fast_angle(settings, corners_mm[1:].mean(axis=0)))
+def _angle(corners_mm: Floats, settings: Settings, options: ShadeOptions, pen: int) -> float:
     top_x_mm, top_y_mm = corners_mm[1] - corners_mm[0]
-    skew = math.remainder(fast - math.atan2(top_y_mm, top_x_mm), math.pi / 2)
-    return fast - skew if abs(skew) < _SQUARE_WITHIN else fast
+    top, turn = math.atan2(top_y_mm, top_x_mm), math.radians(_PEN_TURNS[pen])
+    if options.style == "trace":
+        return top
+    if options.angle is not None:
+        return math.radians(options.angle) + turn
+    fast = float(fast_angle(settings, corners_mm[1:].mean(axis=0)))
+    skew = math.remainder(fast - top, math.pi / 2)
+    return turn + (fast - skew if abs(skew) < _SQUARE_WITHIN else fast)
 
 
 def _picture(

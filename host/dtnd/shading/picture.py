@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dtnd.errors import DtndError
 from dtnd.progress import Progress
 from dtnd.settings import Settings
-from dtnd.shading.edges import Edges, find_edges
+from dtnd.shading.edges import EDGE_PIXELS_A_CELL, MAX_EDGE_PIXELS, Edges, find_edges
 from dtnd.shading.ink import cover_of, inked
 from dtnd.shading.pace import Pace
 from dtnd.shading.raster import Floats, Raster, blurred
@@ -21,8 +21,6 @@ Tone = TypeVar("Tone", np.float32, np.float64)
 
 MAX_CELLS = 12_000_000  # A0 with a 0.3 mm pen
 MIN_CELLS_A_SIDE = 4
-_DETAIL_PIXELS_A_CELL = 2.0
-_MAX_DETAIL_PIXELS = 1_200_000
 _HALO_SHARE = 0.02
 
 
@@ -88,7 +86,7 @@ class Picture:
     def edges(self) -> Edges:
         if not self.has_edges:
             return find_edges(np.zeros((4, 4), np.float32), self.grid.shape)
-        return find_edges(self.detail(_DETAIL_PIXELS_A_CELL, _MAX_DETAIL_PIXELS), self.grid.shape)
+        return find_edges(self.detail(EDGE_PIXELS_A_CELL, MAX_EDGE_PIXELS), self.grid.shape)
 
     @property
     def lightness(self) -> Raster:

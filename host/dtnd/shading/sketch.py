@@ -16,11 +16,12 @@ from dtnd.shading.strokes import Strokes
 _SIGMA = 1.8  # cells over which ink makes up for its lack
 _STEP = 2.0
 _MAX_STEPS = 22  # of one sweep of the hand
-_TRIES = 14
-_SPREAD = 0.5  # radians either side of the form's direction
+_TRIES = 32
+_SPREAD = 0.4  # radians either side of the form's direction
 _SLANT = math.radians(-22)  # where there is no form to follow
 _START_LACKS = (0.6, 0.4, 0.25, 0.16, 0.11)  # darkest first, so that scribbles run on outwards
-_SOLID = 0.95  # the last specks of bare paper would take longest
+_LEAST_LACK = 0.09
+_HALO = 0.08
 _COLUMNS_A_CALL = 64
 
 
@@ -37,7 +38,9 @@ class _Page(NamedTuple):
 
 
 def shade_sketch(picture: Picture, effort: float, steps: Steps) -> Strokes:
-    tone, edges = np.minimum(picture.tone_for(effort), _SOLID), picture.edges.worth(effort)
+    tone, edges = picture.tone_for(effort, _HALO), picture.edges.worth(effort)
+    # A scribble strays over edges and leaves specks bare, so it aims at a crisper, darker picture.
+    tone = np.clip(1.05 * tone + 0.6 * (tone - blurred(tone, 4)), 0, 1.02)
     ink, thrift = inked(tone.shape, edges), 2 ** -max(effort, 0.0)
     page = _Page(
         ink,
@@ -45,7 +48,7 @@ def shade_sketch(picture: Picture, effort: float, steps: Steps) -> Strokes:
         *_forms(picture.tone),
         gaussian(_SIGMA, 4),
         picture.pace,
-        0.075 * thrift,
+        _LEAST_LACK * thrift,
         np.empty((2, _MAX_STEPS, 2)),
         np.array([0, 1]),
     )

@@ -7,6 +7,7 @@ import shapely
 from PIL import Image
 
 from dtnd.shading.centre_lines import centre_lines
+from dtnd.shading.edges import EDGE_PIXELS_A_CELL, MAX_EDGE_PIXELS, find_edges
 from dtnd.shading.even import shade_evenly
 from dtnd.shading.outlines import Shapes, mean_widths, polygons_of
 from dtnd.shading.picture import Picture, Steps, lightened
@@ -16,6 +17,7 @@ from dtnd.shading.strokes import Strokes
 _PIXELS_A_CELL, _MAX_PIXELS = 4.0, 4_000_000
 _LIGHT_BLOCKS = 64  # along the longer side, for judging the light that falls on the paper
 _FAINTEST = 0.14  # contrast with the paper, below which it is grain or shows through from behind
+_LEAST_PAPER = 0.62  # the share of line art that is bare, unless it has large solid areas
 _SHORT = 20  # cells round a mark
 _WIDEST = 0.07  # of the picture, for a stroke
 _BLOT = 2.5  # times the usual stroke's width, from which ink is an area and not a stroke
@@ -26,6 +28,9 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
     pixel = np.divide(picture.grid.shape, detail.shape)
     steps.done(0.1)
     darkness = _darkness(detail)
+    paper, ink = np.mean(darkness < _FAINTEST), np.mean(darkness > 0.75)
+    if paper < _LEAST_PAPER and paper + ink < 0.9:
+        return _edges_of_photo(picture, effort)
     level = max(_otsu(darkness[::2, ::2]), _FAINTEST)
     marks = _polygons(_excess_ink(darkness, level), pixel)
     # Specks go, and so do faint marks that are short. In a hurry, so do larger ones.
@@ -61,6 +66,14 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
     blots = polygons_of(blots)[0]
     tones = np.full(len(blots), max(lightened(np.ones(1), effort)[0] * picture.darkest, 0.1))
     return Strokes.together([lines, shade_evenly(blots, tones, 1.0, 0.1, 0.0).strokes])
+
+
+def _edges_of_photo(picture: Picture, effort: float) -> Strokes:
+    """A photo has no strokes to follow. With no shading to help, its edges need more contrast."""
+    detail = picture.detail(EDGE_PIXELS_A_CELL, MAX_EDGE_PIXELS)
+    gain = min(max(0.3 / (float(detail.std()) + 1e-6), 1.2), 2.2)
+    harder = np.float32(0.5) + np.float32(gain) * (detail - detail.mean())
+    return find_edges(harder, picture.grid.shape).worth(effort)
 
 
 def _darkness(detail: Raster) -> Raster:

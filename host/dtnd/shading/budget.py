@@ -11,7 +11,7 @@ from dtnd.shading.picture import Steps
 Shade = Callable[[float, Steps], list[Layer]]  # at an effort
 TimeOf = Callable[[list[Layer]], float]  # the seconds that the whole job takes with this shading
 
-_LEAST_EFFORT, _MOST_EFFORT = -7.0, 2.0
+_LEAST_EFFORT, _MOST_EFFORT = -12.0, 2.5
 _MAX_TRIES = 12
 _AIM, _CLOSE, _ALLOWED = 0.99, 0.025, 0.05  # shares of the time
 
@@ -56,7 +56,7 @@ def _next_effort(tried: list[tuple[float, float]]) -> float:
         share = min(max(too_quick[1] / (too_quick[1] - too_slow[1]), 0.1), 0.9)
         return too_quick[0] + share * (too_slow[0] - too_quick[0])
     effort, miss = tried[-1]
-    slope = 0.7 if too_slow else 0.25  # about what the styles show
+    slope = 0.35 if too_slow else 0.25  # about what the styles show
     if len(tried) > 1:
         slope = max((miss - tried[-2][1]) / (effort - tried[-2][0]), 0.05)
     return min(max(effort - miss / slope, _LEAST_EFFORT), _MOST_EFFORT)

@@ -28,7 +28,7 @@ _SHORTEST = 5  # cells of a level line
 def shade_crosshatch(picture: Picture, effort: float, steps: Steps) -> Strokes:
     tone, edges = picture.tone_for(effort, _HALO), picture.edges.worth(effort - 0.5)
     wanted = remaining_tone(tone, cover_of(inked(tone.shape, edges)))
-    price = _LIFT_PRICE * 4 ** -max(effort, -0.5)
+    price = _LIFT_PRICE * 2 ** -max(effort, -2.0)
     drawn = Strokes.together([edges, *(_hatched(wanted, *one, price) for one in _SETS)])
     # Where the slanted lines are about enough, level ones would only be specks.
     is_dark = blurred(tone, 1.5) > _LEVEL_FROM

@@ -37,7 +37,8 @@ class Edges(NamedTuple):
     is_accent: NDArray[np.bool_]
 
     def worth(self, effort: float, *, accents_only: bool = False) -> Strokes:
-        kept = self.contrast >= _LEAST_CONTRAST * 2.0 ** (-1.5 * effort)
+        least = _LEAST_CONTRAST * ((1 - effort / 2) ** 2 if effort < 0 else 1 - effort / 8)
+        kept = self.contrast >= least
         return self.strokes.select(np.flatnonzero(kept & (self.is_accent | (not accents_only))))
 
 
@@ -53,7 +54,7 @@ def find_edges(detail: Raster, shape: tuple[int, int]) -> Edges:
     strokes = Strokes.together([lines, _accents(detail)]) if cell.min() > 1 else lines
     is_accent = np.arange(len(strokes.sizes)) >= count
     contrast = strokes.totals(values_at(ridges.strength, strokes.points) - _FAINTEST)
-    contrast[is_accent] = _LEAST_CONTRAST + 2 * np.maximum(contrast[is_accent], 0)
+    contrast[is_accent] = _LEAST_CONTRAST + 4 * np.maximum(contrast[is_accent], 0)
     return Edges(Strokes(strokes.points / cell, strokes.bounds), contrast, is_accent)
 
 

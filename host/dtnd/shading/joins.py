@@ -9,7 +9,7 @@ from dtnd.shading.strokes import Strokes, near_pairs, paired
 
 _REACH = 8.0  # cells; a longer link saves little over a lift
 _SAMPLES = 12
-_MAX_FRESH = 0.7  # cells of bare paper that a link may ink
+_MAX_FRESH = (-2, 0, 2.5), (2.8, 0.7, 0)  # at each effort, the cells of bare paper a link may ink
 
 
 def joined(strokes: Strokes, picture: Picture, effort: float) -> Strokes:
@@ -21,6 +21,6 @@ def joined(strokes: Strokes, picture: Picture, effort: float) -> Strokes:
     bare = 1 - values_at(cover_of(inked(picture.grid.shape, strokes)), along)
     lengths = np.hypot(*links.T)
     fresh = bare.reshape(-1, _SAMPLES).mean(axis=1) * lengths
-    hidden = fresh < _MAX_FRESH * 2 ** -max(effort, -1.0)
+    hidden = fresh < np.interp(effort, *_MAX_FRESH)
     costs = (fresh + lengths / _REACH)[hidden]
     return strokes.chained(paired(len(ends), one[hidden], other[hidden], costs))

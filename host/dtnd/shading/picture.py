@@ -106,8 +106,12 @@ class Picture:
 
 
 def lightened(tones: NDArray[Tone], effort: float) -> NDArray[Tone]:
-    """Less effort takes less ink. The lightest tones go first, which keeps the contrast."""
-    share = 2 ** min(effort, 0.0)
+    """Less effort takes less ink, though at first the styles save their time elsewhere.
+
+    The lightest tones go first, which keeps the contrast.
+    """
+    haste = max(-effort, 0.0)
+    share = 2 ** -(haste**2 / (haste + 3))
     return np.asarray(np.maximum(tones - 0.3 * (1 - share), 0) * share**0.7, tones.dtype)
 
 

@@ -20,7 +20,7 @@ _TRIES = 32
 _SPREAD = 0.4  # radians either side of the form's direction
 _SLANT = math.radians(-22)  # where there is no form to follow
 _START_LACKS = (0.6, 0.4, 0.25, 0.16, 0.11)  # darkest first, so that scribbles run on outwards
-_LEAST_LACK = 0.09
+_LEAST_LACK = 0.09  # what a step must find, to be worth its time
 _HALO = 0.08
 _COLUMNS_A_CALL = 64
 
@@ -32,7 +32,7 @@ class _Page(NamedTuple):
     sine: Raster
     taps: Raster
     pace: Pace
-    least_lack: float  # what a step must find, to be worth its time
+    thrift: float  # scales what a turn and a lift cost; less makes shorter sweeps
     sweeps: Floats  # the one being tried, and the best
     counters: Ints  # of strokes, and the random state
 
@@ -41,14 +41,14 @@ def shade_sketch(picture: Picture, effort: float, steps: Steps) -> Strokes:
     tone, edges = picture.tone_for(effort, _HALO), picture.edges.worth(effort)
     # A scribble strays over edges and leaves specks bare, so it aims at a crisper, darker picture.
     tone = np.clip(1.05 * tone + 0.6 * (tone - blurred(tone, 4)), 0, 1.02)
-    ink, thrift = inked(tone.shape, edges), 2 ** -max(effort, 0.0)
+    ink, thrift = inked(tone.shape, edges), 3 ** -max(effort, -1.0)
     page = _Page(
         ink,
         blurred(tone - cover_of(ink), _SIGMA),
         *_forms(picture.tone),
         gaussian(_SIGMA, 4),
         picture.pace,
-        _LEAST_LACK * thrift,
+        thrift,
         np.empty((2, _MAX_STEPS, 2)),
         np.array([0, 1]),
     )
@@ -57,7 +57,7 @@ def shade_sketch(picture: Picture, effort: float, steps: Steps) -> Strokes:
     for number, lack in enumerate(_START_LACKS):
         for first in bands:
             steps.part(number, len(_START_LACKS)).done(first / len(tone))
-            _scribble_from(page, first, lack * thrift**0.5, scribbles)
+            _scribble_from(page, first, lack, scribbles)
     bounds = scribbles.bounds[: page.counters[0] + 1]
     return Strokes.together([edges, Strokes(scribbles.points[: bounds[-1]], bounds)])
 
@@ -82,7 +82,7 @@ def _scribble_from(page: _Page, first: int, start_lack: float, result: Strokes) 
                 continue
             u, v = column + 0.5, row + 0.5
             while stop + _MAX_STEPS + 1 < len(result.points):
-                size = _best_sweep(page, u, v, 0.25 if stop > start else 0.8)
+                size = _best_sweep(page, u, v, page.thrift * (0.25 if stop > start else 0.8))
                 if size == 0:
                     break
                 if stop == start:
@@ -105,7 +105,7 @@ def _best_sweep(page: _Page, from_u: float, from_v: float, least_gain: float) ->
     best_rate, best_size = 0.0, 0
     for attempt in range(_TRIES):
         turn, curl = _SPREAD * _random(page), 0.03 * _random(page)
-        u, v, gain, seconds, size = from_u, from_v, 0.0, 4 * page.pace.stop_s, 0
+        u, v, gain, seconds, size = from_u, from_v, 0.0, 4 * page.thrift * page.pace.stop_s, 0
         along_u, along_v = direction_at(page.cosine, page.sine, u, v, 1.0, 0.0)
         if attempt % 2:
             along_u, along_v = -along_u, -along_v
@@ -117,7 +117,7 @@ def _best_sweep(page: _Page, from_u: float, from_v: float, least_gain: float) ->
                 break
             page.sweeps[0, step, 0], page.sweeps[0, step, 1] = u, v
             bare = 1 - bit_count(int(page.ink[int(u), int(v)])) / SAMPLES
-            gain += _STEP * (bare * (value_at(page.lack, u, v) - page.least_lack) - 0.01)
+            gain += _STEP * (bare * (value_at(page.lack, u, v) - _LEAST_LACK) - 0.01)
             seconds += move_s(page.pace, step_u, step_v)
             if gain > least_gain and gain > best_rate * seconds:
                 best_rate, size = gain / seconds, step + 1

@@ -36,7 +36,7 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
     # Specks go, and so do faint marks that are short. In a hurry, so do larger ones.
     inner = shapely.get_coordinates(shapely.point_on_surface(marks)) / pixel
     is_clear = (values_at(darkness, inner) > 1.3 * level) | (shapely.length(marks) > _SHORT)
-    marks = marks[is_clear & (shapely.area(marks) > 0.4 * 4.0 ** -min(effort, 0.0))]
+    marks = marks[is_clear & (shapely.area(marks) > 0.4 * 2.0 ** -min(effort, 0.0))]
     if not len(marks):
         return Strokes.of([])
     steps.done(0.3)

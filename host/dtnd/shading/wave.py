@@ -29,8 +29,8 @@ def _shade(
     guide_in: Callable[[Floats, float], Guide], picture: Picture, effort: float, steps: Steps
 ) -> Strokes:
     """Draw it, see how it differs from the picture, and correct each place's depth and middle."""
-    tone = picture.tone_for(effort / 2)
-    guide = guide_in(picture.frame, _best_pitch(picture) * 2 ** (-effort / 2))
+    tone = picture.tone_for(effort)
+    guide = guide_in(picture.frame, _best_pitch(picture) * (1 - min(effort, 0.0) / 4))
     covers, quarter = _covers(guide.pitch), guide.normals * guide.pitch / 4
     wanted = values_at(blurred(tone, 1.0), guide.points)
     shift = np.zeros(len(wanted))

@@ -16,9 +16,9 @@ _RECOVERY = 0.3  # how strongly a wave resists fading, which is how its phase sl
 _MAX_SLOPE = 0.7
 
 
-def seed_tracks(tone: Raster) -> Strokes:
+def seed_tracks(tone: Raster, effort: float) -> Strokes:
     columns, rows = tone.shape
-    taps = gaussian(_COUPLING)
+    taps = gaussian(_COUPLING * 2 ** -max(effort / 2, -1.0))
     padded = np.pad(np.arange(columns), len(taps) // 2, "symmetric")
     # A whole turn is at -1, so that the first line comes after half a turn.
     wave, phase = np.ones(columns, np.complex64), np.zeros(columns, np.float32)

@@ -32,7 +32,7 @@ def engraved(
     """The lines that bring what is drawn up to the tone."""
     steps.done(0.1)
     goal = _goal(tone, drawn, picture, effort)
-    tracks = seed_tracks(remaining_tone(tone, cover_of(goal.under)))
+    tracks = seed_tracks(remaining_tone(tone, cover_of(goal.under)), effort)
     for number in range(_ROUNDS):
         tracks = spliced(tracks)
         relax(tracks, goal, _STEPS_A_ROUND, steps.part(number + 1, _ROUNDS + 2).done)
@@ -45,7 +45,7 @@ def _goal(tone: Raster, drawn: Strokes, picture: Picture, effort: float) -> Goal
     """In light places the lines stand back from the edges, which they would confuse."""
     pace, edges = picture.pace, cover_of(inked(tone.shape, picture.edges.worth(effort)))
     keep_clear = _CLEARANCE * picture.lightness * np.minimum(3 * blurred(edges, 1.5), 1)
-    price = _SECOND_PRICE * 4 ** -max(effort, -0.5)
+    price = _SECOND_PRICE * 4 ** -max(effort, -2.0)
     cell_s = move_s(pace, 1, 0)
     slope_s = (move_s(pace, 1, 1) + move_s(pace, 1, -1)) / 2 - cell_s
     return Goal(
@@ -55,7 +55,7 @@ def _goal(tone: Raster, drawn: Strokes, picture: Picture, effort: float) -> Goal
         cell_price=price * cell_s,
         slope_price=price * slope_s,
         lift_price=price * pace.lift_s,
-        shortest=max(round(4.5 - 2 * max(effort, 0)), 1),
+        shortest=round(float(np.interp(effort, (-2, 0, 0.6), (12, 4, 1)))),
     )
 
 

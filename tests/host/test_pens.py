@@ -117,6 +117,15 @@ def test_a_chosen_layer_stays_in_register_with_the_others():
     assert part.layers[0].points_mm.tolist() == whole.layers[0].points_mm.tolist()
 
 
+@pytest.mark.parametrize(("groups", "pauses"), [("layer", 1), ("colour", 0)])
+def test_a_pause_for_each_layer_skips_its_shading_and_its_near_colours(groups, pauses):
+    body = """<g><rect width="9" height="9"/><path d="M0,20H9" stroke="#111"/>
+        <path d="M0,25H9" stroke="#000"/></g><g id="b"><path d="M0,30H9" stroke="#000"/></g>"""
+    file = NamedBytes("a.svg", f'<svg xmlns="http://www.w3.org/2000/svg">{body}</svg>'.encode())
+    options = PlanOptions(layers=groups, pause_each_layer=True)
+    assert plan_job(file, options=options).totals.pauses == pauses
+
+
 def test_every_stop_of_a_program_is_kept_in_its_turn():
     code = "".join(f"T{n}\nG0 X0 Y{n}\nG1 X9\n" for n in range(1, 9))
     plan = plan_job(NamedBytes("a.gcode", code.encode()), options=PlanOptions(pen="g0"))

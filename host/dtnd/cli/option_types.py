@@ -21,12 +21,19 @@ def _fit(text: str) -> str | tuple[float, float]:
     return name if name == SHEET or is_paper(name) else parse_size(text)
 
 
+def _number(text: str) -> float:
+    try:
+        return float(text.strip().removesuffix("%"))
+    except ValueError:
+        raise DtndError(f"{text!r} is not a number. Write it like 20 or 12.5%.") from None
+
+
 def _share(text: str) -> float:
-    return float(text.strip().removesuffix("%")) / 100
+    return _number(text) / 100
 
 
 def _factor(text: str) -> float:
-    return _share(text) if "%" in text else float(text)
+    return _share(text) if "%" in text else _number(text)
 
 
 def _box(text: str) -> tuple[float, ...]:

@@ -47,7 +47,7 @@ def is_paper(text: str) -> bool:
 
 def parse_size(text: str) -> tuple[float, float]:
     """Width and height from `200x150mm`, `a4` or `a4-landscape`."""
-    if size := _paper_size(text) or _parse_pair(text, "[x×]"):
+    if (size := _paper_size(text) or _parse_pair(text, "[x×]")) and min(size) > 0:
         return size
     raise DtndError(
         f"{text!r} is not a size. Write it like 200x150mm, 8x10in, a4 or a4-landscape. "

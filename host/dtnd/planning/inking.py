@@ -68,7 +68,7 @@ def inked(
     spare_s = time_s - time_with([]) if time_s else 0.0
     if time_s and spare_s <= 0:
         raise OptionError(
-            f"The lines alone take {(time_s - spare_s) / 60:.1f} min. "
+            f"The lines alone take {(time_s - spare_s) / 60:.3g} min. "
             "Give more `time`, or draw it smaller."
         )
     areas_mm2 = [one.area_mm2 for one in unshaded]

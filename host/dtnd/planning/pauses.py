@@ -7,6 +7,7 @@ import numpy as np
 
 from dtnd.drawing.model import Layer
 from dtnd.planning.options import PlanOptions
+from dtnd.planning.pens import label
 from dtnd.planning.route import Route
 from dtnd.planning.strokes import bounds_of, concatenated, drawn_mm, stroke_count
 
@@ -26,7 +27,7 @@ def route_with_pauses(layers: Sequence[Layer], options: PlanOptions) -> Route:
 
 
 def _is_shading_of(shading: Layer, lines: Layer) -> bool:
-    return shading.is_shading and not lines.is_shading and shading.name == lines.name
+    return shading.is_shading and not lines.is_shading and label(shading) == label(lines)
 
 
 def _with_refills(route: Route, every_mm: float) -> Route:

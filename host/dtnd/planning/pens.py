@@ -1,9 +1,9 @@
 """Which layers are drawn, with which pen, and in which order."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import count, groupby
 from typing import Protocol
 
 import numpy as np
@@ -47,16 +47,15 @@ def passes(layers: Sequence[Layer], options: PlanOptions, has_stops: bool) -> li
     """
     pens = _pens(layers, options, merge=not has_stops and options.render != "wireframe")
     names = ["" if options.one_pen else label(layer) for layer in layers]
+    turns = _turns(layers) if options.pause_each_layer else [0] * len(layers)
+    identities = list(zip(names, turns, strict=True))
     order = list(range(len(layers)))
     if options.pen_order != FILE_ORDER and (
         options.pen_order or not (has_stops or options.keep_order)
     ):
-        order = _light_to_dark(layers, pens, names, options.pen_order)
-
-    def key(i: int) -> object:
-        return i if options.pause_each_layer else (pens[i], names[i], layers[i].is_shading)
-
-    runs = [list(run) for _, run in groupby(order, key)]
+        order = _light_to_dark(layers, pens, identities, options.pen_order)
+    keys = list(zip(pens, identities, (layer.is_shading for layer in layers), strict=True))
+    runs = [list(run) for _, run in groupby(order, keys.__getitem__)]
     return [
         replace(
             concatenated([layers[i] for i in run]),
@@ -65,6 +64,12 @@ def passes(layers: Sequence[Layer], options: PlanOptions, has_stops: bool) -> li
         )
         for run in runs
     ]
+
+
+def _turns(layers: Sequence[Layer]) -> list[int]:
+    """Only their turn tells apart layers that have one name and one colour."""
+    seen: defaultdict[object, Iterator[int]] = defaultdict(count)
+    return [next(seen[label(layer), layer.colour, layer.is_shading]) for layer in layers]
 
 
 def _pens(layers: Sequence[Layer], options: PlanOptions, merge: bool) -> list[str]:
@@ -97,7 +102,10 @@ def _merged(layers: Sequence[Layer]) -> list[str]:
 
 
 def _light_to_dark(
-    layers: Sequence[Layer], pens: Sequence[str], names: Sequence[str], first: Sequence[str]
+    layers: Sequence[Layer],
+    pens: Sequence[str],
+    identities: Sequence[Hashable],
+    first: Sequence[str],
 ) -> list[int]:
     """So that no light pen is soiled by dark ink. Pens and layers that are named come first."""
     wishes = np.full(len(layers), len(first))
@@ -105,14 +113,14 @@ def _light_to_dark(
     for rank, word in reversed(list(enumerate(first))):
         wishes[_named([*layers, *inked], word, "pen_order").reshape(2, -1).any(axis=0)] = rank
     pen_wish: dict[str, int] = {}
-    seen_at: dict[str, int] = {}
-    for i, (pen, name) in enumerate(zip(pens, names, strict=True)):
+    seen_at: dict[Hashable, int] = {}
+    for i, (pen, identity) in enumerate(zip(pens, identities, strict=True)):
         pen_wish[pen] = min(wishes[i], pen_wish.get(pen, len(first)))
-        seen_at.setdefault(name, i)
+        seen_at.setdefault(identity, i)
     lightness = lab_of(pens)[:, 0]
 
     def rank_of(i: int) -> tuple[float, float, str, float, int, bool]:
-        within_pen = wishes[i], seen_at[names[i]], not layers[i].is_shading
+        within_pen = wishes[i], seen_at[identities[i]], not layers[i].is_shading
         return pen_wish[pens[i]], -lightness[i], pens[i], *within_pen
 
     return sorted(range(len(layers)), key=rank_of)

@@ -30,6 +30,8 @@ class App:
 
     def _set_up(self) -> bool:
         """Read the settings and the checkpoint. False if that ran out of memory."""
+        if self.plotter:
+            self.plotter.free_buffers()
         self.plotter = self.link.output = None
         self._fault, has_memory = outcomes.BAD_SETTINGS, True
         try:

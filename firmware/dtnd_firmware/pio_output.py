@@ -31,6 +31,9 @@ _PULL_NOBLOCK = 0x8080
 _MOV_PINS_NULL = 0xA003
 _SET_PINS_LOW = 0xE000
 
+# Kept for the next settings: once it is freed, the heap may never again have so large a gap.
+_pool = bytearray()
+
 
 class PioOutput:
     block_us = 128_000
@@ -39,7 +42,7 @@ class PioOutput:
 
     def __init__(self, config: "dict[str, Any]", poll_ms: int) -> None:
         self._poll_ms = poll_ms
-        if gc.mem_free() < _ROOMY_HEAP_BYTES:  # type: ignore[attr-defined]
+        if gc.mem_free() + len(_pool) < _ROOMY_HEAP_BYTES:  # type: ignore[attr-defined]
             self.max_ring_words, self.block_us = 8192, 64_000
         self._pulse_us = pulse_us = config["pulse_us"]
         self._dmas = [rp2.DMA() for _ in range(3)]
@@ -73,13 +76,16 @@ class PioOutput:
 
     def make_rings(self, motor_words: int, pen_words: int) -> "list[ptr16]":
         # DMA wraps only a ring that is aligned to its own size.
+        global _pool
         sizes = (2 * motor_words, 2 * motor_words, 2 * pen_words)
-        pool = bytearray(sum(sizes) + sizes[0])
-        at = -addressof(pool) % sizes[0]
+        if len(_pool) < sum(sizes) + sizes[0]:
+            _pool = bytearray()
+            _pool = bytearray(sum(sizes) + sizes[0])
+        at = -addressof(_pool) % sizes[0]
         rings: list[ptr16] = []
         for index, size in enumerate(sizes):
-            self._addresses[index] = addressof(pool) + at
-            rings.append(memoryview(pool)[at : at + size])
+            self._addresses[index] = addressof(_pool) + at
+            rings.append(memoryview(_pool)[at : at + size])
             at += size
         return rings
 

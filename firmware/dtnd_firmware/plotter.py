@@ -31,8 +31,8 @@ class Plotter:
         self._board = board
         self.config = config
         self._tend, self._halt = tend, halt
+        self._log = Log(board, config)  # first, while the gap that an old log left is whole
         self.drive = Drive(board, config, output, tend)
-        self._log = Log(board, config)
         self._job: Job | None = None
         self._servo_us: int = config["pen_up_us"]
         self._underruns = 0
@@ -40,6 +40,10 @@ class Plotter:
         self.observer: Callable[[Block, int], None] | None = None
         self._recount(None)
         self.forget_other_job()
+
+    def free_buffers(self) -> None:
+        """Before it is replaced. Stale words on MicroPython's stack can keep this object alive."""
+        self.drive = self._log = None  # type: ignore[assignment]
 
     def status(self) -> "tuple[tuple[int, ...], tuple[int, ...]]":
         """The reply's fields from `homed` to `layer`, and those from `underruns` on."""

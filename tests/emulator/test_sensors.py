@@ -1,11 +1,13 @@
 """Stopping dead, homing and a failing supply, on real MicroPython and at its pins."""
 
 import random
+from binascii import crc32
 from itertools import groupby
 
 import numpy as np
 import pytest
 
+from dtnd.board.stored_settings import config_bytes
 from dtnd.emulator.decode import pulses
 from dtnd.hardware.catalog import wiring
 from dtnd.simulation.emulated import ask
@@ -151,3 +153,33 @@ def test_a_cut_with_50_ms_of_warning_resumes_exactly_or_asks_for_homing(micropyt
         resumed += 1
     print(f"{resumed} of {cuts} resumed")
     assert resumed >= 0.9 * cuts
+
+
+@pytest.mark.long
+def test_new_settings_are_taken_up_in_place_even_with_the_largest_rings(micropython_uf2):
+    fast = [
+        small_machine("step/dir", motors={"microsteps": 64}, pen={"up_us": up_us})
+        for up_us in (1600, 1700)
+    ]
+    staged = protocol.CONFIG_FILE + protocol.STAGED_SUFFIX
+    config = config_bytes(fast[1])
+    rig = WiredRig(micropython_uf2, fast[0], files={staged: config})
+    ask(rig, "move 3000 -2000 100")
+    rig.wait_for_rest()
+    rig.tap()  # there is no drawing, but a reset would lose the count of presses
+    assert ask(rig, f"file commit 0 {protocol.CONFIG_FILE} {crc32(config)}")["result"] == "ok"
+    rig.run(900)
+    ask(rig, "move 0 0 100")
+    status = rig.wait_for_rest()
+    assert (believed(status), rig.true_steps, status["presses"]) == ((0, 0), (0, 0), "1")
+    assert pulses(rig.edges, SERVO)[1][-1] == pytest.approx(1700, abs=4)
+
+
+@pytest.mark.long
+def test_a_press_inside_a_flash_write_pauses_the_drawing(micropython_uf2):
+    words = [raw.PEN_DOWN, *[raw.COAST | 4000] * 7, raw.PEN_UP, raw.COAST | 150]
+    rig = Rig(micropython_uf2, raw.path_file(words), erase_ms=400).tap()
+    rig.run(15_000)
+    seen = len(rig.flash_ops)
+    rig.run_until(lambda: any(op.kind == "erase" for op in rig.flash_ops[seen:]), 9000, step_ms=20)
+    assert rig.tap().wait_for_rest()["outcome"] == outcomes.PAUSED

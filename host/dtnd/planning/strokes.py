@@ -65,7 +65,8 @@ def without_repeats(layer: Layer) -> Layer:
     """Drop each point that repeats the one before it in its stroke."""
     starts_stroke = np.zeros(len(layer.points_mm), dtype=np.bool_)
     starts_stroke[layer.bounds[:-1]] = True
-    return replace(layer_of(layer.points_mm, starts_stroke), name=layer.name, colour=layer.colour)
+    kept = layer_of(layer.points_mm, starts_stroke)
+    return replace(layer, points_mm=kept.points_mm, bounds=kept.bounds)
 
 
 def joined(layer: Layer, runs_on: Flags) -> Layer:

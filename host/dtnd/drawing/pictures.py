@@ -61,26 +61,30 @@ class Gradient:
 
     @property
     def is_opaque(self) -> bool:
-        return bool(self.stops[:, 3].min() >= SOLID)
+        x, y, radius = self.focus or (0, 0, 0)
+        return bool(self.stops[:, 3].min() >= SOLID and np.hypot(x, y) <= 1 - radius)
 
     def paint(self, opacity: float = 1.0) -> Paint:
         return Paint(_mean_colour(self._along(np.linspace(0, 1, 33))), opacity, self)
 
     def rgba_at(self, points: Floats) -> Floats:
         points = moved(points, self.to_gradient)
-        share = points[:, 0]
+        share, is_reached = points[:, 0], np.ones(len(points), dtype=bool)
         if self.focus:  # the larger root of |point - centre(share)| = radius(share)
             centre, radius = np.array(self.focus[:2]), self.focus[2]
             points = points - centre
             a = (1 - radius) ** 2 - centre @ centre or 1e-9
-            b = points @ centre + radius * (1 - radius)
-            c = (points**2).sum(axis=1) - radius**2
-            share = np.sqrt(np.maximum(b * b + a * c, 0)) / abs(a) - b / a
+            b = radius * (1 - radius) - points @ centre
+            square = b * b + a * ((points**2).sum(axis=1) - radius**2)
+            share = np.sqrt(np.maximum(square, 0)) / abs(a) - b / a
+            is_reached = (a > 0) | ((square >= 0) & (radius + share * (1 - radius) >= 0))
         if self.spread == "repeat":
             share = share % 1
         elif self.spread == "reflect":
             share = 1 - abs(share % 2 - 1)
-        return self._along(share)
+        rgba = self._along(share)
+        rgba[~is_reached, 3] = 0  # a focus outside the circle paints only a cone
+        return rgba
 
     def _along(self, share: Floats) -> Floats:
         return np.column_stack([np.interp(share, self.offsets, part) for part in self.stops.T])

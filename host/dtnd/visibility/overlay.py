@@ -18,6 +18,7 @@ from dtnd.visibility.scene import Scene
 
 _GREY = 0.06  # the most by which red, green and blue differ in a grey
 _LIGHT = 0.8  # the luma of paper on which no pen shows lighter
+_FAINT_EDGE, _PALE = 0.05, 0.25  # differences in red, green or blue
 _FLANK = 0.4  # of a stroke's width, from its middle
 
 
@@ -96,8 +97,11 @@ class Overlay:
             return lines
 
         def is_unseen(points: Floats, normals: Floats, _: Indices) -> Flags:
-            left, right = self._beside(points, normals * scene.tolerance)
-            return np.asarray(abs(left - right).max(axis=1) < FAINT)
+            contrast = self._contrast(points, normals * scene.tolerance)
+            is_pale = (contrast >= _FAINT_EDGE) & (contrast < _PALE)
+            wider = self._contrast(points[is_pale], normals[is_pale] * scene.pen_width / 3)
+            contrast[is_pale] = wider  # a pale sliver does not show
+            return contrast < _FAINT_EDGE
 
         edges, is_flat = lines.select(is_edge), not self._coats.fields
         unseen = edges.sampled((10 if is_flat else 1) * scene.pen_width, is_unseen)
@@ -129,6 +133,10 @@ class Overlay:
         both = np.concatenate((points + offsets, points - offsets))
         return np.split(look_at(self._patches, self._paper, both), 2)
 
+    def _contrast(self, points: Floats, offsets: Floats) -> Floats:
+        left, right = self._beside(points, offsets)
+        return np.asarray(abs(left - right).max(axis=1))
+
     def _flanks(self, hidden: Lines) -> Lines:
         """Lines along both sides of wide strokes, which may show though their middles do not."""
         scene = self._scene
@@ -145,27 +153,33 @@ class Overlay:
         return Lines.joined([replace(lines, points=lines.points + s * offsets) for s in (1, -1)])
 
     def _seen(self, lines: Lines) -> Lines:
-        """Without the spans that fade out, or that lie on a fill of their own colour."""
+        """Without the spans that fade out, are veiled over, or lie on a fill of their own colour."""
         scene = self._scene
         faded = [clip for clip in set(scene.clip_of.tolist()) if self._painter.stencil(clip).fades]
         fades = scene.varies | np.isin(scene.clip_of, faded)
         looks = [patch.look for patch in self._patches if isinstance(patch.look, str)]
         blends = np.isin(scene.palette, looks)[scene.pens] & ~scene.varies
-        is_doubtful = (fades | blends)[lines.owners]
+        coats = self._coats
+        veils = np.flatnonzero((coats.floors > 0) & (coats.rgba[:, 3] > 0.5))
+        is_veiled = np.arange(len(fades)) < coats.ranks[veils].max(initial=0)
+        is_doubtful = (fades | blends | is_veiled)[lines.owners]
         if not is_doubtful.any():
             return lines
 
         def is_unseen(points: Floats, normals: Floats, ranks: Indices) -> Flags:
-            reach = scene.widths[ranks // 2, None] / 2 + scene.tolerance
-            sides = np.stack(self._beside(points, normals * reach))
-            unseen = blends[ranks] & (abs(sides - scene.rgb[ranks]).max(axis=(0, 2)) < FAINT)
+            rgba = np.column_stack((scene.rgb[ranks], scene.alpha[ranks]))
             order = np.argsort(ranks, kind="stable")
             for own in np.split(order, np.flatnonzero(np.diff(ranks[order])) + 1):
                 if fades[rank := ranks[own[0]]]:
-                    rgba = self._painter.field(rank)(points[own])
-                    contrast = abs(rgba[:, :3] - rgb_of(self._paper)).max(axis=1) * rgba[:, 3]
-                    unseen[own] |= contrast < FAINT
-            return np.asarray(unseen)
+                    rgba[own] = self._painter.field(rank)(points[own])
+            tree = shapely.STRtree(shapely.points(points) if len(veils) else [])
+            for veil in veils.tolist():
+                under = tree.query(coats.areas[veil], "contains")
+                under = under[ranks[under] < coats.ranks[veil]]
+                rgba[under, 3] *= 1 - coats.rgba_at(veil, points[under])[:, 3]
+            reach = scene.widths[ranks // 2, None] / 2 + scene.tolerance
+            sides = np.stack(self._beside(points, normals * reach))
+            return np.asarray(abs(sides - rgba[:, :3]).max(axis=(0, 2)) * rgba[:, 3] < FAINT)
 
         doubtful = lines.select(is_doubtful)
         unseen = doubtful.sampled(scene.pen_width / 2, is_unseen)

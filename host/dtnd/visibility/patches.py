@@ -35,6 +35,9 @@ class Coats(NamedTuple):
     rgba: Floats
     fields: dict[int, Callable[[Floats], Floats]]  # RGBA at points, for coats that vary
 
+    def rgba_at(self, coat: int, points: Floats) -> Floats:
+        return self.fields[coat](points) if coat in self.fields else self.rgba[coat, None]
+
 
 class Patch(NamedTuple):
     area: Area
@@ -130,8 +133,7 @@ def _stacks(coats: Coats, points: Floats, on_slice: Callable[[], None]) -> tuple
 def _seen_at(coats: Coats, stack: tuple[int, ...], paper: Floats, points: Floats) -> Floats:
     seen = np.tile(paper, (len(points), 1))
     for coat in stack:
-        rgba = coats.fields[coat](points) if coat in coats.fields else coats.rgba[coat, None]
-        seen = _over(rgba, seen)
+        seen = _over(coats.rgba_at(coat, points), seen)
     return seen
 
 

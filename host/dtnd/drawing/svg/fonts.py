@@ -19,10 +19,12 @@ _MONO = ("Courier New", "Courier", "Liberation Mono", "Cousine", "Menlo", "DejaV
 _GENERIC = {"serif": _SERIF, "monospace": _MONO, "mono": _MONO} | dict.fromkeys(
     ("sansserif", "sans", "systemui", "cursive", "fantasy"), _SANS
 )
+_GENERIC |= {f"bitstreamvera{cut}": (f"DejaVu {cut}",) for cut in ("sans", "serif", "sansmono")}
+_GENERIC["verdana"] = ("Verdana", "DejaVu Sans")
 _MONO_NAMES = re.compile("mono|courier|consol|menlo|monaco|code|typewriter")
 _SERIF_NAMES = re.compile(
     "(?<!sans)serif|times|georgia|garamond|palatino|cambria|baskerville|bodoni|didot|minion|"
-    "caslon|playfair|merriweather|roman|antiqua|century(?!gothic)"
+    "bookman|charter|caslon|playfair|merriweather|roman|antiqua|century(?!gothic)"
 )
 _WEIGHTS = {"thin": 100, "light": 300, "medium": 500, "semibold": 600, "bold": 700, "black": 900}
 _FONT_FACE = re.compile(r"@font-face\s*+\{([^{}]*+)\}")

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-import uharfbuzz as hb  # type: ignore[import-untyped]
+import uharfbuzz as hb
 
 _SANS = ("Arial", "Helvetica", "Liberation Sans", "Arimo", "Noto Sans", "DejaVu Sans")
 _SERIF = ("Times New Roman", "Times", "Liberation Serif", "Tinos", "Noto Serif", "DejaVu Serif")
@@ -104,7 +104,7 @@ def having(letter: str, weight: int, is_italic: bool) -> Font | None:
 @lru_cache(maxsize=4096)
 def outline(font: Font, glyph: int) -> list[tuple[str, tuple[Any, ...]]]:
     """A glyph's moves, lines and curves, as a fontTools pen is given them."""
-    from fontTools.pens.recordingPen import RecordingPen  # type: ignore[import-untyped]
+    from fontTools.pens.recordingPen import RecordingPen
 
     font.shaper.draw_glyph_with_pen(glyph, pen := RecordingPen())
     return list(pen.value)
@@ -147,7 +147,7 @@ def _load(entry: Entry, weight: int, is_italic: bool) -> Font | None:
 def _unpacked(data: bytes) -> bytes:
     if not data.startswith(b"wOF"):
         return data
-    from fontTools.ttLib import TTFont  # type: ignore[import-untyped]
+    from fontTools.ttLib import TTFont
 
     if int.from_bytes(data[16:20]) > _MAX_EMBEDDED_BYTES:
         raise ValueError("the font is too large")

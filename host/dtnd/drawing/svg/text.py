@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
-import uharfbuzz as hb  # type: ignore[import-untyped]
+import uharfbuzz as hb
 
 from dtnd.drawing.painting import Box
 from dtnd.drawing.svg import fonts, values

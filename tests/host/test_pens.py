@@ -126,6 +126,13 @@ def test_a_pause_for_each_layer_skips_its_shading_and_its_near_colours(groups, p
     assert plan_job(file, options=options).totals.pauses == pauses
 
 
+def test_in_the_files_order_shading_stays_with_its_layer():
+    body = """<g id="a"><path d="M0,20H9" stroke="blue"/></g>
+        <g id="b"><rect width="9" height="9" fill="red"/><path d="M0,30H9" stroke="red"/></g>"""
+    file = NamedBytes("a.svg", f'<svg xmlns="http://www.w3.org/2000/svg">{body}</svg>'.encode())
+    assert drawn(file, layers="layer", keep_order=True) == [("a", BLUE), ("b", RED), ("b", RED)]
+
+
 def test_every_stop_of_a_program_is_kept_in_its_turn():
     code = "".join(f"T{n}\nG0 X0 Y{n}\nG1 X9\n" for n in range(1, 9))
     plan = plan_job(NamedBytes("a.gcode", code.encode()), options=PlanOptions(pen="g0"))

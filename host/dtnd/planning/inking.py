@@ -1,11 +1,11 @@
 """From what is visible, and where it goes, to strokes: lines as they are, and the rest shaded."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from itertools import compress
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, compress
 from typing import NamedTuple
 
-from dtnd.drawing.model import Layer
+from dtnd.drawing.model import Layer, LeftOut
 from dtnd.drawing.painting import BLACK, WHITE, Matrix
 from dtnd.drawing.photo import Photo
 from dtnd.drawing.pictures import LUMA, moved, rgb_of
@@ -13,7 +13,7 @@ from dtnd.errors import DtndError
 from dtnd.planning.colours import nearest, pen_colour
 from dtnd.planning.errors import OptionError
 from dtnd.planning.options import ItemOptions, PlanOptions
-from dtnd.planning.pens import Tagged, chosen, passes
+from dtnd.planning.pens import Tagged, chosen, label, passes
 from dtnd.planning.placement import extent_of
 from dtnd.planning.strokes import Floats, stroke_count
 from dtnd.planning.subject import Subject
@@ -30,19 +30,24 @@ class _Pen(NamedTuple):
     name: str = ""
 
 
-class _Unshaded(NamedTuple):
-    art: Photo | list[Region]
-    outline_mm: Floats  # on the wall; a photo's corners
-    skipped_pens: Collection[str] = ()
+@dataclass
+class _Piece:
+    """A source on the wall. Its shading joins its `layers` once it is made."""
+
+    subject: Subject
+    outline_mm: Floats  # a photo's corners
+    layers: list[Layer]
+    regions: list[Region]
+    photo_pens: list[str]  # those that are to be drawn
 
     @property
-    def area_mm2(self) -> float:
+    def shaded_mm2(self) -> float:
         box = extent_of(self.outline_mm)
-        return box.width_mm * box.height_mm
+        return box.width_mm * box.height_mm if self.regions or self.photo_pens else 0.0
 
 
 def inked(
-    pieces: Sequence[tuple[Subject, Matrix]],
+    placed: Sequence[tuple[Subject, Matrix]],
     settings: Settings,
     options: ItemOptions,
     job: PlanOptions,
@@ -50,19 +55,21 @@ def inked(
     progress: Progress,
 ) -> list[Layer]:
     """The layers of sources that share their options, and so any time that is set for them."""
-    pens = tuple(pen_colour(word, "pens") for word in job.pens or options.shading.pens)
     colour = options.colour and pen_colour(options.colour, "colour")
     is_one_pen = bool(colour or job.one_pen)
-    pens = () if is_one_pen else pens
-    layers, unshaded = _chosen_parts(pieces, options, pens or [_pen_for(paper)], paper)
+    owned = () if is_one_pen else job.pens or options.shading.pens
+    pens = tuple(pen_colour(word, "pens") for word in owned)
+    pieces = _chosen_pieces(placed, options, pens or [_pen_for(paper)], paper)
+
+    def so_far(*more: Layer) -> list[Layer]:
+        return list(filter(stroke_count, chain(more, *(piece.layers for piece in pieces))))
 
     def time_with(shading: list[Layer]) -> float:
-        strokes = list(filter(stroke_count, [*shading, *layers]))
-        if not strokes:
+        if not (layers := so_far(*shading)):
             return 0.0
         quiet = Progress(lambda *_: progress.step("Shading"))
-        in_order = passes(strokes, PlanOptions(one_pen=is_one_pen), has_stops=False)
-        return plan_layers(in_order, settings, job, quiet, {})[0].duration_s
+        layers = passes(layers, PlanOptions(one_pen=is_one_pen), has_stops=False)
+        return plan_layers(layers, settings, job, quiet, {})[0].duration_s
 
     time_s = options.shading.time_s
     spare_s = time_s - time_with([]) if time_s else 0.0
@@ -71,68 +78,68 @@ def inked(
             f"The lines alone take {(time_s - spare_s) / 60:.3g} min. "
             "Give more `time`, or draw it smaller."
         )
-    areas_mm2 = [one.area_mm2 for one in unshaded]
-    for number, (art, outline_mm, skipped_pens) in enumerate(unshaded, 1):
-        # Each may use all the time that is not kept for those after it.
-        kept_s = spare_s * sum(areas_mm2[number:]) / sum(areas_mm2)
+    # Each may use the time that is not kept for later ones. Photos have most use for what is left.
+    waiting = [one for one in pieces if one.regions] + [one for one in pieces if one.photo_pens]
+    for number, piece in enumerate(waiting, 1):
+        later_mm2 = sum(one.shaded_mm2 for one in waiting[number:])
+        kept_s = spare_s * later_mm2 / sum(one.shaded_mm2 for one in waiting)
         own = replace(options.shading, time_s=time_s and time_s - kept_s)
-        if isinstance(art, Photo):
+        told = _only_losses(progress) if kept_s else progress
+        if isinstance(photo := piece.subject.art, Photo):
             from dtnd.shading.photos import shade_photo
 
-            own = replace(own, pens=pens)
+            corners_mm, own = piece.outline_mm[:3], replace(own, pens=pens)
             shaded = shade_photo(
-                art,
-                outline_mm[:3],
-                settings,
-                own,
-                paper=paper,
-                time_of=time_with,
-                progress=progress,
+                photo, corners_mm, settings, own, paper=paper, time_of=time_with, progress=told
             )
-            drawn = (layer for layer in shaded if layer.colour not in skipped_pens)
-            layers += (replace(layer, is_shading=False) for layer in drawn)
+            drawn = (layer for layer in shaded if layer.colour in piece.photo_pens)
+            piece.layers = [replace(layer, is_shading=False) for layer in drawn]
         else:
             from dtnd.shading.fills import shade_regions
 
-            regions = _for_pens(art, pens, is_one_pen)
-            shaded = shade_regions(
-                regions,
-                settings,
-                own,
-                time_of=time_with,
-                progress=progress,
-            )
-            layers[:0] = _moved_to(paper, art[0].paper, shaded)
-    layers = list(filter(stroke_count, layers))
-    if not layers:
-        raise DtndError(f"{pieces[0][0].name} is too pale to need any ink. Make it darker.")
+            regions = _for_pens(piece.regions, pens, is_one_pen)
+            shaded = shade_regions(regions, settings, own, time_of=time_with, progress=told)
+            shaded = _moved_to(paper, piece.subject.paper, shaded)
+            piece.layers = _in_file_order([*shaded, *piece.layers], piece.subject.layer_names)
+    if not (layers := so_far()):
+        raise DtndError(f"{pieces[0].subject.name} is too pale to need any ink. Make it darker.")
     return [replace(layer, colour=colour) for layer in layers] if colour else layers
 
 
-def _chosen_parts(
-    pieces: Sequence[tuple[Subject, Matrix]],
-    options: ItemOptions,
-    photo_pens: Sequence[str],
-    paper: str,
-) -> tuple[list[Layer], list[_Unshaded]]:
+def _chosen_pieces(
+    placed: Sequence[tuple[Subject, Matrix]], options: ItemOptions, pens: Sequence[str], paper: str
+) -> list[_Piece]:
     """Layers are chosen after placing, so that those drawn on another day are in register."""
     parts: list[Tagged] = []
-    for art in (subject.art for subject, _ in pieces):
-        parts += (*art.layers, *art.regions) if isinstance(art, Visible) else map(_Pen, photo_pens)
-    kept = iter(chosen(parts, options))
-    lines: list[Layer] = []
-    unshaded = []
-    for subject, matrix in pieces:
+    for art in (subject.art for subject, _ in placed):
+        parts += (*art.layers, *art.regions) if isinstance(art, Visible) else map(_Pen, pens)
+    kept, pieces = iter(chosen(parts, options)), []
+    for subject, matrix in placed:
+        outline_mm = moved(subject.outline_mm, matrix)
         if isinstance(subject.art, Visible):
             art = subject.art.transformed(matrix)
-            lines += _moved_to(paper, art.paper, list(compress(art.layers, kept)))
-            if regions := list(compress(art.regions, kept)):
-                unshaded.append(_Unshaded(regions, moved(subject.outline_mm, matrix)))
-        elif isinstance(subject.art, Photo):
-            skipped = {*photo_pens} - {*compress(photo_pens, kept)}
-            unshaded.append(_Unshaded(subject.art, moved(subject.outline_mm, matrix), skipped))
-    # Fills have little use for spare time, so photos come last and get it.
-    return lines, sorted(unshaded, key=lambda one: isinstance(one.art, Photo))
+            lines = _moved_to(paper, art.paper, list(compress(art.layers, kept)))
+            pieces.append(_Piece(subject, outline_mm, lines, list(compress(art.regions, kept)), []))
+        else:
+            pieces.append(_Piece(subject, outline_mm, [], [], list(compress(pens, kept))))
+    return pieces
+
+
+def _only_losses(progress: Progress) -> Progress:
+    """How much of its share of the time one source took is of no interest."""
+
+    def tell(note: str) -> None:
+        if isinstance(note, LeftOut):
+            progress.note(note)
+
+    return Progress(progress.step, tell)
+
+
+def _in_file_order(layers: list[Layer], names: Sequence[str]) -> list[Layer]:
+    """By the file's layers, and within one, each colour's shading and then its lines."""
+    rank = {name: number for number, name in reversed(list(enumerate(names)))}
+    first = {(label(one), one.colour): i for i, one in reversed(list(enumerate(layers)))}
+    return sorted(layers, key=lambda one: (rank.get(label(one), 0), first[label(one), one.colour]))
 
 
 def _moved_to(paper: str, own_paper: str, layers: list[Layer]) -> list[Layer]:

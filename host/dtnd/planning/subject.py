@@ -35,6 +35,7 @@ class Subject:
     notes: tuple[str, ...] = ()
     page: Area | None = None
     is_text: bool = False
+    layer_names: tuple[str, ...] = ()  # in the file's order
     has_stops: bool = False  # its layers are a program's steps
     assumed_scale: float | None = None  # if what is visible depends on it
 
@@ -120,8 +121,9 @@ def subject_of(
         raise DtndError(f"{drawing.name} has coordinates that are not finite. Remove those points.")
     is_text = isinstance(source, Text)
     page = extent_of(outline_mm) if is_text else page
+    names = tuple(group.name for group in painting.groups) if painting else ()
     has_stops = drawing.is_program and len(drawing.layers) > 1
-    return Subject(drawing.name, art, outline_mm, notes, page, is_text, has_stops, scale)
+    return Subject(drawing.name, art, outline_mm, notes, page, is_text, names, has_stops, scale)
 
 
 def _outline(art: Visible) -> Floats:

@@ -6,6 +6,7 @@ from dtnd_firmware.gestures import Gestures
 from dtnd_firmware.link import Link
 from dtnd_firmware.panel import elapsed_ms
 from dtnd_firmware.plotter import Plotter
+from dtnd_firmware.replacement import replace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,8 +92,6 @@ class App:
 
     def replace(self, names: "list[str]", force: bool) -> str:
         """Let staged files replace these, and take up any new settings."""
-        from dtnd_firmware.replacement import replace
-
         result = (
             protocol.BUSY if self.is_busy() else replace(self._board, self.plotter, names, force)
         )

@@ -9,6 +9,8 @@ import machine
 import utime
 from machine import ADC, Pin
 
+from dtnd_firmware.stdin_block import read_block
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, BinaryIO
@@ -93,8 +95,6 @@ class Hardware:
         return -1
 
     def read_block(self, buffer: bytearray) -> None:
-        from dtnd_firmware.stdin_block import read_block
-
         read_block(buffer, self.read_byte)
 
     def write_line(self, line: str) -> None:

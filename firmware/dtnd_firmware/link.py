@@ -2,13 +2,13 @@
 
 from dtnd_firmware import protocol
 from dtnd_firmware.panel import elapsed_ms
+from dtnd_firmware.transfer import Transfer
 from dtnd_firmware.viper import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dtnd_firmware.app import App
     from dtnd_firmware.ports import Board, Output
-    from dtnd_firmware.transfer import Transfer
 
 _LINE_BYTES = const(96)
 _BYTES_A_POLL = const(128)  # so that a flood cannot starve the step queue
@@ -33,24 +33,22 @@ class Link:
         self._heard_ms = 0
         self._last_request = b""
         self._last_result = protocol.OK
-        self._transfer: Transfer | None = None  # loaded only once it is needed
+        self._transfer = Transfer(board, app)
         self.output: Output | None = None  # gets its turn between the parts of a request
         self.interrupted = False  # from then on, the input belongs to the REPL
 
     def poll(self, now_ms: int) -> None:
         """Read what has come, and answer at most one request."""
-        if self._transfer:
-            self._transfer.give_up_if_silent()
+        self._transfer.give_up_if_silent()
+        after_silence = elapsed_ms(now_ms, self._heard_ms) >= _QUIET_MS
         for _ in range(_BYTES_A_POLL):
             byte = -1 if self.interrupted else self._board.read_byte()
             if byte < 0:
                 return
-            after_silence = elapsed_ms(now_ms, self._heard_ms) >= _QUIET_MS
             self._heard_ms = now_ms
             if byte == _CTRL_C and (self._length == 0 or after_silence):
                 self.interrupted = True
-                if self._transfer:
-                    self._transfer.close()
+                self._transfer.close()
             elif byte == 0x0D or byte == 0x0A or byte == _COLON:
                 if self._answer_line(byte == _COLON):
                     return
@@ -59,10 +57,11 @@ class Link:
             elif self._length < _LINE_BYTES:
                 self._line[self._length] = byte
                 self._length += 1
+            after_silence = False
             self._yield_to_output()
 
-    def answer(self, request: bytes, data: "bytes | bytearray" = b"") -> str:
-        """The reply to a request and to the data after its colon, or "" if it is no request."""
+    def answer(self, request: bytes, data: "bytearray | None" = None) -> str:
+        """The reply to a request, or "" if it is none. The data after its colon is used up."""
         try:
             words = request.decode().split()
             if words[0] != protocol.REQUEST:
@@ -76,7 +75,7 @@ class Link:
             result = self._last_result
         elif command == protocol.FILE:
             is_buffered = bool(self.output and self.output.rides_flash_writes)
-            result, fields = self._files().obey(words[3:], data, is_buffered)
+            result, fields = self._transfer.obey(words[3:], data or bytearray(), is_buffered)
         else:
             result = self._obey(command, words[3:])
         if not fields:
@@ -111,16 +110,9 @@ class Link:
             numbers = [int(word) for word in words]
         except ValueError:
             return protocol.BAD_REQUEST
-        if self._transfer and command != protocol.STATUS:
+        if command != protocol.STATUS:
             self._transfer.close()  # that writes to the flash, so not once something moves
         return self._app.obey(command, numbers)
-
-    def _files(self) -> "Transfer":
-        if not self._transfer:
-            from dtnd_firmware.transfer import Transfer
-
-            self._transfer = Transfer(self._board, self._app)
-        return self._transfer
 
     def _yield_to_output(self) -> None:
         if self.output:

@@ -36,7 +36,7 @@ STATE_FILE = "draw.state"
 CONFIG_FILE = "plotter.json"
 CONFIG_VERSION = 1
 STAGED_SUFFIX = ".new"
-MOST_DATA_BYTES = 4096
+MOST_DATA_BYTES = 16384
 
 # Commands. Those that start motion answer at once; `state` tells when they are over.
 STATUS = "status"

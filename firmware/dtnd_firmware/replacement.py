@@ -1,4 +1,4 @@
-"""Whether staged files may replace the drawing and the settings. Loaded only when it is needed."""
+"""Whether staged files may replace the drawing and the settings."""
 
 from dtnd_firmware import protocol
 from dtnd_firmware.checkpoint import counting_crc, machine_crc, read_config

@@ -1,13 +1,14 @@
 """Reads a known number of bytes from the serial line, unless the host falls silent.
 
-MicroPython's standard input has no timeout, and asking before each byte costs 30 µs, twelve times
-as much as the read. MicroPython only.
+MicroPython's standard input has no timeout, and asking before each byte would make an upload four
+times as slow. MicroPython only.
 """
 
 import io
 import os
 import sys
 
+import micropython
 import utime
 from machine import Timer
 
@@ -17,38 +18,48 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_PATIENCE_MS = const(200)  # and 1 ms for every 8 bytes: 115200 baud carries 11
+_PATIENCE_MS = const(250)
+_LEAST_BYTES_A_MS = const(64)  # half of what a Pico takes from USB
+_INTERRUPT = const(0x1B)  # no data holds it
 
 
-class _Filler(io.IOBase):
-    """A second terminal, which a blocked read consults. It has zeros to give after a deadline."""
+class _Interrupter(io.IOBase):
+    """A second terminal, which a blocked read consults. After a while, it interrupts the read."""
 
-    def __init__(self, deadline_ms: int) -> None:
-        self._deadline_ms = deadline_ms
+    def __init__(self, patience_ms: int) -> None:
+        self._deadline_ms = utime.ticks_add(utime.ticks_ms(), patience_ms)
 
     def readinto(self, buffer: bytearray) -> "int | None":
         if utime.ticks_diff(utime.ticks_ms(), self._deadline_ms) < 0:
             return None
-        buffer[0] = 0
+        micropython.kbd_intr(_INTERRUPT)
+        buffer[0] = _INTERRUPT
         return 1
 
 
 def read_block(buffer: bytearray, read_byte: "Callable[[], int]") -> None:
-    """Whatever does not come stays zero."""
-    deadline_ms = utime.ticks_add(utime.ticks_ms(), _PATIENCE_MS + len(buffer) // 8)
+    """Whatever does not come stays as it was."""
     if sys.platform == "rp2":
-        # The timer only wakes the processor, so that the read asks the filler again.
-        timer = Timer(period=50, callback=lambda _: None)
-        terminal = os.dupterm(_Filler(deadline_ms))  # type: ignore[attr-defined]
-        try:
-            sys.stdin.buffer.readinto(buffer)  # type: ignore[attr-defined]
-        finally:
-            os.dupterm(terminal)  # type: ignore[attr-defined]
-            timer.deinit()
+        _read_at_once(buffer)
         return
     # An ESP32's read does not consult other terminals.
     for index in range(len(buffer)):
+        asked_ms = utime.ticks_ms()
         while (byte := read_byte()) < 0:
-            if utime.ticks_diff(utime.ticks_ms(), deadline_ms) >= 0:
+            if utime.ticks_diff(utime.ticks_ms(), asked_ms) >= _PATIENCE_MS:
                 return
         buffer[index] = byte
+
+
+def _read_at_once(buffer: bytearray) -> None:
+    interrupter = _Interrupter(_PATIENCE_MS + len(buffer) // _LEAST_BYTES_A_MS)
+    timer = Timer(period=50, callback=lambda _: None)  # wakes the read, which then asks again
+    terminal = os.dupterm(interrupter)  # type: ignore[attr-defined]
+    try:
+        sys.stdin.buffer.readinto(buffer)  # type: ignore[union-attr]
+    except KeyboardInterrupt:
+        pass
+    finally:
+        micropython.kbd_intr(-1)
+        os.dupterm(terminal)  # type: ignore[attr-defined]
+        timer.deinit()

@@ -1,14 +1,16 @@
 """The board's files, over any transport. An upload is staged, checked, and only then put in place.
 
-A request is `#dtnd SEQUENCE file VERB ...`. One that reads answers with the fields below in place
-of the status. Data is base64, so that a request stays a comment if it meets the REPL.
+A request is `#dtnd SEQUENCE file VERB ...`. One that succeeds answers with the fields below in
+place of the status. Data comes back in base64. It goes out escaped, which is a quarter shorter: the
+host adds a SHIFT to each byte, and sends any that is then RESERVED as ESCAPE and that byte XOR 64.
+So data holds no request, no Ctrl-C and no key that the REPL acts on, should it be read as such.
 """
 
-from binascii import a2b_base64, b2a_base64, crc32
+from binascii import b2a_base64, crc32
 
 from dtnd_firmware import protocol
 from dtnd_firmware.panel import elapsed_ms
-from dtnd_firmware.viper import const
+from dtnd_firmware.viper import const, micropython, ptr8
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +22,8 @@ if TYPE_CHECKING:
 LIST = "list"  # -> free bytes, the size of each of FILES or -1, and the board's own name
 SUM = "sum"  # NAME -> its size and CRC-32
 GET = "get"  # NAME OFFSET COUNT -> its size, and the CRC-32 and data of at most so many bytes
-PUT = "put"  # NAME OFFSET CRC LENGTH:DATA adds to the staged copy; offset 0 starts it again
+# The CRC-32 is of the staged copy up to the end of this data. Offset 0 starts a new copy.
+PUT = "put"  # NAME OFFSET CRC SHIFT LENGTH:DATA -> the size of the staged copy
 REMOVE = "remove"  # NAME
 COMMIT = "commit"  # FORCE NAME CRC [NAME CRC]: the staged copies replace these files
 
@@ -32,10 +35,28 @@ FULL = "full"
 
 WRITABLE = (protocol.PATH_FILE, protocol.CONFIG_FILE)
 FILES = WRITABLE + (protocol.LOG_FILE,) + tuple(name + protocol.STAGED_SUFFIX for name in WRITABLE)
-CHUNK_BYTES = protocol.MOST_DATA_BYTES // 4 * 3
-_CHUNK_IN_MOTION_BYTES = const(144)  # the reply then fits USB's buffer, and cannot block
+ESCAPE = const(0x3D)
+RESERVED = b"\1\2\3\4\5\6\b\t\n\v\r\x0e\x10\x15\x17\x1b\x7f#="
+PUT_BYTES = protocol.MOST_DATA_BYTES * 256 // (256 + len(RESERVED))  # with the best shift
+GET_BYTES = const(3072)
+_GET_IN_MOTION_BYTES = const(144)  # the reply then fits USB's buffer, and cannot block
 SILENCE_S = const(3)
 _ENOSPC = const(28)
+
+
+@micropython.viper
+def unescape(data: ptr8, index: int, count: int, length: int, shift: int) -> int:
+    """In place, returning the length. Give 0 for the counters: arguments get the registers."""
+    while index < length:
+        if data[index] == ESCAPE:
+            index += 1
+            if index == length:
+                break
+            data[index] ^= 64
+        data[count] = (data[index] - shift) & 0xFF
+        index += 1
+        count += 1
+    return count
 
 
 class Transfer:
@@ -46,10 +67,10 @@ class Transfer:
         self._app = app
         self._file: BinaryIO | None = None  # kept open, as each close costs an erase
         self._name = ""
-        self._size = self._heard_ms = 0
+        self._size = self._crc = self._heard_ms = 0
 
     def obey(
-        self, words: "list[str]", data: "bytes | bytearray", can_read_in_motion: bool
+        self, words: "list[str]", data: bytearray, can_read_in_motion: bool
     ) -> "tuple[str, tuple[object, ...]]":
         """The result, and any fields to answer with."""
         try:
@@ -57,10 +78,12 @@ class Transfer:
             if self._app.is_busy() and not (verb == GET and can_read_in_motion):
                 return protocol.BUSY, ()
             if verb == PUT and words[1] in WRITABLE:
-                return self._put(words[1], int(words[2]), int(words[3]), data), ()
-            self.close()
+                offset, crc, shift = int(words[2]), int(words[3]), int(words[4]) & 0xFF
+                chunk = memoryview(data)[: unescape(data, 0, 0, len(data), shift)]
+                return self._put(words[1], offset, crc, chunk)
             if verb == COMMIT:
                 return self._commit(words[2::2], [int(crc) for crc in words[3::2]], words[1]), ()
+            self.close()
             if verb == LIST:
                 sizes = tuple(self._size_of(name) for name in FILES)
                 return protocol.OK, (self._board.free_bytes(),) + sizes + (self._board.identity,)
@@ -85,41 +108,46 @@ class Transfer:
         if self._file and elapsed_ms(self._board.now_ms(), self._heard_ms) >= 1000 * SILENCE_S:
             self.close()
 
-    def close(self) -> None:
+    def close(self) -> bool:
+        """True if a staged copy was open, and is now safely in the flash."""
         file, self._file = self._file, None
-        if file:
-            self._app.obey(protocol.LISTEN, [0])
-            try:
-                file.close()
-            except OSError:
-                pass  # the copy is then shorter, which its checksum shows
-
-    def _put(self, name: str, offset: int, crc: int, text: "bytes | bytearray") -> str:
+        if not file:
+            return False
+        self._app.obey(protocol.LISTEN, [0])
         try:
-            data = a2b_base64(text)
-        except ValueError:
-            return DAMAGED
-        if crc32(data) != crc:
-            return DAMAGED
+            file.close()
+        except OSError:
+            return False  # the copy is then shorter, which its checksum shows
+        return True
+
+    def _put(
+        self, name: str, offset: int, crc: int, chunk: memoryview
+    ) -> "tuple[str, tuple[int, ...]]":
         if not (self._file and offset and name == self._name):
             self.close()
             self._name, staged = name, name + protocol.STAGED_SUFFIX
-            self._size = max(self._size_of(staged), 0) if offset else 0
-            self._file = self._board.open(staged, "ab" if offset else "wb")
-        result = protocol.OK if offset == self._size else GAP
-        if offset == self._size:
-            self._size += self._file.write(data)
+            is_continued = offset and self._size_of(staged) > 0
+            self._size, self._crc = self._sum(staged) if is_continued else (0, 0)
+            self._file = self._board.open(staged, "ab" if is_continued else "wb")
         # A press must not start the old drawing while the new one arrives.
         self._app.obey(protocol.LISTEN, [SILENCE_S + 1])
         self._heard_ms = self._board.now_ms()
-        return result
+        if offset == self._size:
+            if crc32(chunk, self._crc) != crc:
+                return DAMAGED, ()
+            self._size, self._crc = offset + self._file.write(chunk), crc
+        is_there = self._size == offset + len(chunk) and self._crc == crc
+        return (protocol.OK, (self._size,)) if is_there else (GAP, ())
 
     def _commit(self, names: "list[str]", crcs: "list[int]", force: str) -> str:
+        # littlefs reads back all that it writes, so the copy just made needs no second reading.
+        just_written = self._name if self.close() else ""
         if not names or len(set(names)) != len(crcs) or not all(n in WRITABLE for n in names):
             return protocol.BAD_REQUEST
         for name, crc in zip(names, crcs):
-            if self._sum(name + protocol.STAGED_SUFFIX)[1] != crc:
-                self._board.remove(name + protocol.STAGED_SUFFIX)
+            staged = name + protocol.STAGED_SUFFIX
+            if crc != (self._crc if name == just_written else self._sum(staged)[1]):
+                self._board.remove(staged)
                 return DAMAGED
         return self._app.replace(names, force == "1")
 
@@ -138,7 +166,7 @@ class Transfer:
         return size, crc
 
     def _get(self, name: str, offset: int, count: int) -> "tuple[int, int, str]":
-        most = _CHUNK_IN_MOTION_BYTES if self._app.is_busy() else CHUNK_BYTES
+        most = _GET_IN_MOTION_BYTES if self._app.is_busy() else GET_BYTES
         with self._board.open(name, "rb") as file:
             size = file.seek(0, 2)
             file.seek(max(0, min(offset, size)))

@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     Function = TypeVar("Function", bound=Callable[..., int])
     ptr32: TypeAlias = array[int]
     ptr16: TypeAlias = array[int] | memoryview
+    ptr8: TypeAlias = bytearray
 else:
-    ptr32 = ptr16 = object
+    ptr32 = ptr16 = ptr8 = object
 
 # Every viper function, so that the host can compile them or check their arithmetic.
 KERNELS: "list[Any]" = []

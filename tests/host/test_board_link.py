@@ -88,7 +88,7 @@ def test_the_first_firmware_can_be_watched_and_stopped_and_asks_for_an_update(bo
     board.status = dict(list(board.status.items())[:14], version=1, state="paused", ticks=10)
     assert "Paused: 0% done" in run("status").stdout
     assert run("stop").exit_code == 0
-    board._transfer = lambda words: ("bad-request", ())
+    board._transfer = lambda *_: ("bad-request", ())
     assert "dtnd flash" in run("jog", "-x", "1").stderr
 
 

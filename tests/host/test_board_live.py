@@ -1,6 +1,9 @@
 """Drawing, pausing and redoing through the commands, judged at the virtual plotter's pins."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,11 +13,11 @@ from hypothesis import strategies as st
 from dtnd.board.amount import Amount
 from dtnd.board.plotter import Plotter
 from dtnd.errors import CancelledError, DtndError
-from dtnd.pathfile import read_path
+from dtnd.pathfile import PathFile, read_path
 from dtnd.progress import Progress
 from support.board_fixtures import alone, plug_in, virtual  # noqa: F401
 from support.fake_board import run, settings_of
-from support.watched_board import facts, paused_half_way, svg
+from support.watched_board import LINE, facts, paused_half_way, svg
 
 # ruff: noqa: F811
 
@@ -26,6 +29,7 @@ def test_draw_plans_for_the_boards_own_settings_and_keeps_the_path_file(plug_in)
     result = run("draw", svg(), "--json")
     assert json.loads(result.stdout)["outcome"] == "finished"
     assert "100.0 x 0.0 mm" in result.stderr
+    assert "Pen: black" in result.stderr
     ink = board.places(only_ink=True)
     assert (ink[:, 0].min(), ink[:, 0].max()) == pytest.approx((-50, 50), abs=0.2)
     assert abs(ink[:, 1]).max() < 0.2
@@ -39,6 +43,42 @@ def test_the_kept_path_file_replaces_no_other(virtual):
     facts("draw", "x.svg", "--fit", "5x5mm")
     assert Path("x.path").read_bytes() == planned
     assert [file.read_bytes() for file in Path().glob("x-*.path")] == [virtual.file("draw.path")]
+
+
+def test_draw_takes_text_and_several_files(virtual):
+    facts("draw", svg(), svg(name="y.svg"), "--text", "I", "--fit", "30x30mm")
+    assert PathFile(virtual.file("draw.path")).notes["strokes"] >= 3
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_in_a_terminal_draw_asks_first_if_something_is_left_out(virtual):
+    svg(LINE + '<foreignObject width="9" height="9"><p>words</p></foreignObject>')
+    near, far = os.openpty()
+    os.write(near, b"n\n")
+    command = [sys.executable, "-m", "dtnd", "draw", "x.svg"]
+    asked = subprocess.run(command, stdin=far, capture_output=True, text=True)
+    os.close(near)
+    os.close(far)
+    assert "Left out:" in asked.stderr
+    assert "Draw it all the same?" in asked.stderr
+    assert (asked.returncode, virtual.trail) == (1, [(0, 0, 0)])
+    assert "Left out:" in run("draw", "x.svg").stderr
+    assert len(virtual.places(only_ink=True))
+
+
+def test_a_pause_names_the_next_pen(virtual):
+    facts("draw", svg(TWO_PENS), "--no-wait")
+    virtual.wait_for(lambda: virtual.app.state == "paused")
+    assert facts("status")["next_pen"].startswith("blue")
+    assert "Change the pen to blue" in run("status").stdout
+    assert facts("resume", "--wait")["outcome"] == "finished"
+
+
+def test_draw_watches_through_a_pen_change(virtual):
+    virtual.once(lambda: virtual.app.state == "paused", lambda: virtual.after(0.5, virtual.press))
+    result = run("draw", svg(TWO_PENS), "--json")
+    assert "the pen to blue" in result.stderr
+    assert json.loads(result.stdout)["outcome"] == "finished"
 
 
 def test_five_lines_draw_a_file_with_progress_and_cancelling(plug_in):

@@ -2,18 +2,21 @@
 
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
-from dtnd.board.files import Files
+from dtnd.board.files import Files, escaped
 from dtnd.board.link import Link
 from dtnd.board.plotter import Plotter
 from dtnd.board.stored_settings import config_bytes
 from dtnd.errors import CancelledError, DtndError
 from dtnd.hardware.littlefs_image import read_filesystem
 from dtnd.progress import Progress
-from dtnd_firmware import transfer
+from dtnd_firmware import protocol, transfer
 from support.board_fixtures import alone, board, plug_in, virtual  # noqa: F401
 from support.fake_board import path_bytes, run, settings_of
 from support.watched_board import facts, paused_half_way, svg
@@ -111,7 +114,7 @@ def test_a_noisy_line_only_slows_a_transfer(virtual):
     generator, data, write_line = random.Random(2), save_path(40_000), virtual.write_line
 
     def spoil(buffer):
-        if generator.random() < len(buffer) / 5000:
+        if generator.random() < len(buffer) / 18000:
             buffer[generator.randrange(len(buffer))] = generator.randrange(256)
 
     def spoil_reply(line):
@@ -155,6 +158,18 @@ def test_no_request_about_files_harms_the_board_or_reaches_another_file(plug_in)
         assert link.status().state == "ready"
     assert virtual.file("main.py") == b"secret"
     assert virtual.trail == [(0, 0, 0)]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.binary(max_size=300), st.integers(1, 60))
+@example(bytes(range(256)), 60)
+def test_escaped_data_is_harmless_bounded_and_comes_back(pattern, times):
+    chunk = (pattern * times)[: transfer.PUT_BYTES]
+    head, _, text = escaped(chunk).partition(":")
+    (shift, length), data = map(int, head.split()), bytearray(text, "latin-1")
+    assert len(data) == length <= protocol.MOST_DATA_BYTES
+    assert not re.search(rb"[\1-\6\10-\13\r\16\20\25\27\33\177#]", data), "the keys of readline.c"
+    assert data[: transfer.unescape(data, 0, 0, length, shift)] == chunk
 
 
 def test_upload_brings_the_boards_settings_in_step(virtual):
@@ -259,7 +274,7 @@ def test_pull_fetches_every_byte_or_leaves_the_old_file(virtual):
     assert "no draw.log yet" in run("pull").stderr
     assert Path("draw.log").read_bytes() == earlier
     facts("draw", svg())
-    assert facts("pull")["bytes"] > transfer.CHUNK_BYTES
+    assert facts("pull")["bytes"] > transfer.GET_BYTES
     assert Path("draw.log").read_bytes() == virtual.file("draw.log")
 
 

@@ -102,17 +102,19 @@ class FakeBoard:
         if byte != b"\r":
             self._line += byte
             return b""
-        words, self._line = self._line.decode().split(), b""
+        line, self._line = self._line.decode("latin-1"), b""
+        head, _, data = line.partition(":")
+        words = head.split()
         if words[:1] != [protocol.REQUEST]:
             return b""
         self.requests.append(words)
         reply = list({**self.status, "sequence": words[1]}.values())
         if words[2] == protocol.FILE:
-            reply[2], fields = self._transfer(words[3:])
+            reply[2], fields = self._transfer(words[3:], bytearray(data, "latin-1"))
             reply[3:] = fields or reply[3:]
         return self.mangle(" ".join(map(str, [protocol.REPLY, *reply])).encode() + b"\r\n")
 
-    def _transfer(self, words):
+    def _transfer(self, words, data):
         def replace(names, force):
             for name in names:
                 board.rename(name + protocol.STAGED_SUFFIX, name)
@@ -122,7 +124,7 @@ class FakeBoard:
         board.identity = self.machine
         app = SimpleNamespace(is_busy=bool, obey=lambda *_: None, replace=replace)
         transfer = Transfer(board, app)
-        answer = transfer.obey(words, words[-1].partition(":")[2].encode(), False)
+        answer = transfer.obey(words, data, False)
         transfer.close()
         return answer
 

@@ -1,15 +1,11 @@
 """How much of a drawing: a time, or a share of the whole."""
 
-import re
 from dataclasses import dataclass
 
 from dtnd.errors import DtndError
+from dtnd.files.units import parse_duration
 
 MOST_S = 1_000_000
-_NUMBER = r"(\d{1,9}(?:[.,]\d*)?|[.,]\d+)"
-_UNITS = (r"h|hrs?|hours?", r"m|mins?|minutes?", r"s|secs?|seconds?")
-_TIME = "".join(rf"(?:{_NUMBER}(?:{unit}))?" for unit in _UNITS)
-_CLOCK = r"(\d{1,9}):([0-5]\d):([0-5]\d)"
 
 
 @dataclass(frozen=True)
@@ -26,19 +22,19 @@ class Amount:
     @classmethod
     def parse(cls, text: str) -> "Amount":
         """From `40%`, `90s`, `10min`, `1h30min` or `1:30:00`."""
-        packed = "".join(text.lower().split())
-        if share := re.fullmatch(f"{_NUMBER}%", packed):
-            return cls(share=_value(share[1]) / 100)
-        if packed and (time := re.fullmatch(_TIME, packed) or re.fullmatch(_CLOCK, packed)):
-            hours, minutes, seconds = map(_value, time.groups("0"))
-            return cls(seconds=3600 * hours + 60 * minutes + seconds)
-        raise DtndError(f"{text!r} is no time or share. Write it like 10min, 90s, 1:30:00 or 40%.")
+        number, percent, rest = text.strip().partition("%")
+        try:
+            is_share = percent and not rest
+            seconds, share = (
+                (0.0, float(number.replace(",", "."))) if is_share else (parse_duration(text), 0.0)
+            )
+        except (ValueError, DtndError) as error:
+            raise DtndError(
+                f"{text!r} is no time or share. Write it like 10min, 90s, 1:30:00 or 40%."
+            ) from error
+        return cls(seconds, share / 100)
 
     @property
     def numbers(self) -> tuple[int, int]:
         """As the firmware takes it: milliseconds and millionths."""
         return round(self.seconds * 1e3), round(self.share * 1e6)
-
-
-def _value(number: str) -> float:
-    return float(number.replace(",", "."))

@@ -1,6 +1,8 @@
 """The board's files, through the firmware's own protocol. The firmware runs on throughout."""
 
 import binascii
+import re
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,7 +13,19 @@ from dtnd.progress import Progress
 from dtnd_firmware import protocol, transfer
 
 _LEAST_CHUNK_BYTES = 96  # fits the smallest input buffer, however late the board reads it
-_ATTEMPTS = 8
+_ATTEMPTS = 12
+_RESERVED = re.compile(b"[" + re.escape(transfer.RESERVED) + b"]")
+
+
+def escaped(chunk: bytes) -> str:
+    """The end of a request to put: `SHIFT LENGTH:DATA`, with a letter for each byte."""
+    counts = Counter(chunk)
+    shift = min(
+        range(256), key=lambda by: sum(counts[key - by & 0xFF] for key in transfer.RESERVED)
+    )
+    shifted = chunk.translate(bytes(byte + shift & 0xFF for byte in range(256)))
+    data = _RESERVED.sub(lambda key: bytes((transfer.ESCAPE, key[0][0] ^ 64)), shifted)
+    return f"{shift} {len(data)}:{data.decode('latin-1')}"
 
 
 class Listing(NamedTuple):
@@ -25,6 +39,7 @@ class Files:
 
     def __init__(self, link: Link, progress: Progress | None = None) -> None:
         self._link, self._progress = link, progress or Progress()
+        self._listed: Listing | None = None  # it spares asking about files that are not there
 
     def listing(self) -> Listing:
         reply = self._ask(transfer.LIST)
@@ -32,7 +47,8 @@ class Files:
         present = {
             name: size for name, size in zip(transfer.FILES, sizes, strict=True) if size >= 0
         }
-        return Listing(free, present, " ".join(reply.fields[1 + len(sizes) :]))
+        self._listed = Listing(free, present, " ".join(reply.fields[1 + len(sizes) :]))
+        return self._listed
 
     def holds(self, name: str, data: bytes) -> bool:
         return self._checksum(name) == (len(data), binascii.crc32(data))
@@ -44,7 +60,7 @@ class Files:
         """The file or its start, or None if there is none. A Pico can do this while it draws."""
         data, size, failures = bytearray(), most_bytes, 0
         while len(data) < size:
-            count = min(size - len(data), transfer.CHUNK_BYTES)
+            count = min(size - len(data), transfer.GET_BYTES)
             reply = self._ask(transfer.GET, name, len(data), count, allow=(transfer.NO_FILE,))
             if reply.result == transfer.NO_FILE:
                 return None
@@ -60,7 +76,7 @@ class Files:
             self._progress.step("Fetching", len(data) / max(size, 1))
         return bytes(data)
 
-    def staged_bytes(self, name: str, data: bytes) -> int:
+    def _staged_bytes(self, name: str, data: bytes) -> int:
         """How much of this data an earlier write left on the board."""
         size, crc = self._checksum(name + protocol.STAGED_SUFFIX) or (0, 0)
         return size if size <= len(data) and binascii.crc32(data[:size]) == crc else 0
@@ -74,24 +90,26 @@ class Files:
             self._ask(transfer.COMMIT, int(force), *sums)
 
     def _stage(self, name: str, data: bytes) -> None:
-        done, chunk_bytes, failures = self.staged_bytes(name, data), transfer.CHUNK_BYTES, 0
+        is_new = self._listed and name + protocol.STAGED_SUFFIX not in self._listed.sizes
+        done = 0 if is_new else self._staged_bytes(name, data)
+        chunk_bytes, failures = transfer.PUT_BYTES, 0
         while done < len(data):
             self._progress.step("Uploading", done / len(data))
             chunk = data[done : done + chunk_bytes]
-            text = binascii.b2a_base64(chunk, newline=False).decode()
+            crc = binascii.crc32(memoryview(data)[: done + len(chunk)])
             reply = self._ask(
-                *(transfer.PUT, name, done, binascii.crc32(chunk), f"{len(text)}:{text}"),
+                *(transfer.PUT, name, done, crc, escaped(chunk)),
                 allow=(transfer.DAMAGED, transfer.GAP, protocol.BAD_REQUEST),
             )
             if reply.result == protocol.OK:
                 done += len(chunk)
-                chunk_bytes, failures = min(2 * chunk_bytes, transfer.CHUNK_BYTES), 0
+                chunk_bytes, failures = min(2 * chunk_bytes, transfer.PUT_BYTES), 0
                 continue
             if (failures := failures + 1) == _ATTEMPTS:
                 raise DamagedError(f"{name} was damaged on its way, so nothing was replaced.")
             chunk_bytes = max(chunk_bytes // 2, _LEAST_CHUNK_BYTES)
             if reply.result == transfer.GAP:  # the board restarted, or another host wrote
-                done = self.staged_bytes(name, data)
+                done = self._staged_bytes(name, data)
 
     def _checksum(self, name: str) -> tuple[int, ...] | None:
         reply = self._ask(transfer.SUM, name, allow=(transfer.NO_FILE,))

@@ -21,7 +21,6 @@ EMULATOR_PATIENCE_S = 50.0
 LIVE_EMULATOR_PATIENCE_S = 180.0
 # Retries thin out: a program that reads nothing must still have room in its buffer for a Ctrl-C.
 FIRST_RETRY_S = 0.25
-FIRST_FILE_RETRY_S = 2.0  # such a request is long, and may wait for an erase
 SOONEST_POLL_S, LATEST_POLL_S = 0.05, 1.0  # the longer a wait has lasted, the rarer the polls
 SEQUENCES = 1_000_000
 
@@ -32,7 +31,7 @@ REBOOTED = b"soft reboot\r\n"
 _LEAVE_RAW_REPL = b"\r\x02"
 _END_PASTE = b"\x04"
 _PROMPT = b">>> "
-_HEARD_BYTES = 2 * protocol.MOST_DATA_BYTES
+_HEARD_BYTES = 8192
 _READ_S = 0.05
 
 
@@ -148,12 +147,13 @@ class Link:
         self, transport: SerialTransport, command: str, line: str, after: bytes
     ) -> Reply | None:
         """Repeat a request until its reply comes, or a REPL prompt that follows `after`."""
-        request, retries, self.heard = f"\r{line}\r".encode(), 0, b""
-        retry_s = FIRST_FILE_RETRY_S if command == protocol.FILE else FIRST_RETRY_S
+        request, retries, self.heard = f"\r{line}\r".encode("latin-1"), 0, b""
+        # A request about files may be long, and wait for several erases.
+        retry_s = self.patience_s / 3 if command == protocol.FILE else FIRST_RETRY_S
         transport.serial.write(request)
         start = sent = time.monotonic()
         while (now := time.monotonic()) < start + self.patience_s:
-            if now > sent + retry_s * 2**retries:
+            if now > sent + retry_s * 1.5**retries:
                 transport.serial.write(_END_PASTE * (retries == 1) + _LEAVE_RAW_REPL + request)
                 sent, retries = now, retries + 1
             fresh = _read(transport)

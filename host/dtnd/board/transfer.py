@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dtnd.board import admission
 from dtnd.board.control import bring_to_rest, refuse_to_drop
 from dtnd.board.errors import NoFirmwareError, OtherVersionError, WouldDropLogError
-from dtnd.board.files import Files
+from dtnd.board.files import Files, Listing
 from dtnd.board.link import Link
 from dtnd.board.remote import board_files
 from dtnd.board.stored_settings import config_bytes, stored_settings
@@ -74,10 +74,11 @@ def upload(
     if settings is None:
         admission.check_path(data, name, board_settings(link))
     changes = _changed_settings(files, settings) if settings else {}
-    skipped = files.holds(PATH_FILE, data)
+    listing = files.listing()
+    skipped = listing.sizes.get(PATH_FILE) == len(data) and files.holds(PATH_FILE, data)
     if not skipped:
         refuse_to_drop(status, force, name)
-        _make_room(files, data, name, force, progress or Progress())
+        _make_room(files, listing, len(data), name, force, progress or Progress())
         changes[PATH_FILE] = data
     files.write(changes, force)
     return Upload(len(data), skipped, CONFIG_FILE in changes)
@@ -106,14 +107,16 @@ def _changed_settings(files: Files, settings: Settings) -> dict[str, bytes]:
     return {CONFIG_FILE: config}
 
 
-def _make_room(files: Files, data: bytes, name: str, force: bool, progress: Progress) -> None:
-    free_bytes, sizes, _ = files.listing()
+def _make_room(
+    files: Files, listing: Listing, size_bytes: int, name: str, force: bool, progress: Progress
+) -> None:
+    free_bytes, sizes, _ = listing
     old_path, old_log, staged = (
         blocks_for(sizes.get(file, 0)) for file in (PATH_FILE, LOG_FILE, PATH_FILE + STAGED_SUFFIX)
     )
     free = free_bytes // BLOCK_BYTES + staged  # which is either continued or started again
-    check_room(len(data), name, free + old_path + old_log)
-    needed = blocks_for(len(data)) + SPARE_BLOCKS
+    check_room(size_bytes, name, free + old_path + old_log)
+    needed = blocks_for(size_bytes) + SPARE_BLOCKS
     if needed > free + old_path:
         if not force:
             raise WouldDropLogError(f"{name} fits only in place of the last job's log.")

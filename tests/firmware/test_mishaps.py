@@ -30,7 +30,7 @@ CHANGES = (
     {},
     {"pen": {"up_us": 1700, "down_us": 1100}},
     {"motors": {"spool_diameter_mm": 35.1}},
-    {"motors": {"invert_left": False}},
+    {"motors": {"invert_left": True}},
     {"limits": {"speed_mm_s": 45}},
     {"limits": {"max_tension": 1.1}},
     {"machine": {"backlash_mm": 0.1}},
@@ -104,7 +104,7 @@ class Judge(Wall):
         inverted = config["patterns"][0] != config["patterns"][1]
         if inverted != self.inverted:
             self.inverted, old = inverted, self.motors[0]
-            new = Motor(settings_of(self.build, 0 if inverted else 3), 0)
+            new = Motor(settings_of(self.build, 3 if inverted else 0), 0)
             new.steps, new.phase = -old.steps + 2 * self.error[0], old.phase
             self.motors = new, self.motors[1]
             self.overridden |= new.steps != old.steps

@@ -88,7 +88,8 @@ class Hider:
         So a line along the very edge of a cover or a clip shows, as half of its width does.
         """
         left = self.hidden_beside(lines, lines.segments, levels, reach)
-        suspects = np.unique(left[:, 0].astype(np.int64))
+        suspects = left[:, 0].astype(np.int64)
+        suspects = suspects[np.diff(suspects, prepend=-1) > 0]
         right = self.hidden_beside(lines, suspects, levels, -reach)
         return lines.rest(np.concatenate((lines.rest(left), lines.rest(right))))
 
@@ -125,7 +126,7 @@ def _hide(
     counts: Indices,
 ) -> int:
     tree, stack, hidden = index.cover_tree, scratch.cover_stack, scratch.hidden
-    leaves = len(tree) // 2
+    leaves, latest = len(tree) // 2, 0
     for row in range(first, len(rows)):
         if counts[STEPS] > SLICE_STEPS or 2 * counts[SPANS] > len(spans):
             return row
@@ -134,8 +135,11 @@ def _hide(
         crop, size = levels.crops[owners[row]], 0
         if crop != NO_AREA:
             size = _hide_by(crop, 1, x, y, dx, dy, index, scratch, size, counts)
+        # What hid the last segment is likely to hide this one.
+        if _may_hide(latest, rank, pen, x, y, dx, dy, covers, index):
+            size = _hide_by(index.order[latest], 0, x, y, dx, dy, index, scratch, size, counts)
         stack[0], depth = 1, 1
-        while depth and not (size and hidden[0] == 0 and hidden[1] == 1):
+        while depth and not _is_all(hidden, size):
             depth -= 1
             node = stack[depth]
             counts[STEPS] += 1
@@ -146,23 +150,43 @@ def _hide(
                 stack[depth], stack[depth + 1] = higher ^ 1, higher
                 depth += 2
                 continue
-            for item in range((node - leaves) * LEAF, (node - leaves + 1) * LEAF):
-                if item >= len(index.order) or (size and hidden[0] == 0 and hidden[1] == 1):
-                    break
-                area = index.order[item]
+            first_item = (node - leaves) * LEAF
+            for item in range(first_item, min(first_item + LEAF, len(index.order))):
                 counts[STEPS] += 1
-                if (
-                    _may_cover(index.boxes, item, rank, x, y, dx, dy)
-                    and covers.floors[area] <= rank
-                    and (pen == ANY_PEN or pen != covers.pens[area])
-                ):
+                if _may_hide(item, rank, pen, x, y, dx, dy, covers, index):
+                    area = index.order[item]
                     size = _hide_by(area, 0, x, y, dx, dy, index, scratch, size, counts)
+                    if _is_all(hidden, size):
+                        latest = item
+                        break
         for i in range(0, size, 2):
             if segments[row] + hidden[i] < segments[row] + hidden[i + 1]:
                 spans[counts[SPANS], 0] = segments[row] + hidden[i]
                 spans[counts[SPANS], 1] = segments[row] + hidden[i + 1]
                 counts[SPANS] += 1
     return len(rows)
+
+
+def _is_all(ends: Floats, size: int) -> bool:
+    return bool(size > 0 and ends[0] == 0 and ends[1] == 1)
+
+
+def _may_hide(
+    item: int,
+    rank: int,
+    pen: int,
+    x: float,
+    y: float,
+    dx: float,
+    dy: float,
+    covers: Covers,
+    index: _Index,
+) -> bool:
+    return bool(
+        _may_cover(index.boxes, item, rank, x, y, dx, dy)
+        and covers.floors[index.order[item]] <= rank
+        and (pen == ANY_PEN or pen != covers.pens[index.order[item]])
+    )
 
 
 def _may_cover(

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from dtnd.drawing.curves import Flags, Floats, Indices
-from dtnd.drawing.painting import BLACK, NO_CLIP, WHITE, Box
+from dtnd.drawing.painting import NO_CLIP, Box
 from dtnd.drawing.pictures import FAINT, LUMA, rgb_of
 from dtnd.visibility.areas import cropped, rings_of, valid
 from dtnd.visibility.coats import Painter
@@ -14,10 +14,8 @@ from dtnd.visibility.hiding import ANY_PEN, NO_AREA, Covers, Hider, Levels
 from dtnd.visibility.lines import Lines
 from dtnd.visibility.model import Region
 from dtnd.visibility.patches import look_at, patches_of
-from dtnd.visibility.scene import Scene
+from dtnd.visibility.scene import LIGHT_PAPER, Scene
 
-_GREY = 0.06  # the most by which red, green and blue differ in a grey
-_LIGHT = 0.8  # the luma of paper on which no pen shows lighter
 _FAINT_EDGE, _PALE = 0.05, 0.25  # differences in red, green or blue
 _FLANK = 0.4  # of a stroke's width, from its middle
 
@@ -113,14 +111,12 @@ class Overlay:
         scene, painting, regions = self._scene, self._scene.painting, []
         paper_luma = LUMA @ rgb_of(self._paper)
         for area, look, rank, coat_count in self._patches:
-            if isinstance(look, str) and LUMA @ rgb_of(look) > paper_luma > _LIGHT:
+            if isinstance(look, str) and LUMA @ rgb_of(look) > paper_luma > LIGHT_PAPER:
                 continue
             if coat_count > 1:  # close the hairline seams between neighbours
                 area = area.buffer(scene.tolerance / 2, join_style="mitre")
                 area = valid(np.array([area.buffer(-scene.tolerance / 2, join_style="mitre")]))[0]
-            colour = str(scene.palette[scene.pens[rank]])
-            if np.ptp(scene.rgb[rank]) < _GREY:
-                colour = BLACK if LUMA @ scene.rgb[rank] <= paper_luma else WHITE
+            colour = str(scene.fill_palette[scene.pens[rank]])
             name = painting.groups[painting.layer_of[rank // 2]].name
             if not area.is_empty:
                 regions.append(Region(area, colour, name, look, self._paper))
@@ -153,7 +149,7 @@ class Overlay:
         return Lines.joined([replace(lines, points=lines.points + s * offsets) for s in (1, -1)])
 
     def _seen(self, lines: Lines) -> Lines:
-        """Without the spans that fade out, are veiled over, or lie on a fill of their own colour."""
+        """Less the spans that fade out, are veiled, or lie on a fill of their own colour."""
         scene = self._scene
         faded = [clip for clip in set(scene.clip_of.tolist()) if self._painter.stencil(clip).fades]
         fades = scene.varies | np.isin(scene.clip_of, faded)

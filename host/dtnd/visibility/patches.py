@@ -113,18 +113,20 @@ def _stacks(coats: Coats, points: Floats, on_slice: Callable[[], None]) -> tuple
     """Pairs of a point and a coat that shows there, by point and then from the bottom up."""
     tree, found, count = shapely.STRtree(shapely.points(points)), [], 0
     floors = np.full(len(points), NEVER)  # the lowest rank that the coats so far hide
-    for coat in reversed(range(len(coats.ranks))):
-        if not coat % _COATS_AT_ONCE:
-            on_slice()
-        near = tree.query(coats.areas[coat])
-        near = near[floors[near] > coats.ranks[coat]]
-        if len(near):
-            shapely.prepare(coats.areas[coat])
-            inside = near[shapely.contains_xy(coats.areas[coat], *points[near].T)]
-            floors[inside] = np.minimum(floors[inside], coats.floors[coat])
-            found.append(np.stack((inside, np.full(len(inside), coat))))
-            if (count := count + len(inside)) > 2 * MAX_POINTS:
-                raise too_much("work in mixing its translucent fills")
+    batch = int(np.clip(MAX_POINTS // max(1, len(points)), 1, _COATS_AT_ONCE))
+    for first in reversed(range(0, len(coats.ranks), batch)):
+        on_slice()
+        pairs = tree.query(coats.areas[first : first + batch])[::-1] + np.array([[0], [first]])
+        pairs = pairs[:, floors[pairs[0]] > coats.ranks[pairs[1]]]
+        shapely.prepare(areas := coats.areas[pairs[1]])
+        pairs = pairs[:, shapely.contains_xy(areas, *points[pairs[0]].T)]
+        for inside, own in reversed(np.split(pairs, np.flatnonzero(np.diff(pairs[1])) + 1, axis=1)):
+            shows = floors[inside] > coats.ranks[own]
+            floors[inside] = np.minimum(floors[inside], coats.floors[own])
+            found.append(np.stack((inside[shows], own[shows])))
+            count += int(shows.sum())
+        if count > 2 * MAX_POINTS:
+            raise too_much("work in mixing its translucent fills")
     point_of, coat_of = np.hstack([np.empty((2, 0), dtype=np.int64), *found[::-1]])
     order = np.argsort(point_of, kind="stable")
     return point_of[order], coat_of[order]

@@ -6,14 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from dtnd.drawing.curves import Flags
-from dtnd.drawing.painting import NO_CLIP, Paint, Painting
-from dtnd.drawing.pictures import FAINT, SOLID, Bitmap, rgb_of
+from dtnd.drawing.painting import BLACK, NO_CLIP, WHITE, Paint, Painting
+from dtnd.drawing.pictures import FAINT, LUMA, SOLID, Bitmap, rgb_of
 from dtnd.visibility.dashes import dashed
 from dtnd.visibility.lines import Lines
 
 NEVER = np.iinfo(np.int64).max  # the floor of a paint that hides nothing
+LIGHT_PAPER = 0.8  # the luma of paper on which no pen shows lighter
 _TOLERANCE_MM = 0.02  # on the wall: lines that are closer are the same line
-_NO_PAINT = Paint("#000000", 0.0)
+_GREY = 0.06  # the most by which red, green and blue differ in a grey
+_OFF_WHITE = 0.1
+_NO_PAINT = Paint(BLACK, 0.0)
 
 
 class Scene:
@@ -36,7 +39,14 @@ class Scene:
             [paint.colour for paint in self._paints], return_inverse=True
         )
         self.palette, self.pens = palette, self.pens[self._paint_of]
-        self.rgb = np.array([rgb_of(colour) for colour in palette])[self.pens]
+        paper, rgb = rgb_of(painting.paper), np.array([rgb_of(colour) for colour in palette])
+        is_lighter = rgb @ LUMA > paper @ LUMA
+        # A grey fill is shaded, or outlined, with the pen that stands out most from the paper.
+        strongest = np.where(is_lighter, WHITE, BLACK)
+        self.fill_palette = np.where(np.ptp(rgb, axis=1) < _GREY, strongest, palette)
+        if paper @ LUMA > LIGHT_PAPER:  # white on a cream page is meant as bare paper
+            rgb[is_lighter & (abs(rgb - paper).max(axis=1) < _OFF_WHITE)] = paper
+        self.rgb = rgb[self.pens]
         self.alpha = self._each(lambda paint: paint.opacity)
         self.varies = self._each(lambda paint: paint.picture is not None)
         self.is_bitmap = self._each(lambda paint: isinstance(paint.picture, Bitmap))
@@ -57,8 +67,8 @@ class Scene:
         corners = np.zeros(len(painting.style_of), dtype=np.int64)
         np.maximum.at(corners, painting.shape_of_subpath, np.diff(painting.bounds))
         self.is_painted[::2] &= corners > 2
-        self.contrast = self.alpha * abs(self.rgb - rgb_of(painting.paper)).max(axis=1)
-        self.is_ink = self.is_painted & (self.contrast >= FAINT)
+        contrast = self.alpha * abs(self.rgb - paper).max(axis=1)
+        self.is_ink = self.is_painted & (contrast >= FAINT)
 
     def paint(self, rank: int) -> Paint:
         return self._paints[int(self._paint_of[rank])]

@@ -146,8 +146,8 @@ def _once(strokes: Lines, scene: Scene, edges: Lines | None = None) -> Lines:
 def _layers(lines: Lines, scene: Scene) -> tuple[Layer, ...]:
     if not len(lines):
         return ()
-    lines = replace(lines, owners=lines.owners % len(scene.pens))
-    lines = lines.take(np.argsort(lines.owners, kind="stable"))
+    lines = lines.take(np.argsort(lines.owners % len(scene.pens), kind="stable"))
     strokes = layer_of(lines.points, np.diff(lines.stroke_of_point, prepend=-1) > 0)
-    colours = scene.palette[scene.pens[lines.owners]]
-    return layers_of(strokes, lines.owners // 2, colours, scene.painting)
+    is_edge, ranks = np.divmod(lines.owners, len(scene.pens))
+    colours = np.stack((scene.palette, scene.fill_palette))[is_edge, scene.pens[ranks]]
+    return layers_of(strokes, ranks // 2, colours, scene.painting)

@@ -16,9 +16,11 @@ import uharfbuzz as hb
 _SANS = ("Arial", "Helvetica", "Liberation Sans", "Arimo", "Noto Sans", "DejaVu Sans")
 _SERIF = ("Times New Roman", "Times", "Liberation Serif", "Tinos", "Noto Serif", "DejaVu Serif")
 _MONO = ("Courier New", "Courier", "Liberation Mono", "Cousine", "Menlo", "DejaVu Sans Mono")
-_GENERIC = {"serif": _SERIF, "monospace": _MONO, "mono": _MONO} | dict.fromkeys(
-    ("sansserif", "sans", "systemui", "cursive", "fantasy"), _SANS
-)
+_GENERIC: dict[str, tuple[str, ...]] = {
+    "serif": _SERIF,
+    "monospace": _MONO,
+    "mono": _MONO,
+} | dict.fromkeys(("sansserif", "sans", "systemui", "cursive", "fantasy"), _SANS)
 _GENERIC |= {f"bitstreamvera{cut}": (f"DejaVu {cut}",) for cut in ("sans", "serif", "sansmono")}
 _GENERIC["verdana"] = ("Verdana", "DejaVu Sans")
 _MONO_NAMES = re.compile("mono|courier|consol|menlo|monaco|code|typewriter")

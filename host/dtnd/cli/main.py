@@ -13,6 +13,7 @@ from dtnd.errors import DtndError
 # Each module of dtnd.cli defines `<name>_command` for its names. The order is the owner's.
 _COMMANDS = {
     "demo": "simulate",
+    "serve": "serve",
     "virtual": "virtual",
     "init": "setup",
     "flash": "setup",

@@ -1,0 +1,61 @@
+"""What the page may offer, taken from where the library defines it."""
+
+from typing import Any
+
+from msgspec import inspect
+
+from dtnd.drawing.choices import FONTS
+from dtnd.files.limits import MAX_FILE_BYTES
+from dtnd.files.units import PAPERS_MM
+from dtnd.hardware.catalog import board_names, load_board
+from dtnd.settings import Settings
+from dtnd.shading.options import MAX_PENS, STYLES
+
+_UNITS = {"_mm_s2": "mm/s²", "_mm_s": "mm/s", "_mm": "mm", "_us": "µs", "_ms": "ms"}
+_KINDS: dict[type, str] = {
+    inspect.BoolType: "switch",
+    inspect.FloatType: "number",
+    inspect.IntType: "number",
+    inspect.LiteralType: "choice",
+    inspect.VarTupleType: "pins",
+}
+
+
+def choices() -> dict[str, object]:
+    whole: Any = inspect.type_info(Settings)
+    settings = {
+        f"{section.name}.{field.name}": _setting(field.name, field.type)
+        for section in whole.fields
+        if section.name != "model"  # only calibration writes it
+        for field in section.type.fields
+    }
+    boards = [(name, load_board(name).title) for name in board_names()]
+    settings["board.name"] |= {"kind": "choice", "choices": boards, "description": ""}
+    return {
+        "settings": settings,
+        "papers": PAPERS_MM,
+        "styles": STYLES,
+        "fonts": list(FONTS),
+        "most_pens": MAX_PENS,
+        "upload_bytes": MAX_FILE_BYTES,
+    }
+
+
+def _setting(name: str, kind: Any) -> dict[str, object]:
+    description, is_optional = "", False
+    while isinstance(kind, inspect.Metadata | inspect.UnionType):
+        if isinstance(kind, inspect.Metadata):
+            description, kind = (kind.extra_json_schema or {}).get("description", ""), kind.type
+        else:
+            is_optional, kind = kind.includes_none, kind.types[0]
+    suffix = next((suffix for suffix in _UNITS if name.endswith(suffix)), "")
+    return {
+        "label": name.removesuffix(suffix).replace("_", " ").capitalize(),
+        "description": description,
+        "unit": _UNITS.get(suffix, ""),
+        "kind": _KINDS.get(type(kind), "text"),
+        "is_optional": is_optional,
+        "choices": [(value, value) for value in getattr(kind, "values", ())],
+        "min": getattr(kind, "ge", None),
+        "max": getattr(kind, "le", None),
+    }

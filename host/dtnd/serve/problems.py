@@ -1,0 +1,145 @@
+"""Errors in the page's words: what is wrong, and a button for each cure."""
+
+import logging
+from functools import singledispatch
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dtnd.board import errors as board
+from dtnd.calibration.errors import Pair, ReadingsError
+from dtnd.drawing.errors import PenConventionError
+from dtnd.errors import DtndError
+from dtnd.planning.errors import OptionError, OutsideAreaError
+
+_OPTION_CURES: dict[str, tuple[str, dict[str, object]]] = {
+    "`no_crop`": ("Keep what is off its page", {"no_crop": True}),
+    "`render`": ("Draw every path", {"render": "wireframe", "stroke_widths": False}),
+    "`skip`": ("Draw all its layers", {"skip": []}),
+}
+
+
+class Cure(Struct, frozen=True):
+    """A button. Its `action` is one of the server's, or a place on the page such as #setup/home."""
+
+    label: str
+    action: str
+    arguments: dict[str, Any] = {}
+
+
+class Problem(Struct, frozen=True):
+    message: str
+    cures: tuple[Cure, ...] = ()
+    item: str | None = None  # of the composition
+    suspects: tuple[Pair, ...] = ()  # readings to take again
+
+    def about(self, item: str) -> "Problem":
+        cures = (*self.cures, Cure("Remove it", "compose/remove"))
+        cures = tuple(replace(cure, arguments={"id": item, **cure.arguments}) for cure in cures)
+        return replace(self, cures=cures, item=item)
+
+
+class ProblemError(DtndError):
+    """An error that is in the page's words already."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.message)
+        self.problem = problem
+
+
+LOOK_AGAIN = Cure("Look again", "board/look")
+FLASH = Cure("Install the firmware", "#setup/board")
+
+
+@singledispatch
+def problem_of(error: Exception) -> Problem:
+    logging.getLogger("dtnd").error("The page met a fault.", exc_info=error)
+    return Problem(f"dtnd-plotter has a fault ({error!r}). The terminal shows where; report it.")
+
+
+@problem_of.register
+def _(error: DtndError | OSError) -> Problem:
+    return Problem(str(error))
+
+
+@problem_of.register
+def _(error: MemoryError) -> Problem:
+    return Problem("There is not enough memory. Simplify the drawing, or close other programs.")
+
+
+@problem_of.register
+def _(error: ProblemError) -> Problem:
+    return error.problem
+
+
+@problem_of.register
+def _(error: OutsideAreaError) -> Problem:
+    if error.at:
+        move = _change("Move it inside", {"at": error.at})
+        return Problem(f"{error.name} reaches beyond {error.area_name}.", (move,))
+    return Problem(error.problem, (Cure("Shrink it to fit", "compose/fit"),))
+
+
+@problem_of.register
+def _(error: PenConventionError) -> Problem:
+    if not error.choices:
+        return Problem(f"{error.problem}.", (_change("Let the file show it", {"pen": None}),))
+    cures = [_change(meaning, {"pen": name}) for name, meaning in error.choices.items()]
+    return Problem(f"{error.problem}. Which is right?", tuple(cures))
+
+
+@problem_of.register
+def _(error: OptionError) -> Problem:
+    """The sentence that names the option gives way to its button."""
+    for option, cure in _OPTION_CURES.items():
+        if option in str(error):
+            return Problem(str(error).partition(". ")[0] + ".", (_change(*cure),))
+    return Problem(str(error))
+
+
+@problem_of.register
+def _(error: ReadingsError) -> Problem:
+    return Problem(str(error), suspects=error.suspects or error.missing)
+
+
+@problem_of.register
+def _(error: board.NoBoardError) -> Problem:
+    if isinstance(error, board.LostBoardError):
+        return Problem(f"The plotter was unplugged. {error.cure} It will be found again.")
+    return Problem(str(error), (Cure("Set up a new board", FLASH.action),))
+
+
+@problem_of.register
+def _(error: board.ManyBoardsError) -> Problem:
+    cures = [Cure(f"Use {port}", "board/look", {"port": port}) for port in error.ports]
+    return Problem(error.problem, tuple(cures))
+
+
+@problem_of.register
+def _(error: board.NoFirmwareError | board.OtherVersionError) -> Problem:
+    return Problem(error.problem, (FLASH, LOOK_AGAIN))
+
+
+@problem_of.register
+def _(error: board.SilenceError) -> Problem:
+    return Problem(str(error), (LOOK_AGAIN, FLASH))
+
+
+@problem_of.register
+def _(error: board.PlaceUnknownError) -> Problem:
+    return Problem(error.problem, (Cure("Bring it home", "#setup/home"),))
+
+
+@problem_of.register
+def _(error: board.UnfinishedDrawingError | board.WouldInterruptError) -> Problem:
+    return Problem(str(error), (Cure("Show it", "#draw"),))
+
+
+@problem_of.register
+def _(error: board.UnsafeJogError) -> Problem:
+    return Problem("That would leave the safe area.")
+
+
+def _change(label: str, changes: dict[str, object]) -> Cure:
+    return Cure(label, "compose/change", {"changes": changes})

@@ -1,0 +1,35 @@
+// A job's pens, and what its planning left out or assumed.
+
+/** @import { Job } from "../types.js" */
+import { notice, swatch } from "../controls.js";
+import { h } from "../dom.js";
+import { duration, titled } from "../format.js";
+import { state } from "../store.js";
+
+/** @param {Job} job @param {number} [doneS] */
+export function penList({ pens }, doneS = 0) {
+  const rows = pens.map((pen) =>
+    h(
+      "li.row",
+      { class: doneS >= pen.start_s + pen.duration_s && "muted" },
+      swatch(pen.colour),
+      h("span.grow.one-line", null, titled(pen.name)),
+      h("span.muted", null, duration(pen.duration_s)),
+    ),
+  );
+  return h("ol.pens", { "aria-label": "Pens in order" }, rows);
+}
+
+export function notes() {
+  const { left_out: lost, assumed } = state.plan;
+  const lines = (/** @type {string[]} */ texts) => texts.map((text) => h("p", null, text));
+  return [
+    lost.length > 0 && notice("warning", h("strong", null, "Left out"), lines(lost)),
+    assumed.length > 0 && notice("info", lines(assumed)),
+  ];
+}
+
+/** As "the red pen", or "pen 2" for a program that only numbers them. @param {{name: string}} pen */
+export function penName({ name }) {
+  return name.startsWith("pen ") ? name : `the ${name} pen`;
+}

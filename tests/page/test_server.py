@@ -1,0 +1,151 @@
+"""What the server keeps, and what it leaves alone."""
+
+import asyncio
+import json
+import os
+import subprocess
+import time
+
+import pytest
+
+from benchmarks.page_rig import DTND, Served, wait_for
+from dtnd.errors import DtndError
+from dtnd.serve import workers
+from dtnd.serve.composition import Composition, Folder
+from dtnd.serve.workers import Worker
+
+LINE = b"x,y\n0,0\n150,0\n"
+
+
+def dtnd(served, board, *words):
+    command = [*DTND, *words, "--port", board.url, "--json"]
+    return json.loads(subprocess.check_output(command, cwd=served.folder))
+
+
+def test_a_drawing_and_the_composition_outlast_the_server(served, board):
+    served.upload("line.csv", LINE)
+    text = served.act("compose/add_text", text="Hi")
+    served.planned()
+    served.act("compose/change", id=text, changes={"at": [0, 40], "rotate": 30})
+    served.act("compose/remove", id=served.upload("dropped.csv", LINE + b"150,9\n"))
+    job, composition = served.planned(), served.until()["composition"]
+    served.act("board/start", crc=job["parts"][0])
+    wait_for(lambda: served.status()["state"] == "drawing")
+    served.close()
+    assert board.do("where")["state"] == "drawing"
+
+    with Served(served.folder, "--port", board.url) as again:
+        assert again.token != served.token
+        assert again.until()["composition"] == composition
+        assert again.planned() == again.until(lambda state: state["job"])["job"] == job
+        assert len(list(served.folder.glob("dtnd-page/files/*"))) == 1
+        board.do("speed 100")
+        wait_for(lambda: again.status()["outcome"] == "finished")
+
+
+def test_commands_in_a_terminal_still_work_and_the_page_follows_them(served, board):
+    (served.folder / "line.csv").write_bytes(LINE)
+    dtnd(served, board, "draw", "line.csv", "--no-wait")
+    assert served.until(lambda state: state["job"])["job"]["name"] == "line"
+    assert dtnd(served, board, "pause")["state"] == "paused"
+    wait_for(lambda: served.status()["state"] == "paused")
+
+    served.act("compose/add_example")
+    served.act("board/start", crc=served.planned()["parts"][0])
+    problem = served.until(lambda state: state["task"]["problem"])["task"]["problem"]
+    assert "would drop the unfinished drawing" in problem["message"]
+    assert board.do("where")["state"] == "paused"
+    served.act(problem["cures"][-1]["action"], **problem["cures"][-1]["arguments"])
+    served.until(lambda state: state["job"] and state["job"]["name"] == "rabbit")
+
+    (served.folder / "plotter.toml").write_text("[machine]\nspan_mm = wide\n")
+    served.until(lambda state: state["machine"]["problem"])
+    served.act("board/halt")
+    wait_for(lambda: board.do("where")["state"] == "paused")
+    refused = served.http.post("/api/board/jog", json={"jog": {"wall": [1, 0]}, "mm": 5})
+    assert "plotter.toml: line 2" in refused.json()["message"]
+
+
+def test_a_plan_that_another_page_has_changed_is_not_started(served, board):
+    rabbit = served.act("compose/add_example")
+    (seen,) = served.planned()["parts"]
+    served.act("compose/change", id=rabbit, changes={"scale": 2})
+    for _ in ("while it plans", "afterwards"):
+        assert served.http.post("/api/board/start", json={"crc": seen}).status_code == 409
+        served.planned()
+    assert board.do("where")["steps"] == [0, 0]
+
+
+@pytest.mark.parametrize("ending", ["the socket closes", "the page falls silent", "Stop"])
+def test_a_held_jog_ends(served, board, ending):
+    def renew():
+        socket.send(json.dumps({"wall": [1, 0], "press": 1}))
+        return board.do("where")
+
+    with served.socket() as socket:
+        wait_for(lambda: renew()["x_mm"] > 20)  # further than one renewal goes
+        if ending == "Stop":
+            served.act("board/halt")
+            wait_for(lambda: renew()["state"] == "ready")
+            for _ in range(5):
+                time.sleep(0.05)
+                assert renew()["state"] == "ready"
+        elif ending == "the socket closes":
+            socket.close()
+        wait_for(lambda: board.do("where")["state"] == "ready")
+    assert board.do("where")["x_mm"] < 80  # the safe area ends at 190
+
+
+def test_a_stored_composition_that_cannot_be_read_is_refused_and_kept(tmp_path):
+    item = {"id": "0123abcd", "name": "x", "file": "../../plotter.toml"}
+    for stored, why in [
+        (json.dumps({"version": 2, "sheets": []}), "version 2"),
+        ('{"version": 1, "items": [', "truncated"),
+        (json.dumps({"version": 1, "items": [item]}), "file"),
+    ]:
+        (tmp_path / "composition.json").write_text(stored)
+        with pytest.raises(DtndError, match=f"composition.json: .*{why}"):
+            Folder(tmp_path).load("composition.json", Composition)
+        assert (tmp_path / "composition.json").read_text() == stored
+
+
+SLOW_CALLS = """
+import os, time
+def pid(progress): return os.getpid()
+def die(progress): os._exit(1)
+def deaf(progress):
+    progress.step("Working")
+    time.sleep(600)
+def endless(progress):
+    while True:
+        progress.step("Working")
+        time.sleep(0.01)
+"""
+
+
+def test_a_worker_gives_up_cancelled_work_and_outlives_a_crash(tmp_path, monkeypatch):
+    (tmp_path / "slow_calls.py").write_text(SLOW_CALLS)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    async def pid_after_cancelling(function, grace_s):
+        monkeypatch.setattr(workers, "GRACE_S", grace_s)
+        begun = asyncio.Event()
+        call = asyncio.create_task(worker.call(function, on_step=lambda *_: begun.set()))
+        await begun.wait()
+        call.cancel()
+        return await worker.call("pid")
+
+    async def scenario():
+        first = await worker.call("pid")
+        assert first != os.getpid()
+        assert await pid_after_cancelling("endless", 60) == first
+        assert await pid_after_cancelling("deaf", 0.1) != first
+        with pytest.raises(DtndError, match="ended unexpectedly"):
+            await worker.call("die")
+        assert await worker.call("pid")
+
+    worker = Worker("slow_calls")
+    try:
+        asyncio.run(asyncio.wait_for(scenario(), 120))
+    finally:
+        worker.close()

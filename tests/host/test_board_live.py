@@ -72,6 +72,7 @@ def test_a_pause_names_the_next_pen(virtual):
     assert facts("status")["next_pen"].startswith("blue")
     assert "Change the pen to blue" in run("status").stdout
     assert facts("resume", "--wait")["outcome"] == "finished"
+    assert "for the pen blue" in run("draw", "--from", "80%").stderr
 
 
 def test_draw_watches_through_a_pen_change(virtual):

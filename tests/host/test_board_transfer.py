@@ -189,6 +189,14 @@ def test_without_a_settings_file_the_boards_settings_hold(plug_in):
     assert virtual.file("plotter.json") == config_bytes(WIDE)
 
 
+def test_a_path_that_misses_the_sheet_is_refused(virtual):
+    Path("x.path").write_bytes(path_bytes(notes={"ink_mm": [-74, -105, 74, 105]}))
+    Path("plotter.toml").write_text('[sheet]\nsize = "a5"\nx_mm = 5')
+    assert "beside the sheet" in run("upload", "x.path").stderr
+    Path("plotter.toml").write_text('[sheet]\nsize = "a5"')
+    assert not facts("upload", "x.path")["skipped"]
+
+
 def test_damaged_settings_are_mended_by_an_upload(plug_in):
     virtual = plug_in(files={"plotter.json": b"{"})
     save_path()

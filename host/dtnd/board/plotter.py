@@ -97,6 +97,7 @@ class Plotter:
                 raise DtndError("A path file is planned already. Give options with its drawing.")
             return Plan((path,))
         with self:
+            self.status()  # planning can take long, so miss the board first
             settings = self.owner_settings or self.settings()
         return plan_job(source, settings, options, progress)  # type: ignore[arg-type]
 
@@ -126,10 +127,7 @@ class Plotter:
             self.upload(path, force, progress)
         elif self.owner_settings:
             self.sync_settings(force)
-        whole_s = at and drawings.duration_s(Files(self.link))
-        if at and whole_s and at.seconds + at.share * whole_s >= whole_s:
-            raise DtndError(f"The drawing lasts only {format_duration(whole_s)}. Start sooner.")
-        return control.start(self.link, protocol.DRAW, *at.numbers if at else ())
+        return self._start_at(at, progress) if at else control.start(self.link, protocol.DRAW)
 
     def watch(
         self, progress: Progress | None = None, on_status: Callable[[Status], object] | None = None
@@ -254,6 +252,16 @@ class Plotter:
 
         control.refuse_to_drop(self.status(), False, "The check")
         return Checkup(self.link, self.sync_settings(), parts)
+
+    def _start_at(self, at: Amount, progress: Progress | None) -> Status:
+        files = Files(self.link)
+        whole_s, pens = drawings.duration_s(files), drawings.pen_names(files)
+        if whole_s and at.seconds + at.share * whole_s >= whole_s:
+            raise DtndError(f"The drawing lasts only {format_duration(whole_s)}. Start sooner.")
+        status = control.start(self.link, protocol.DRAW, *at.numbers)
+        if progress and len(set(pens)) > 1 and status.layer < len(pens):
+            progress.note(f"This part is for the pen {pens[status.layer]}.")
+        return status
 
     def _settings_for_moves(self) -> "Settings":
         """An unfinished drawing keeps its settings, all but the pen's heights."""

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from dtnd.board import admission
 from dtnd.board.control import bring_to_rest, refuse_to_drop
+from dtnd.board.drawings import NO_NOTE, notes_of
 from dtnd.board.errors import NoFirmwareError, OtherVersionError, WouldDropLogError
 from dtnd.board.files import Files, Listing
 from dtnd.board.link import Link
 from dtnd.board.remote import board_files
 from dtnd.board.stored_settings import config_bytes, stored_settings
 from dtnd.errors import DtndError
+from dtnd.geometry import Area
 from dtnd.hardware.catalog import BoardSpec, board_names, load_board
 from dtnd.hardware.flash_room import (
     BLOCK_BYTES,
@@ -24,6 +26,7 @@ from dtnd.progress import Progress
 from dtnd.settings import Settings
 from dtnd_firmware.protocol import CONFIG_FILE, LOG_FILE, PATH_FILE, STAGED_SUFFIX
 
+_SHEET_SLACK_MM = 0.1
 VIRTUAL_MACHINE = "virtual board"  # its name for itself. It stands in for any kind
 
 
@@ -71,8 +74,9 @@ def upload(
     """Make a path file the board's drawing. Without `settings`, the board keeps its own."""
     admission.check_path(data, name, settings)
     status, files = bring_to_rest(link, force), Files(link, progress)
-    if settings is None:
-        admission.check_path(data, name, board_settings(link))
+    if not (in_force := settings):
+        admission.check_path(data, name, in_force := board_settings(link))
+    _check_sheet(data, name, in_force)
     changes = _changed_settings(files, settings) if settings else {}
     listing = files.listing()
     skipped = listing.sizes.get(PATH_FILE) == len(data) and files.holds(PATH_FILE, data)
@@ -96,6 +100,17 @@ def pull(link: Link, force: bool = False, progress: Progress | None = None) -> b
     if log is None:
         raise DtndError(f"The board has no {LOG_FILE} yet. Draw something first.")
     return log
+
+
+def _check_sheet(data: bytes, name: str, settings: Settings) -> None:
+    """The path may have been planned before the sheet was moved."""
+    with suppress(*NO_NOTE):
+        sheet = settings.sheet.area
+        if sheet and not sheet.inset(-_SHEET_SLACK_MM).holds(Area(*notes_of(data)["ink_mm"])):
+            raise DtndError(
+                f"{name} would put ink beside the sheet. Plan it again, or change [sheet] to "
+                "where the paper hangs."
+            )
 
 
 def _changed_settings(files: Files, settings: Settings) -> dict[str, bytes]:

@@ -28,7 +28,7 @@ _COMMANDS = {
     "preview": "plan",
     "simulate": "simulate",
     "upload": "transfer",
-    "draw": "live",
+    "draw": "draw",
     "status": "live",
     "pause": "live",
     "resume": "live",

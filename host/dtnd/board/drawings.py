@@ -44,7 +44,9 @@ def pen_names(files: Files) -> list[str]:
 def keep(path: "PathFile", folder: Path, stem: str) -> Path:
     """Save a path file where its log's report will find it, replacing no other drawing."""
     file = folder / f"{stem}.path"
-    if file.exists() and not (file.is_file() and file.read_bytes() == path.data):
+    if file.is_file() and file.stat().st_size == len(path.data) and file.read_bytes() == path.data:
+        return file
+    if file.exists():
         file = folder / f"{stem}-{path.header['crc']:08x}.path"
     write_bytes(file, path.data)
     return file

@@ -88,8 +88,8 @@ class Status(NamedTuple):
         sentences = [f"{text}."]
         if self.next_pen:
             sentences.append(f"Change the pen to {self.next_pen}, then press the button.")
-        elif self.homed and self.outcome == outcomes.POWER_CUT:
-            pass  # home was set since
+        elif self.homed and self.outcome in (outcomes.PAUSED, outcomes.POWER_CUT):
+            sentences += ["A short press continues it."] * (self.state == protocol.PAUSED)
         elif not self.is_busy and self.outcome != outcomes.NONE:
             sentences.append(explain(self.outcome))
         if self.state == protocol.INTERRUPTED:

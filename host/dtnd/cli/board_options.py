@@ -71,7 +71,7 @@ def next_step(status: Status) -> str:
         return _NEXT_STEPS[status.outcome]
     if status.state == protocol.INTERRUPTED:
         return "See also `dtnd home --help`."
-    return "`dtnd resume` also goes on." * (status.state == protocol.PAUSED)
+    return "Or run `dtnd resume`." * (status.state == protocol.PAUSED)
 
 
 def settings_source(config: Path | None) -> Path | None:

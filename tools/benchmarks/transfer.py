@@ -23,6 +23,7 @@ from dtnd_firmware.protocol import PATH_FILE
 _DTND = (sys.executable, "-m", "dtnd")
 _MPREMOTE = (sys.executable, "-m", "mpremote", "connect", "PORT")
 _STROKES = {"small": 20, "large": 400}
+_TARGETS = {("upload", "large"): "≤ ⅓ of peer"}
 _REPEATS = 5
 _QUICK_REPEATS = 31  # of commands so short that one busy moment on the computer covers five
 _TIMEOUT_S = 1800
@@ -77,11 +78,35 @@ def run(options: Options) -> Iterator[Row]:
                     f"`dtnd upload`, {len(data) / 1000:.0f} kB, {words}, emulated board",
                     our_s,
                     "s",
-                    "≤ peer" if key == "upload" else "skipped",
+                    _TARGETS.get((key, size), "≤ peer"),
                     "`mpremote cp`",
                     f"mpremote_{key}_{size}_s",
                     their_s,
                 )
+        if not options.quick:
+            pico = Pico(uf2, {**firmware_files(Settings()), PATH_FILE: data[:5000]})
+            label = "`dtnd status` after a killed upload, emulated board"
+            killed_s = _status_after_a_kill_s(pico, folder)
+            yield Row("status_after_kill_s", label, killed_s, "s", "≤ 5 s")
+
+
+def _status_after_a_kill_s(pico: Pico, folder: Path) -> float:
+    """Kill an upload of `x.path` as its longest chunk goes out, and time the next `status`."""
+    old = pico.read_file(PATH_FILE)
+    pico.host(*_DTND, "status", "--port", "PORT", timeout_s=_TIMEOUT_S)
+    pico.console.clear()
+    with pico.serve() as url:
+        with subprocess.Popen([*_DTND, "upload", "x.path", "--port", url], cwd=folder) as upload:
+            # The board's name ends the last answer before the data.
+            while b"RP2040\r" not in pico.console and upload.poll() is None:
+                time.sleep(0.01)
+            time.sleep(0.1)
+            upload.kill()
+        status = [*_DTND, "status", "--port", url]
+        status_s = _timed(partial(subprocess.run, status, capture_output=True, text=True))
+    if pico.read_file(PATH_FILE) != old:
+        raise RuntimeError("The old drawing did not outlive a killed upload.")
+    return status_s
 
 
 def _timed(command: Callable[[], "subprocess.CompletedProcess[str]"]) -> float:

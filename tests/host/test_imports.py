@@ -29,7 +29,8 @@ settings
 settings_file hardware
 pathfile logfile
 drawing
-visibility shading
+visibility
+shading
 planning
 board calibration report
 install emulator

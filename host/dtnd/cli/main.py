@@ -75,7 +75,7 @@ def main() -> None:
     # Our matrices are tiny: a pool of BLAS threads only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A large file makes millions of objects that all stay alive, and collecting passes over them.
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     # A Windows pipe cannot carry every letter of a file's name.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     dtnd()

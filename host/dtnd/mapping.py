@@ -4,6 +4,8 @@ A point on the wall needs certain steps of the real machine. Its ideal point is 
 steps would put the pen of the ideal one. Home is the same in both.
 """
 
+import math
+from functools import lru_cache
 from typing import NamedTuple
 
 from dtnd.geometry import Area, Geometry
@@ -47,14 +49,13 @@ class Mapping(NamedTuple):
         """The ideal machine's rectangle that holds all of one on the wall."""
         if self.is_identity:
             return area
-        xs, ys = zip(*(self.to_ideal(*point) for point in area.outline(_EDGE_POINTS)), strict=True)
+        xs, ys = zip(*_ideal_outline(self, area), strict=True)
         # An edge bows a little between those points.
         return Area(min(xs) // 1 - 1, min(ys) // 1 - 1, max(xs) // 1 + 2, max(ys) // 1 + 2)
 
     def largest_shift_mm(self, area: Area) -> float:
         """How far the edge of an area moves."""
-        points = area.outline(_EDGE_POINTS)
-        return max(abs(complex(*self.to_ideal(*point)) - complex(*point)) for point in points)
+        return max(map(math.dist, _ideal_outline(self, area), area.outline(_EDGE_POINTS)))
 
     def _mapped(self, x_mm: Values, y_mm: Values, error_mm: float) -> tuple[Values, Values]:
         if self.is_identity:
@@ -74,3 +75,8 @@ class Mapping(NamedTuple):
         xs, ys = points.reshape(2, 1, -1)
         map_points(np.array([ideal], np.float64), np.array([model]), xs, ys, error_mm)
         return points[0], points[1]
+
+
+@lru_cache(8)  # the planner asks for each batch of strokes
+def _ideal_outline(mapping: Mapping, area: Area) -> list[tuple[float, float]]:
+    return [mapping.to_ideal(*point) for point in area.outline(_EDGE_POINTS)]

@@ -106,6 +106,11 @@ class PathFile:
         return Mapping(self.geometry, Model.from_text(str(self.notes.get("model", ""))))
 
     @property
+    def compensated_mm(self) -> float:
+        """The backlash that the samples make up for."""
+        return 0.0 if self.notes.get(UNCOMPENSATED) else self.header["backlash_um"] / 1000
+
+    @property
     def ideal_extent(self) -> Area:
         return Area(*(self.header[side.replace("_mm", "_q16")] / Q16 for side in Area._fields))
 
@@ -159,8 +164,7 @@ class PathFile:
     def polylines(self) -> Polylines:
         """The wanted drawing, thinned for a picture, with any backlash compensation undone."""
         ticks, points_mm, pen_down = self._thinned
-        backlash_mm = self.header["backlash_um"] / 1000
-        if backlash_mm and not self.notes.get(UNCOMPENSATED):
+        if backlash_mm := self.compensated_mm:
             cables_mm = np.array(self.geometry.lengths(*points_mm.T))
             for cable_mm in cables_mm:
                 follow_with_play(cable_mm, cable_mm[0], backlash_mm / 2)

@@ -1,6 +1,8 @@
 """`dtnd calibrate`, as an owner uses it."""
 
 import json
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,15 +11,18 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.true_machine import KIT
+from benchmarks.wall_trial import measured
+from dtnd.calibration.accuracy import grid
 from dtnd.calibration.sheet import Sheet
 from dtnd.calibration.sheet_file import blank_table, read_readings
+from dtnd.calibration.update import Calibration
 from dtnd.cli.main import dtnd
 from dtnd.errors import DtndError
 from dtnd.settings import Settings
 from dtnd.settings_file import load_settings
-from support.kits import Kit, ruler
 
-TRUE = Kit(514, 501, 513, 1.015, 0.99)
+TRUE = replace(KIT.perfect(), anchors=(-250 + 433j, 264 + 438j))
 TABLE, CONFIG = Path("m.csv"), Path("plotter.toml")
 
 
@@ -42,11 +47,9 @@ def measure(rng=None, config=None):
     """The header of the table that the present settings would write, and its rows filled in."""
     present = load_settings(config)
     sheet = Sheet.blank(present)
-    ink = TRUE.draws(list(sheet.marks.values()), Kit.of(present))
-    header = blank_table(sheet, []).decode().strip()
-    return header, [
-        (a, b, round(mm, 2)) for a, b, mm in ruler(sheet.marks, ink, sheet.best_pairs(), rng)
-    ]
+    ink = TRUE.ink(*sheet.full_steps * 2)
+    readings = measured(sheet, ink, rng or np.random.default_rng(0), 0.25 if rng else 0).readings
+    return blank_table(sheet, []).decode().strip(), [(a, b, round(mm, 2)) for a, b, mm in readings]
 
 
 def write(header, rows):
@@ -54,7 +57,9 @@ def write(header, rows):
 
 
 def error_mm(config=CONFIG):
-    return TRUE.error_mm(Kit.of(load_settings(config)))
+    points = grid(Sheet.blank(Settings()).paper)
+    errors = TRUE.ink(*load_settings(config).steps_at(*points.T)) - points @ [1, 1j]
+    return abs(errors - errors.mean()).max()
 
 
 def test_the_pattern_comes_with_a_picture_and_a_table_that_fits():
@@ -62,12 +67,34 @@ def test_the_pattern_comes_with_a_picture_and_a_table_that_fits():
     assert Path("cal.png").read_bytes().startswith(b"\x89PNG")
     header, *blanks = Path("cal.csv").read_text().splitlines()
     assert blanks == [f"{a},{b}," for a, b in pattern["measure"]]
-    ink = TRUE.draws(list(pattern["marks"].values()), Kit())
-    write(header, ruler(pattern["marks"], ink, pattern["measure"]))
-    result = facts("fit m.csv -o plotter.toml")
-    assert error_mm() < 0.01
-    assert result["error_before_mm"] == pytest.approx(TRUE.error_mm(Kit()), rel=0.05)
-    assert result["values"]["machine.span_mm"]["value"] == pytest.approx(514, abs=0.05)
+    assert [list(row[:2]) for row in measure()[1]] == pattern["measure"]
+    write(header, measure()[1])
+    before_mm, result = error_mm(None), facts("fit m.csv -o plotter.toml")
+    assert error_mm() < 0.02
+    assert result["error_before_mm"] == pytest.approx(before_mm, rel=0.05)
+    assert result["values"]["machine.span_mm"]["value"] == pytest.approx(514, abs=0.2)
+    assert result["expected_error_mm"] < result["trusted_error_mm"]
+    assert result["trusted_area"]["top_mm"] > 105
+    assert result["is_square"]
+
+
+def test_a_table_and_a_history_of_version_1_are_built_on():
+    for name in ("toml", "calibration.json"):
+        shutil.copy(Path(__file__).parents[1] / f"samples/v1/fitted.{name}", f"plotter.{name}")
+    (old,) = Calibration.of().earlier
+    write(
+        "from,to,mm,note,drawn with v1 507 440 0 0.0536893276 0.0536893276 0 297 210", old.readings
+    )
+    assert "may come out turned" in run("fit m.csv -o again.toml").stdout
+    sheet, true = Sheet.blank(load_settings()), replace(TRUE, anchors=(-256 + 440j, 256 + 440j))
+    sheet = measured(sheet, true.ink(*sheet.full_steps * 2), np.random.default_rng(0), 0.25)
+    write("from,to,mm", sheet.readings)
+    assert facts("fit m.csv")["sheets_used"] == 2
+
+
+def test_an_edge_may_come_first_and_in_any_case():
+    write("from,to,mm", [("Bottom edge", "a", 195), ("D", "TOP", 15)])
+    assert read_readings(TABLE)[1] == (("A", "bottom", 195), ("D", "top", 15))
 
 
 def test_a_new_pattern_does_not_overwrite_readings():
@@ -113,7 +140,7 @@ def test_a_table_keeps_its_meaning_when_the_settings_are_edited():
     )
     facts("fit m.csv")
     assert load_settings().machine.span_mm == pytest.approx(514, abs=0.2)
-    assert load_settings().motors.left_scale * 36 == pytest.approx(1.015 * 35, abs=0.005)
+    assert load_settings().motors.left_scale * 36 == pytest.approx(35, abs=0.005)
 
 
 def test_new_readings_in_an_old_table_are_refused():
@@ -160,12 +187,14 @@ def test_a_table_as_spreadsheets_save_it_reads_the_same(respell):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("A,D,", "A,Z,", "line 3: 'Z' is not a mark"),
-        ("A,D,", "A,A,", "line 3: both ends"),
-        ("A,D,", "A,D,-", "line 3: '-2"),
+        ("A,D,", "A,Z,", "line 2: 'Z' is not a mark"),
+        ("A,D,", "A,A,", "line 2: both ends"),
+        ("A,D,", "A,D,-", "line 2: '-2"),
         ("A,D,", "A,D,about ", "is not a distance"),
         ("A,D,", "A,D,264,", "decimal point"),
-        ("v1 507", "v2 507", "newer"),
+        ("v1 507", "v3 507", "newer"),
+        ("297 210", "297 210 1", "damaged"),
+        ("A,bottom", "top,bottom", "both ends are edges"),
         ("v1 507", "v1 nan", "damaged"),
     ],
 )
@@ -182,21 +211,21 @@ def test_a_bad_table_is_explained_and_writes_nothing(old, new, message):
 def test_a_damaged_history_is_named():
     write(*measure())
     facts("fit m.csv")
-    Path("plotter.calibration.json").write_text('{"version": 2}')
+    Path("plotter.calibration.json").write_text('{"version": 3}')
     assert "plotter.calibration.json is damaged or too new" in run("fit m.csv").stderr
 
 
 def test_the_interview_asks_again_for_nonsense_and_for_a_mistake():
     answers = [str(mm).replace(".", ",") for *_, mm in measure()[1]]
     result = facts("fit", "\n".join(["oops", "21", *answers[1:], "", answers[0]]))
-    assert (len(result["residuals"]), result["outliers"]) == (14, [])
+    assert (len(result["residuals"]), result["outliers"]) == (20, [])
     assert error_mm() < 0.02
 
 
 def test_the_interview_can_set_the_backlash_alone_but_not_nothing():
     assert run("fit", "").exit_code != 0
     assert not CONFIG.exists()
-    facts("fit", "\n" * 14 + "0.6\n")
+    facts("fit", "\n" * 20 + "0.6\n")
     assert load_settings() == Settings(machine=type(Settings().machine)(backlash_mm=0.6))
 
 

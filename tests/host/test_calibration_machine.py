@@ -3,18 +3,21 @@
 import numpy as np
 import pytest
 
+from benchmarks.true_machine import KIT
+from benchmarks.wall_trial import measured, pattern_steps, sheet_steps
+from dtnd.calibration.accuracy import worst_error_mm
 from dtnd.calibration.fit import fit
-from dtnd.calibration.machine import VirtualMachine
+from dtnd.calibration.machine import Build, VirtualMachine
 from dtnd.calibration.pattern import Pattern, gauge_places
-from dtnd.calibration.sheet import Reading, Sheet
+from dtnd.calibration.sheet import Sheet
 from dtnd.calibration.update import Calibration
 from dtnd.drawing.model import Drawing
 from dtnd.errors import DtndError
 from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings import Settings
-from dtnd.settings_file import load_settings
+from dtnd.settings_file import load_settings, settings_from
 from dtnd.simulation.simulate import trace
-from support.kits import A4_POINTS, Kit, ruler, worst_aligned_mm
+from support.kits import Kit
 
 AS_GIVEN = PlanOptions(as_is=True, keep_order=True)
 STEP_MM = np.pi * 35 / 4096
@@ -52,10 +55,8 @@ def draw_pattern(settings):
     return trace(Pattern.of(settings).path, settings)
 
 
-def read_sheet(ticks, true_settings, sheet=SHEET, rng=None):
-    marks = crossings(inked(ticks, true_settings), sheet.marks)
-    rows = ruler(sheet.marks, marks, sheet.best_pairs(), rng)
-    return sheet._replace(readings=tuple(Reading(*row) for row in rows))
+def error_mm(true_settings, build):
+    return worst_error_mm(Build.of(true_settings), build, SHEET.paper)
 
 
 @pytest.fixture(scope="module")
@@ -87,35 +88,33 @@ def test_blocks_give_the_same_ink_as_the_whole():
 def test_the_pattern_is_quick_and_stays_on_a4_on_crooked_kits(pattern):
     assert pattern.t_s[-1] < 600
     rng = np.random.default_rng(2)
-    aimed = np.column_stack([pattern.x_mm, pattern.y_mm])[pattern.pen][::50]
+    steps = np.array([pattern.left_steps, pattern.right_steps])[:, pattern.pen][:, ::50]
     for _ in range(100):
-        assert (np.abs(Kit.random(rng).draws(aimed, Kit())) < [148.5, 105]).all()
+        ink = KIT.built(rng).ink(*steps)
+        assert max(abs(ink.real).max() - 148.5, abs(ink.imag).max() - 105) < 0
 
 
-def test_calibration_through_the_planner_and_the_tracker(pattern, tmp_path):
-    rng, errors_mm = np.random.default_rng(3), []
-    for number in range(7):
-        true = Kit.random(rng).settings()
-        calibration = Calibration.of(target=tmp_path / f"{number}.toml")
-        calibration.save(calibration.fit(read_sheet(pattern, true, rng=rng)))
-        settings = load_settings(calibration.target)
-        ticks = trace(plan(Drawing.from_strokes(A4_POINTS[:, None]), settings, AS_GIVEN), settings)
-        dots = np.array([ink.mean(axis=0) for ink, _ in inked(ticks, true)])
-        errors_mm.append(worst_aligned_mm(A4_POINTS, dots))
-        assert (ticks.left_steps[-1], ticks.right_steps[-1]) == (0, 0)
-    assert np.median(errors_mm) <= 0.3
-    assert max(errors_mm) <= 0.45
+def test_calibration_through_the_planner_and_the_tracker(tmp_path):
+    rng, errors_mm, steps = (
+        np.random.default_rng(3),
+        [],
+        pattern_steps(Pattern.of(Settings()), Settings()),
+    )
+    for number in range(15):
+        true, calibration = KIT.built(rng), Calibration.of(target=tmp_path / f"{number}.toml")
+        calibration.save(calibration.fit(measured(SHEET, steps.ink(true), rng, 0.25)))
+        errors_mm.append(sheet_steps(SHEET.paper, load_settings(calibration.target)).error_mm(true))
+    assert np.median(errors_mm) <= 0.45
+    assert max(errors_mm) <= 1
 
 
 @pytest.mark.parametrize(("compensated_mm", "true_mm"), [(0.0, 0.6), (0.0, 2.0), (1.0, 0.4)])
 def test_backlash_does_not_bias_the_marks_and_the_gauge_shows_it(compensated_mm, true_mm):
     kit, settings = Kit(512, 501, 515, 1.015, 0.99), Kit().settings(compensated_mm)
     ticks, sheet = draw_pattern(settings), Sheet.blank(settings)
-    result = fit(read_sheet(ticks, kit.settings(true_mm), sheet), backlash_mm=true_mm)
-    *sizes, left, right = result.build
-    span, drop, offset = sizes
-    lengths = np.hypot(span / 2 + np.array([offset, -offset]), drop)
-    assert kit.error_mm(Kit(span, *lengths, left / 2 / STEP_MM, right / 2 / STEP_MM)) < 0.04
+    marks = crossings(inked(ticks, kit.settings(true_mm)), sheet.marks) @ [1, 1j]
+    result = fit(measured(sheet, marks, np.random.default_rng(0), 0), backlash_mm=true_mm)
+    assert error_mm(kit.settings(), result.build) < 0.04
 
     lines = [ink for ink, aimed in inked(ticks, kit.settings(true_mm)) if np.ptp(aimed[:, 1]) > 6]
     jogs_mm = []
@@ -156,3 +155,8 @@ def test_a_small_machine_gets_a_smaller_pattern():
     settings = Kit(250, 200, 200).settings()
     ticks = draw_pattern(settings)
     assert np.abs(ticks.x_mm).max() < settings.safe_area.right_mm < 148
+
+
+def test_the_pattern_is_centred_on_home_wherever_the_usual_sheet_hangs():
+    settings = settings_from({"sheet": {"size": "a6", "x_mm": 60}})
+    assert Pattern.of(settings).path.extent == Pattern.of(Settings()).path.extent

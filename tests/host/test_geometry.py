@@ -3,8 +3,13 @@
 import numpy as np
 import pytest
 
+from dtnd.drawing.model import Drawing
+from dtnd.errors import DtndError
 from dtnd.geometry import Area, Geometry
+from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings import Settings
+from dtnd.settings_file import settings_from
+from dtnd.settings_file.errors import SettingError
 
 KIT = Settings()
 
@@ -45,3 +50,31 @@ def test_the_safe_area_keeps_its_limits_everywhere(seed):
         <= most * 1.001
     )
     assert geometry.rounding_steps(*grid).max() <= coarsest * 1.001
+
+
+def machine(**sizes):
+    return settings_from({"machine": {"span_mm": 2200, "home_drop_mm": 1400, **sizes}})
+
+
+def test_a_large_machine_does_not_draw_through_the_floor_of_an_ordinary_room():
+    at_2900 = PlanOptions(as_is=True, at=(0, -1490))
+    with pytest.raises(DtndError, match="safe area"):
+        plan(Drawing.from_strokes([[(0, 0), (0, -10)]]), machine(), at_2900)
+    assert machine().safe_area.bottom_mm == 1400 - 2000
+    assert machine(height_mm=1800).safe_area.bottom_mm == 1400 - 1800 + 150
+    assert machine(height_mm=4000).safe_area.bottom_mm < -1450
+
+
+@pytest.mark.parametrize("cord_mm", [1900, 2200, 2600])
+@pytest.mark.parametrize("offset_mm", [0, 80])
+def test_the_safe_area_needs_no_more_cord_than_there_is(cord_mm, offset_mm):
+    settings = machine(cord_length_mm=cord_mm, home_offset_mm=offset_mm)
+    corners = np.transpose(settings.safe_area.outline(1))
+    assert cord_mm - 5 < np.max(settings.geometry.lengths(*corners)) <= cord_mm
+
+
+@pytest.mark.parametrize("key", ["height_mm", "cord_length_mm"])
+def test_a_home_that_the_gondola_cannot_reach_names_the_setting(key):
+    with pytest.raises(SettingError, match="or more") as refusal:
+        machine(**{key: 1500})
+    assert refusal.value.key == f"machine.{key}"

@@ -52,3 +52,12 @@ def test_layers_past_the_formats_last_number_share_it():
     path = plan_route(replace(route, layer_of=np.array([4094, 9000])), Settings(), {})
     samples = path.samples()
     assert [set(layers) for layers in inked(samples.layer, samples.pen_down)] == [{4094}, {4095}]
+
+
+def test_the_drawing_speed_holds_the_pen_back_only_while_it_draws():
+    settings = Settings(limits=Limits(draw_speed_mm_s=5))
+    route = Route.from_strokes([[(40, 0), (50, 0), (50, 10), (60, 20)]])
+    points, pen_down = from_home(plan_route(route, settings, {}))
+    speeds_mm_s = np.hypot(*(points[10:] - points[:-10]).T) / 0.01
+    assert speeds_mm_s[pen_down[10:] & pen_down[:-10]].max() == pytest.approx(5, rel=0.03)
+    assert speeds_mm_s.max() > 24

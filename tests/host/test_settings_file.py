@@ -2,8 +2,11 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from dtnd.cli.main import dtnd
 from dtnd.errors import DtndError
+from dtnd.geometry import Area
 from dtnd.settings import Board, Machine, Motors, Settings
 from dtnd.settings_file import load_settings, render_settings, update_settings
 
@@ -115,3 +118,21 @@ def test_loading_imports_nothing_heavy(save):
         "sys.exit(bool({'numpy', 'tomlkit'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script, save(CLEAN)]).returncode == 0
+
+
+@pytest.mark.parametrize("text", ["", "\ufeff\n", "# Settings\nversion = 1\n", "[machine]\n"])
+def test_a_file_that_sets_nothing_does_not_pass_for_the_kit(tmp_path, monkeypatch, text):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "plotter.toml").write_text(text)
+    result = CliRunner().invoke(dtnd, ["plan", "--example", "rabbit"])
+    assert "plotter.toml holds no settings" in result.stderr
+    assert "dtnd init --force" in result.stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["plotter.toml"]
+
+
+def test_the_belt_preset_has_80_steps_a_millimetre_and_room_for_a1(tmp_path):
+    file = tmp_path / "belts.toml"
+    CliRunner().invoke(dtnd, ["init", "--preset", "belts", "-o", str(file)])
+    settings = load_settings(file)
+    assert settings.step_mm == pytest.approx((1 / 80, 1 / 80))
+    assert settings.safe_area.holds(Area.around((0, 0), (841, 841)))

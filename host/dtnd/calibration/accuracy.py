@@ -1,30 +1,14 @@
-"""How wrong a drawing looks: its error once it is shifted and turned to fit best."""
+"""How wrong a drawing is: its worst error once it is shifted to fit best, but not turned."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.calibration.machine import Build, Floats
+from dtnd.calibration.machine import Build, Floats, pen_places, place_jacobian
+from dtnd.calibration.posterior import UNSEEN_MM
 from dtnd.geometry import Area
 
-# How far a kit assembled with care may be from its settings, as one standard deviation.
-_LENGTH_SIGMA_MM = 20.0
-_SPOOL_SIGMA = 0.05
-
-
-def prior_sigmas(build: Build) -> Floats:
-    """The uncertainty of each of a build's numbers before anything is measured."""
-    return np.array([*[_LENGTH_SIGMA_MM] * 3, *(_SPOOL_SIGMA * step for step in build[3:])])
-
-
-def jacobian_at(function: Callable[[Build], Floats], build: Build) -> Floats:
-    """A column for each of the build's numbers, in units of its prior sigma."""
-    nudge = 1e-4
-    columns = [
-        function(Build(*(build + change))) - function(Build(*(build - change)))
-        for change in np.diag(prior_sigmas(build) * nudge)
-    ]
-    return np.stack(columns, axis=-1) / (2 * nudge)
+_MARGIN_STEP_MM = 5
 
 
 def grid(area: Area, points_a_side: int = 9) -> Floats:
@@ -33,26 +17,64 @@ def grid(area: Area, points_a_side: int = 9) -> Floats:
     return np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
 
 
-def aligned_errors(wanted_mm: Floats, drawn_mm: Floats) -> Floats:
-    """Each drawn point's offset from the wanted one, after the best shift and turn of them all."""
-    wanted, drawn = ((points - points.mean(axis=0)) @ [1, 1j] for points in (wanted_mm, drawn_mm))
-    errors = drawn * np.exp(1j * np.angle(np.vdot(drawn, wanted))) - wanted
-    return np.column_stack([errors.real, errors.imag])
+def worst_mm(errors_mm: Floats) -> Floats:
+    """For errors of the shape (..., points, 2), the largest once their mean is taken off."""
+    centred_mm = errors_mm - errors_mm.mean(axis=-2, keepdims=True)
+    return np.asarray(np.linalg.norm(centred_mm, axis=-1).max(axis=-1))
 
 
 def worst_error_mm(true: Build, believed: Build, area: Area) -> float:
-    """The largest aligned error in an area, on a machine whose settings hold another build."""
+    """On a machine whose settings hold another build."""
     points_mm = grid(area)
-    return float(np.hypot(*aligned_errors(points_mm, true.lands(points_mm, believed)).T).max())
+    return float(
+        worst_mm(pen_places(true.vector[None], believed.full_steps(points_mm))[0] - points_mm)
+    )
 
 
-def error_jacobian(build: Build, area: Area) -> Floats:
-    """How the aligned errors in an area grow with a build's errors. Shape (points, 2, 5)."""
+def shape_jacobian(build: Floats, area: Area) -> Floats:
+    """How errors grow with each number of the true build, after the best shift and turn.
+
+    Its shape is (points, 2, numbers).
+    """
     points_mm = grid(area)
-    return jacobian_at(lambda true: aligned_errors(points_mm, true.lands(points_mm, build)), build)
+    errors = place_jacobian(build, Build.from_vector(build).full_steps(points_mm))[1]
+    errors -= errors.mean(axis=0)
+    turn = (points_mm - area.centre_mm)[:, ::-1, None] * [[-1], [1]]
+    return np.asarray(errors - turn * (turn * errors).sum(axis=(0, 1)) / (turn**2).sum())
 
 
-def expected_error_mm(build: Build, covariance: Floats, area: Area) -> float:
-    """The median worst error in an area, over builds as uncertain as the covariance says."""
-    draws = np.linalg.cholesky(covariance) @ np.random.default_rng(0).normal(size=(len(build), 400))
-    return float(np.median(np.linalg.norm(error_jacobian(build, area) @ draws, axis=1).max(axis=0)))
+class Belief(NamedTuple):
+    """The build that goes into the settings, and those that the machine may really have."""
+
+    build: Build
+    kinds: list[tuple[Floats, Floats]]  # for each kind of machine: its mean, and draws round it
+
+    def expected_error_mm(self, area: Area) -> float:
+        return float(np.median(self.errors_mm(area)))
+
+    def errors_mm(self, area: Area) -> Floats:
+        """For each draw, the worst error in an area, with what no build explains."""
+        points_mm = grid(area)
+        full_steps, parts = self.build.full_steps(points_mm), []
+        for mean, draws in self.kinds:
+            places_mm, jacobian = place_jacobian(mean, full_steps)
+            parts.append(places_mm - points_mm + np.moveaxis(jacobian @ (draws - mean).T, 2, 0))
+        errors_mm = np.concatenate(parts)
+        errors_mm += np.random.default_rng(0).normal(0, UNSEEN_MM, errors_mm.shape)
+        return worst_mm(errors_mm)
+
+    def trusted_area(self, paper: Area, safe: Area, most_mm: float) -> Area:
+        """The sheet, widened inside the safe area while the expected error stays this low."""
+
+        def widened(margin_mm: float) -> Area:
+            wide = paper.inset(-margin_mm)
+            return Area(*map(max, wide[:2], safe[:2]), *map(min, wide[2:], safe[2:]))
+
+        good_mm, bad_mm = 0, int(2 * abs(np.subtract(safe, paper)).max())
+        while bad_mm - good_mm > _MARGIN_STEP_MM:
+            margin_mm = (good_mm + bad_mm) // 2
+            if self.expected_error_mm(widened(margin_mm)) <= most_mm:
+                good_mm = margin_mm
+            else:
+                bad_mm = margin_mm
+        return widened(good_mm)

@@ -6,34 +6,41 @@ from matplotlib.patches import Rectangle
 
 from dtnd.calibration.errors import Pair
 from dtnd.calibration.machine import Floats
-from dtnd.calibration.sheet import Sheet
+from dtnd.calibration.sheet import EDGES, Sheet
 from dtnd.files.figures import figure_bytes, new_figure
 
-_COLOUR = "tab:blue"
-_WHITE = {"facecolor": "white", "edgecolor": _COLOUR, "boxstyle": "round,pad=0.2"}
+_COLOUR, _EDGE_COLOUR = "tab:blue", "#b35900"
 
 
 def guide_bytes(sheet: Sheet, strokes: list[Floats], pairs: list[Pair], kind: str) -> bytes:
     """Draw the sheet as the plotter will, with a named line for each distance."""
-    paper, marks = sheet.paper, sheet.marks
-    figure = new_figure(9, 7.2)
+    paper = sheet.paper
+    figure = new_figure(10, 8)
     axes = figure.subplots()
     axes.add_patch(Rectangle(paper[:2], paper.width_mm, paper.height_mm, fill=False, color="0.5"))
     axes.add_collection(LineCollection(strokes, colors="black", linewidths=1.1))
-    lines = [_line(marks[start], marks[end], sheet.enlargement) for start, end in pairs]
+    lines = [_line(sheet, pair) for pair in pairs]
     taken = list(strokes)
+    below: list[float] = []
     for index, ((start, end), line) in enumerate(zip(pairs, lines, strict=True)):
-        axes.plot(*line.T, color=_COLOUR, linewidth=0.8, alpha=0.6, zorder=1)
+        colour = _EDGE_COLOUR if end in EDGES else _COLOUR
+        axes.plot(*line.T, color=colour, linewidth=0.8, alpha=0.6, zorder=1)
         x_mm, y_mm = _clearest(line[15:-15], [*taken, *lines[:index], *lines[index + 1 :]])
+        name, align = f"{start}-{end}", "center"
+        if end in EDGES:  # these run close beside each other, so name them below the paper
+            x_mm = line[0, 0]
+            y_mm = paper.bottom_mm - paper.height_mm * 0.04 * (1 + below.count(x_mm))
+            below.append(x_mm)
         taken.append(np.array([[x_mm, y_mm]]))
-        axes.text(
-            x_mm, y_mm, f"{start}-{end}", color=_COLOUR, ha="center", va="center", bbox=_WHITE
-        )
-    axes.set(aspect="equal", xlim=np.array(paper[::2]) * 1.01, ylim=np.array(paper[1::2]) * 1.01)
+        box = {"facecolor": "white", "edgecolor": colour, "boxstyle": "round,pad=0.2"}
+        axes.text(x_mm, y_mm, name, color=colour, ha=align, va=align, bbox=box)
+    axes.set(
+        aspect="equal", xlim=np.array(paper[::2]) * 1.01, ylim=np.array(paper[1::2]) * (1.3, 1.01)
+    )
     axes.set_axis_off()
     figure.suptitle(
-        f"Measure these {len(pairs)} distances in millimetres, straight from the centre of one "
-        "cross to the other"
+        f"Measure these {len(pairs)} distances in millimetres, from the centre of a cross:\n"
+        "straight to another cross, or the shortest way to the paper's bottom edge"
     )
     figure.supxlabel(
         "Optional: in the middle row, the number above the straightest line is the backlash.",
@@ -42,12 +49,15 @@ def guide_bytes(sheet: Sheet, strokes: list[Floats], pairs: list[Pair], kind: st
     return figure_bytes(figure, kind)
 
 
-def _line(start: tuple[float, float], end: tuple[float, float], enlargement: float) -> Floats:
-    """Points from one mark to another. A line along a row bows, to miss the marks between."""
+def _line(sheet: Sheet, pair: Pair) -> Floats:
+    """Points from end to end. A line along a row or a column bows, to miss other marks."""
+    start, end = sheet.ends(pair)
     line = np.linspace(start, end, 81)
+    bow_mm = sheet.enlargement * (1 - np.linspace(-1, 1, len(line)) ** 2)
     if start[1] == end[1]:
-        bow_mm = np.sign(start[1]) * enlargement * (9.0 if start[0] == -end[0] else -12.0)
-        line[:, 1] += bow_mm * (1 - np.linspace(-1, 1, len(line)) ** 2)
+        line[:, 1] += bow_mm * np.sign(start[1]) * (9.0 if start[0] == -end[0] else -12.0)
+    elif pair[1] in EDGES:
+        line[:, 0] += bow_mm * np.sign(start[0]) * 12 * (start[1] - end[1]) / sheet.paper_mm[1]
     return line
 
 

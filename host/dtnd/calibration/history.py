@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from dtnd.calibration.machine import Build
-from dtnd.calibration.sheet import NAMES, Sheet
+from dtnd.calibration.sheet import EDGES, Sheet
 from dtnd.errors import DtndError
 from dtnd.files.disk import read_bytes
 
@@ -20,7 +20,7 @@ _CLEARLY = 3.0  # how many times nearer one explanation must be than the other
 
 
 class _Record(msgspec.Struct):
-    version: Literal[1]
+    version: Literal[1, 2]  # 2 adds each build's model, more marks, and the paper's edges
     result: Build
     sheets: tuple[Sheet, ...]
 
@@ -30,7 +30,7 @@ def history_file(settings_file: Path) -> Path:
 
 
 def encode_history(result: Build, sheets: tuple[Sheet, ...]) -> bytes:
-    return msgspec.json.encode(_Record(1, result, sheets[-_MOST_SHEETS:])) + b"\n"
+    return msgspec.json.encode(_Record(2, result, sheets[-_MOST_SHEETS:])) + b"\n"
 
 
 def read_history(settings_file: Path, present: Build) -> tuple[Sheet, ...]:
@@ -50,8 +50,10 @@ def read_history(settings_file: Path, present: Build) -> tuple[Sheet, ...]:
 
 
 def _is_whole(sheet: Sheet) -> bool:
-    names = {name for pair in sheet.pairs for name in pair}
-    return bool(names) and names <= set(NAMES) and sheet.is_possible
+    if not (sheet.readings and sheet.is_possible):
+        return False
+    ends = {*sheet.marks, *EDGES}
+    return all(start in sheet.marks and end in ends - {start} for start, end in sheet.pairs)
 
 
 def recognise(sheet: Sheet, history: tuple[Sheet, ...]) -> Sheet:
@@ -78,11 +80,12 @@ def check_not_stale(sheet: Sheet, history: tuple[Sheet, ...]) -> None:
 
 def _gaps_mm(sheet: Sheet, earlier: Sheet) -> tuple[float, float]:
     """How far readings typically are from an earlier sheet's, and from the planned distances."""
+    sheet = sheet.between_marks
     before = {frozenset(reading[:2]): reading.mm for reading in earlier.readings}
     gaps = [
         abs(mm - before[key]) for *pair, mm in sheet.readings if (key := frozenset(pair)) in before
     ]
-    if not gaps:
+    if not (gaps and set().union(*sheet.pairs) <= set(sheet.marks)):
         return np.nan, np.nan  # which no comparison accepts
     from_plan_mm = np.abs(sheet.measured_mm - sheet.planned_mm(sheet.pairs))
     return float(np.median(gaps)), float(np.median(from_plan_mm))

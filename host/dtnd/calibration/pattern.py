@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from dtnd.calibration.errors import Pair
 from dtnd.calibration.machine import Floats
@@ -39,7 +40,8 @@ class Pattern(NamedTuple):
     def of(cls, settings: Settings, paper_mm: tuple[float, float] | None = None) -> "Pattern":
         sheet = Sheet.blank(settings, paper_mm)
         drawing = Drawing.from_strokes(pattern_strokes(sheet), name="calibration")
-        path = plan(drawing, settings, PlanOptions(as_is=True, keep_order=True))
+        on_home = replace(settings, sheet=Settings().sheet)
+        path = plan(drawing, on_home, PlanOptions(as_is=True, keep_order=True))
         return cls(sheet, path, sheet.best_pairs())
 
     def guide(self, kind: str = "png") -> bytes:
@@ -69,12 +71,13 @@ class Pattern(NamedTuple):
 
 
 def pattern_strokes(sheet: Sheet) -> list[Floats]:
-    """The marks with their names, clockwise from the top left, and then the backlash gauge."""
+    """The marks with their names, in a spiral from the top left, and then the backlash gauge."""
     marks, size = sheet.marks, sheet.enlargement
     strokes: list[Floats] = []
-    for name in "ABCDHGFE":
+    for name in filter(marks.__contains__, "ABLCDKHGFEJMNP"):
         x_mm, y_mm = marks[name]
-        strokes += _label(name, x_mm, y_mm - np.sign(y_mm) * 12 * size, 5 * size)
+        way = np.sign(y_mm) * (1 if name in "MNP" else -1)  # clear of the gauge and the edges
+        strokes += _label(name, x_mm, y_mm + way * 12 * size, 5 * size)
         for side in (-0.5, 0.5):
             arm = _ARM_MM * _downwards(sheet.drawn_with.geometry, x_mm, y_mm, side)
             strokes.append(np.array([marks[name] - arm, marks[name] + arm]))

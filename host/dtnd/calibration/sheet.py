@@ -1,34 +1,41 @@
 """A calibration sheet: its marks, the settings that drew it, and what the ruler said."""
 
-from itertools import combinations
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.calibration.accuracy import error_jacobian, jacobian_at
 from dtnd.calibration.errors import Pair, ReadingsError
-from dtnd.calibration.machine import Build, Floats
+from dtnd.calibration.machine import LEFT_STEP, MODEL, Build, Floats
 from dtnd.errors import DtndError
 from dtnd.geometry import A4_MM, MAX_SIZE_MM, Area
 from dtnd.settings import Settings
 
 SMALLEST_PAPER_MM = (120.0, 100.0)
-DISTANCES = 14
 MOST_BACKLASH_MM = 5.0
-RULER_ERROR_MM = 0.25  # one standard deviation of a careful reading
+_RULER_ERROR_MM, _TAPE_ERROR_MM = 0.25, 0.5  # one standard deviation of a careful reading
 
-# Parts of the way to the outermost marks. A search over eight free marks on the kit ended here.
+# Parts of the way to the outermost marks. Stored readings name these, so they must never move.
 _PLACES = {
     "A": (-1, 1), "B": (-0.59, 1), "C": (0.59, 1), "D": (1, 1),
     "E": (-1, -1), "F": (-0.45, -1), "G": (0.45, -1), "H": (1, -1),
+    "J": (-1, -0.15), "K": (1, -0.15), "L": (0, 1),
+    "M": (-0.35, 0.45), "N": (0.35, 0.45), "P": (0, -0.5),
 }  # fmt: skip
 NAMES = tuple(_PLACES)
+# A search over simulated kits found no twenty that are clearly better. All fit a 30 cm ruler on
+# A4, and any one can be checked by the rest. A single letter is that mark to the bottom edge.
+_PAIRS = "AD AF AN BD CE DP EH EM FK GJ HN HP JL KL A D E H J K"
+# On a small sheet the backlash gauge leaves room only for the marks A to H.
+_ROOMY_MM = (200.0, 160.0)
+_CRAMPED_PAIRS = "AC AD AE AG BD BE BH CE CH DF DH EG EH FH A B C D E H"
 _MARGINS_MM = (16.5, 15.0)
-_RULER_MM = 286.0  # still on a 30 cm ruler when an uncalibrated machine draws it 4% too long
+# Each edge of the paper, and the direction from it into the sheet.
+EDGES = {"left": (1, 0), "bottom": (0, 1), "right": (-1, 0), "top": (0, -1)}
 
 
 class Reading(NamedTuple):
-    """The distance between two marks."""
+    """The distance from a mark to another, or to an edge of the paper."""
 
     start: str
     end: str
@@ -42,6 +49,7 @@ class Sheet(NamedTuple):
     backlash_mm: float  # what was compensated while it was drawn
     paper_mm: tuple[float, float]
     readings: tuple[Reading, ...] = ()
+    spool_mm: float = 35.0  # its diameter, or 0 for belts: it tells the fit what to expect
 
     @classmethod
     def blank(cls, settings: Settings, paper_mm: tuple[float, float] | None = None) -> "Sheet":
@@ -59,7 +67,12 @@ class Sheet(NamedTuple):
                 f"{room_mm[0]:g} x {room_mm[1]:g} mm around home. Choose other paper, or "
                 "move home to where the map of the wall suggests."
             )
-        return cls(Build.of(settings), settings.machine.backlash_mm, (width, height))
+        return cls(Build.of(settings), settings.machine.backlash_mm, (width, height)).on(settings)
+
+    def on(self, settings: Settings) -> "Sheet":
+        """The same sheet, on the kind of machine that these settings describe."""
+        motors = settings.motors
+        return self._replace(spool_mm=0.0 if motors.pulley_teeth else motors.spool_diameter_mm)
 
     def is_like(self, other: "Sheet") -> bool:
         """Whether two sheets were drawn alike."""
@@ -68,7 +81,7 @@ class Sheet(NamedTuple):
     @property
     def is_possible(self) -> bool:
         """Whether numbers that were read from a file could have drawn a sheet."""
-        span_mm, drop_mm, offset_mm, *steps_mm = self.drawn_with
+        span_mm, drop_mm, offset_mm, *steps_mm = self.drawn_with.vector[:MODEL].tolist()
         width, height = self.paper_mm
         return (
             SMALLEST_PAPER_MM[0] <= width <= span_mm - 2 * abs(offset_mm) <= span_mm <= MAX_SIZE_MM
@@ -80,6 +93,11 @@ class Sheet(NamedTuple):
     @property
     def paper(self) -> Area:
         return Area.around((0, 0), self.paper_mm)
+
+    @property
+    def ruler_mm(self) -> float:
+        """How far a typical reading is off, unless the owner says."""
+        return _TAPE_ERROR_MM if max(self.paper_mm) > A4_MM[0] else _RULER_ERROR_MM
 
     @property
     def enlargement(self) -> float:
@@ -95,7 +113,17 @@ class Sheet(NamedTuple):
         return {
             name: (float(round(x * x_mm)), float(round(y * y_mm)))
             for name, (x, y) in _PLACES.items()
+            if self._is_roomy or name <= "H"
         }
+
+    @property
+    def _is_roomy(self) -> bool:
+        return self.paper_mm[0] >= _ROOMY_MM[0] and self.paper_mm[1] >= _ROOMY_MM[1]
+
+    def best_pairs(self) -> list[Pair]:
+        """The distances to ask for."""
+        words = (_PAIRS if self._is_roomy else _CRAMPED_PAIRS).split()
+        return [(word[0], word[1:] or "bottom") for word in words]
 
     @property
     def pairs(self) -> list[Pair]:
@@ -106,40 +134,58 @@ class Sheet(NamedTuple):
     def measured_mm(self) -> Floats:
         return np.array([reading.mm for reading in self.readings])
 
-    def distances_mm(self, pairs: list[Pair], true: Build, backlash_mm: float) -> Floats:
-        """What a perfect ruler reads when a machine with these true values drew the sheet."""
-        lag_mm = (backlash_mm - self.backlash_mm) / 2  # every mark is drawn on the way down
-        marks_mm = true.lands(np.array(list(self.marks.values())), self.drawn_with, lag_mm)
-        starts, ends = ([NAMES.index(pair[side]) for pair in pairs] for side in (0, 1))
-        return np.asarray(np.linalg.norm(marks_mm[starts] - marks_mm[ends], axis=1))
+    @property
+    def full_steps(self) -> Floats:
+        """What the motors were sent for each mark."""
+        return self.drawn_with.full_steps(np.array(list(self.marks.values())))
+
+    @property
+    def reach_mm(self) -> float:
+        """The most that a cord was wound in or paid out."""
+        return float(abs(self.full_steps).max() * self.drawn_with.vector[LEFT_STEP])
+
+    def ends(self, pair: Pair) -> tuple[tuple[float, float], tuple[float, float]]:
+        """Where the ruler's two ends go."""
+        x_mm, y_mm = start = self.marks[pair[0]]
+        if pair[1] not in EDGES:
+            return start, self.marks[pair[1]]
+        edge_mm = getattr(self.paper, f"{pair[1]}_mm")
+        return start, (edge_mm, y_mm) if EDGES[pair[1]][0] else (x_mm, edge_mm)
+
+    def distances_mm(self, pairs: list[Pair], marks_mm: Floats) -> tuple[Floats, Floats]:
+        """What a perfect ruler reads with the marks at these places, and its Jacobian in them."""
+        slopes, to_edges_mm = np.zeros((len(pairs), len(marks_mm), 2)), np.zeros(len(pairs))
+        for row, (start, end) in enumerate(pairs):
+            first = NAMES.index(start)
+            if end in EDGES:
+                slopes[row, first] = EDGES[end]
+                to_edges_mm[row] = self.paper_mm[abs(EDGES[end][1])] / 2
+            else:
+                apart_mm = marks_mm[first] - marks_mm[NAMES.index(end)]
+                slopes[row, first] = apart_mm / np.hypot(*apart_mm)
+                slopes[row, NAMES.index(end)] = -slopes[row, first]
+        flat = slopes.reshape(len(pairs), marks_mm.size)
+        return flat @ marks_mm.ravel() + to_edges_mm, flat
 
     def planned_mm(self, pairs: list[Pair]) -> Floats:
-        """What it reads when the settings were right."""
-        return self.distances_mm(pairs, self.drawn_with, self.backlash_mm)
+        """What it reads when the settings were right, and the paper is centred on home."""
+        return self.distances_mm(pairs, np.array(list(self.marks.values())))[0]
 
     def refusal(self, problem: str, *suspects: Pair) -> ReadingsError:
         measured = set(map(frozenset, self.pairs))
         missing = [pair for pair in self.best_pairs() if frozenset(pair) not in measured]
         return ReadingsError(problem, missing, suspects)
 
-    def best_pairs(self) -> list[Pair]:
-        """The distances that leave the least mean squared error on the paper.
+    def without(self, indices: Sequence[int]) -> "Sheet":
+        kept = (one for index, one in enumerate(self.readings) if index not in indices)
+        return self._replace(readings=tuple(kept))
 
-        Starting from all that the ruler spans, the least useful is dropped until few enough
-        remain. Paper larger than A4 is taken to be measured with a tape.
-        """
-        pairs = list(combinations(NAMES, 2))
-        if max(self.paper_mm) <= A4_MM[0] and min(self.paper_mm) <= A4_MM[1]:
-            pairs = [pair for pair in pairs if self.planned_mm([pair])[0] <= _RULER_MM]
-        build = self.drawn_with
-        rows = jacobian_at(lambda true: self.distances_mm(pairs, true, self.backlash_mm), build)
-        rows /= RULER_ERROR_MM
-        errors = error_jacobian(build, self.paper).reshape(-1, len(build))
-        while len(pairs) > DISTANCES:
-            gains = rows @ np.linalg.inv(rows.T @ rows + np.eye(len(build)))
-            losses = ((gains @ errors.T) ** 2).sum(axis=1) / (1 - (gains * rows).sum(axis=1))
-            # Mirror images tie; rounding makes every computer drop the same one.
-            least = int(np.argmin(np.round(losses / losses.min(), 4)))
-            rows = np.delete(rows, least, axis=0)
-            del pairs[least]
-        return pairs
+    @property
+    def shows_the_turn(self) -> bool:
+        """Whether some edge was measured from two marks."""
+        return any(len({a for a, b in self.pairs if b == edge}) > 1 for edge in EDGES)
+
+    @property
+    def between_marks(self) -> "Sheet":
+        """Without the readings to edges, which depend on where the paper hung."""
+        return self._replace(readings=tuple(one for one in self.readings if one.end not in EDGES))

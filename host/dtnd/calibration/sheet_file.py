@@ -9,18 +9,18 @@ from itertools import count
 from pathlib import Path
 
 from dtnd.calibration.errors import Pair
-from dtnd.calibration.machine import Build
-from dtnd.calibration.sheet import NAMES, Reading, Sheet
+from dtnd.calibration.machine import MODEL, Build
+from dtnd.calibration.sheet import EDGES, NAMES, Reading, Sheet
 from dtnd.errors import DtndError
 from dtnd.files.disk import read_bytes
 from dtnd.files.tables import Column, parse_table
 from dtnd.files.units import parse_length
+from dtnd.machine.model import Model
 
 MOST_READINGS = 60
 _LIMIT_BYTES = 100_000
 _LONGEST_MM = 1e6
 _STAMP = "drawn with"
-_VERSION = "v1"
 # The distances are read as text because an empty cell is allowed: it was not measured.
 _COLUMNS = (
     Column("from", is_text=True),
@@ -31,8 +31,10 @@ _COLUMNS = (
 
 
 def blank_table(sheet: Sheet, pairs: list[Pair]) -> bytes:
-    numbers = (*sheet.drawn_with, sheet.backlash_mm, *sheet.paper_mm)
-    stamp = " ".join([_STAMP, _VERSION, *(f"{number:.9g}" for number in numbers)])
+    numbers = (*sheet.drawn_with[:MODEL], sheet.backlash_mm, *sheet.paper_mm)
+    model = sheet.drawn_with.model.text  # which is all that version 2 adds
+    words = [_STAMP, "v2" if model else "v1", *(f"{number:.9g}" for number in numbers), model]
+    stamp = " ".join(words).rstrip()
     rows = [f"from,to,mm,note,{stamp}", *(f"{start},{end}," for start, end in pairs)]
     return "\n".join([*rows, ""]).encode()
 
@@ -89,24 +91,38 @@ def _reading(line: int, start: str, end: str, distance: str, note: str) -> Readi
             )
         if not distance:
             return None
-        for name in (start, end):
-            if name.upper() not in NAMES:
-                raise DtndError(f"{name[:40]!r} is not a mark. They are {NAMES[0]} to {NAMES[-1]}.")
-        if start.upper() == end.upper():
-            raise DtndError(f"both ends are {start}. Name two different marks.")
-        return Reading(start.upper(), end.upper(), parse_distance(distance))
+        first, second = sorted((_end(start), _end(end)), key=lambda name: name in EDGES)
+        if first == second or first in EDGES:
+            kind = "edges" if first in EDGES else start
+            raise DtndError(f"both ends are {kind}. Name two marks, or a mark and an edge.")
+        return Reading(first, second, parse_distance(distance))
     except DtndError as error:
         raise DtndError(f"line {line}: {error}") from error
+
+
+def _end(text: str) -> str:
+    if text.upper() in NAMES:
+        return text.upper()
+    if (edge := text.lower().removesuffix(" edge")) in EDGES:
+        return edge
+    raise DtndError(
+        f"{text[:40]!r} is not a mark. They are {' '.join(NAMES)}, "
+        f"and the edges are {', '.join(EDGES)}."
+    )
 
 
 def _stamped(stamp: str) -> Sheet:
     words = stamp.removeprefix(_STAMP).split()
     try:
-        *build, backlash_mm, width, height = map(float, words[1:])
-        sheet = Sheet(Build(*build), backlash_mm, (width, height))
+        *build, backlash_mm, width, height = map(float, words[1:9])
+        sheet = Sheet(
+            Build._make([*build, Model.from_text(" ".join(words[9:]))]),
+            backlash_mm,
+            (width, height),
+        )
     except (TypeError, ValueError):
         sheet = None
-    if not (sheet and words[0] == _VERSION and sheet.is_possible):
+    if not (sheet and words[0] in ("v1", "v2") and sheet.is_possible):
         raise DtndError(
             f"the header cell '{_STAMP} ...' is damaged, or from a newer dtnd. Delete that cell "
             "if the present settings drew the pattern."

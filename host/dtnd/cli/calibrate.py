@@ -64,7 +64,7 @@ def pattern_command(output: Path, paper: Size | None, config: Path | None, as_js
     emit(
         as_json,
         pattern.facts() | files,
-        f"1. Centre paper {width:g} mm wide and {height:g} mm tall on home.\n"
+        f"1. Hang paper {width:g} mm wide and {height:g} mm tall, level and centred on home.\n"
         f"2. Draw {output}, which takes {duration(pattern.path.duration_s)}.\n"
         f"3. Measure the distances in {files['picture']} and enter them in {table}.\n"
         f"4. Run: dtnd calibrate fit {table}{same_config}",
@@ -75,7 +75,7 @@ def pattern_command(output: Path, paper: Size | None, config: Path | None, as_js
 @click.argument("source", metavar="[M.csv]", type=FILE, required=False)
 @click.option("-o", "--output", type=FILE, help="The new settings.  [default: update those in use]")
 @click.option("--backlash", type=_mm, help="The number above the gauge's straightest line.")
-@click.option("--ruler-error", type=_mm, default="0.25", help="Of a reading.  [default: 0.25mm]")
+@click.option("--ruler-error", type=_mm, help="Of a reading.  [default: 0.25mm; 0.5mm above A4]")
 @_paper_option
 @config_option
 @json_option
@@ -83,7 +83,7 @@ def fit_command(
     source: Path | None,
     output: Path | None,
     backlash: float | None,
-    ruler_error: float,
+    ruler_error: float | None,
     paper: Size | None,
     config: Path | None,
     as_json: bool,
@@ -164,7 +164,10 @@ def _interview(calibration: "Calibration", blank: "Sheet") -> "tuple[Calibration
                 readings[pair] = Reading(*pair, mm)
         return readings != before
 
-    note("Give each distance in millimetres, between the centres of two crosses. Enter skips one.")
+    note(
+        "Give each distance in millimetres, from the centre of a cross to another, or the shortest "
+        "way to an edge of the paper. Enter skips one."
+    )
     ask(blank.best_pairs())
     if calibration.backlash_mm is None:
         answer = _ask("The number above the straightest line (optional)", _mm)
@@ -214,9 +217,17 @@ def _fit_lines(facts: dict[str, Any]) -> list[str]:
         lines.append(f"The fit combines {facts['sheets_used']} sheets, which agree.")
     if facts["sheets_dropped"]:
         lines.append("Earlier sheets disagree with this one and were dropped. Has home moved?")
-    lines.append(
-        f"Expected worst error on the sheet: {facts['error_before_mm']:.2f} mm before, "
-        f"{facts['error_after_mm']:.2f} mm after "
-        f"({facts['error_in_safe_area_mm']:.1f} mm over the whole safe area)."
-    )
-    return [*lines, written]
+    if facts["is_unchanged"]:
+        lines.append("The readings show no error, so the machine's sizes stay as they were.")
+    if not facts["is_square"]:
+        lines.append("Drawings may come out turned. Also measure the distances to the bottom edge.")
+    trusted = "x {left_mm:.0f} to {right_mm:.0f} and y {bottom_mm:.0f} to {top_mm:.0f} mm"
+    return [
+        *lines,
+        f"Expected worst error on the sheet, with any turn: {facts['error_before_mm']:.2f} mm "
+        f"before, {facts['expected_error_mm']:.2f} mm after.",
+        f"Beyond it, expect up to {facts['trusted_error_mm']:g} mm within "
+        f"{trusted.format(**facts['trusted_area'])} from home, and "
+        f"{facts['error_in_safe_area_mm']:.1f} mm over the whole safe area.",
+        written,
+    ]

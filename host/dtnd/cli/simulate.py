@@ -24,7 +24,7 @@ from dtnd.files.outputs import check_distinct, check_output
     "--machine",
     type=FILE,
     metavar="TRUE.toml",
-    help="Settings with a machine's true sizes. The report shows the ink that it would leave.",
+    help="Settings with a machine's true sizes. Shows the ink that it would leave, and its error.",
 )
 @click.option("--emulate", is_flag=True, help="Use real MicroPython on an emulated Pico (slow).")
 @click.option("--micropython", type=FILE, metavar="FILE", help="The Pico UF2 for --emulate.")
@@ -55,7 +55,7 @@ def simulate_command(
     check_output(output, "log")
     check_output(trace, "table")
     with shown_progress() as progress:
-        log = dry_run(
+        log, error = dry_run(
             path,
             settings,
             log_file=output,
@@ -68,8 +68,12 @@ def simulate_command(
         )
     where = "the emulated Pico, whose pins took the same steps as CPython" if emulate else "CPython"
     written = [str(target) for target in (output, trace, report) if target]
-    lines = [f"Ran on {where}.", *describe(log), *(f"Wrote {name}" for name in written)]
-    emit(as_json, {**summarise(log), "emulated": emulate, "files": written}, "\n".join(lines))
+    facts = {**summarise(log), "emulated": emulate, "files": written}
+    lines = [f"Ran on {where}.", *describe(log)]
+    if error:
+        facts |= error._asdict()
+        lines.append(str(error))
+    emit(as_json, facts, "\n".join([*lines, *(f"Wrote {name}" for name in written)]))
 
 
 @click.command("demo")
@@ -87,7 +91,7 @@ def demo_command(out: Path, config: Path | None, as_json: bool) -> None:
     path = plan(rabbit(), settings)
     files = {kind: out / f"rabbit.{kind}" for kind in ("path", "log", "png")}
     out.mkdir(parents=True, exist_ok=True)
-    log = dry_run(path, settings, log_file=files["log"], report_file=files["png"])
+    log, _ = dry_run(path, settings, log_file=files["log"], report_file=files["png"])
     path.save(files["path"])
     names = [str(file) for file in files.values()]
     lines = [*describe(log), *(f"Wrote {name}" for name in names)]

@@ -180,7 +180,8 @@ def decode(
         )
     )
     pen_down = np.searchsorted(pen, time_us, side="right") % 2 == 1
-    return Recording(*both, time_us, np.column_stack(geometry.position(*lengths)), pen_down)
+    wall_mm = settings.mapping.to_wall(*geometry.position(*lengths))
+    return Recording(*both, time_us, np.column_stack(wall_mm), pen_down)
 
 
 def _patterns(

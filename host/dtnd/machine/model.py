@@ -88,7 +88,7 @@ NUMBERS = RIGHT_REMAINDER + REMAINDER_KNOTS
 Numbers = Any  # a tuple or an array
 Point = tuple[float, float]
 
-_TILT_STEPS = 3  # each gains two digits; a fixed number keeps the mapping smooth
+_TILT_STEPS = 2  # each gains over a digit; a fixed number keeps the mapping smooth
 _MOST_STEPS = 60
 
 
@@ -126,10 +126,10 @@ def _cord(model: Numbers, across_mm: float, drop_mm: float, pull: float) -> floa
     tension = max(pull * chord_mm + weight * drop_mm / 2, 0.02)  # in the middle of the cord
     sag = (weight * across_mm / tension) ** 2 / 24
     length_mm: float = chord_mm * (1 + sag - model[STRETCH] * tension)
-    radius_mm = model[PULLEY]
-    if radius_mm:
-        length_mm += radius_mm * (math.atan2(drop_mm, across_mm) + radius_mm / (2 * chord_mm))
-    return length_mm
+    # The angle wrapped round the pulley, by Padé's approximation: atan2 is slow.
+    tangent = drop_mm / (chord_mm + across_mm)  # of half of it
+    wrap = 2 * tangent * (15 + 4 * tangent**2) / (15 + 9 * tangent**2)
+    return float(length_mm + model[PULLEY] * (wrap + model[PULLEY] / (2 * chord_mm)))
 
 
 def motor_travel(model: Numbers, side: int, paid_mm: float) -> float:

@@ -67,6 +67,14 @@ def render_settings(settings: Settings) -> str:
     return settings_text.render(settings, VERSION)
 
 
+def changed(settings: Settings, changes: dict[str, dict[str, object]], source: str) -> Settings:
+    """The same settings with some values changed, and checked."""
+    tables = msgspec.to_builtins(settings)
+    for section, values in changes.items():
+        tables.setdefault(section, {}).update(values)
+    return settings_from(tables, source)
+
+
 def update_settings(
     source: Path | None, target: Path, changes: dict[str, dict[str, object]]
 ) -> Settings:
@@ -81,10 +89,7 @@ def update_settings(
     else:
         text = read_toml_text(source)
         before = _parse(text, source)
-        tables = msgspec.to_builtins(before)
-        for section, values in changes.items():
-            tables.setdefault(section, {}).update(values)
-        after = settings_from(tables, str(target))
+        after = changed(before, changes, str(target))
         text = settings_text.edit(text, changes, before, after)
     settings = _parse(text, target)
     write_bytes(target, text.encode())

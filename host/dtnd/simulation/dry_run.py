@@ -9,7 +9,7 @@ from dtnd.logfile import Log
 from dtnd.pathfile import PathFile
 from dtnd.progress import Progress
 from dtnd.settings import Settings
-from dtnd.simulation.ink import InkCollector
+from dtnd.simulation.ink import InkCollector, InkError
 from dtnd.simulation.simulate import Trace, simulate, trace
 from dtnd.simulation.trace_file import TraceWriter
 
@@ -25,9 +25,13 @@ def dry_run(
     emulated: bool = False,
     micropython: Path | None = None,
     progress: Progress | None = None,
-) -> Log:
-    """The report shows the ink of `true_machine`. An emulated Pico must take the same steps."""
-    ink = InkCollector(true_machine) if true_machine else None
+) -> tuple[Log, InkError | None]:
+    """Return the log, and the error of the ink of `true_machine`, which the report also shows.
+
+    An emulated Pico must take the same steps as CPython.
+    """
+    compensated = settings if path.compensated_mm else None
+    ink = InkCollector(true_machine, compensated) if true_machine else None
     listeners: list[Callable[[Trace], None]] = [ink] if ink else []
     with ExitStack() as outputs:
         new_log = log_file and outputs.enter_context(replacing(log_file))
@@ -50,4 +54,4 @@ def dry_run(
             from dtnd.report.log_report import write_report
 
             write_report(log, report_file, path, ink.strokes if ink else None)
-    return log
+    return log, ink.error if ink else None

@@ -80,6 +80,8 @@ def test_every_page_command_and_setting_is_listed():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
     assert [name for name in dtnd.list_commands(None) if f"`dtnd {name}`" not in reference] == []
     for section, table in msgspec.to_builtins(Settings()).items():
+        if section == "model":  # calibration writes it, and its page explains it
+            continue
         for key, default in table.items() if isinstance(table, dict) else ():
             value = "" if default is None else f" | {msgspec.json.encode(default).decode()} |"
             assert f"`{section}.{key}`{value}" in reference

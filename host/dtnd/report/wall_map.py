@@ -130,7 +130,7 @@ def map_bytes(settings: Settings, paper: Area, kind: str = "png") -> bytes:
         _draw_machine(axes, settings, paper)
     row[0].set_ylabel("mm from home")
     row[0].plot([], [], "--", color="tab:red", label="limit (darker is worse)")
-    figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     return figure_bytes(figure, kind)
 
 
@@ -142,7 +142,10 @@ def _draw_machine(axes: Axes, settings: Settings, paper: Area) -> None:
     for area, colour, label in (
         (settings.safe_area, "tab:green", "safe area"),
         (paper, "tab:blue", "best place for the paper"),
+        (settings.sheet.area, "tab:purple", "your sheet"),
     ):
+        if area is None:
+            continue
         size = area.width_mm, area.height_mm
         axes.add_patch(Rectangle(area[:2], *size, fill=False, color=colour, lw=2, label=label))
     axes.use_sticky_edges = False

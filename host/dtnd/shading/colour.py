@@ -10,8 +10,8 @@ from dtnd.shading.options import ShadeOptions
 from dtnd.shading.raster import Floats
 
 _TABLE_SIZE = 17
-_HUE_WEIGHT = 0.2  # against lightness, which must be right even where the pens lack the hue
-_INK_PRICE = 0.0015  # so that one dark pen is used before three light ones
+_HUE_WEIGHT = 0.5  # against lightness, which must be right even where the pens lack the hue
+_INK_PRICE = 0.001  # so that one dark pen is used before three light ones
 _SWEEPS = 60
 
 

@@ -120,7 +120,9 @@ def test_a_truncated_picture_is_refused(kind, share):
 
 
 @settings(max_examples=300, deadline=None, derandomize=True)
-@given(st.sampled_from(KINDS), st.dictionaries(st.integers(0, 400), st.integers(0, 255), max_size=4))
+@given(
+    st.sampled_from(KINDS), st.dictionaries(st.integers(0, 400), st.integers(0, 255), max_size=4)
+)
 def test_damage_gives_a_picture_or_an_error(kind, damage):
     exif = Image.Exif()
     exif[0x0112] = 6

@@ -145,5 +145,7 @@ def test_fills_are_made_lighter_to_meet_a_time():
 @pytest.mark.parametrize(("pen_mm", "solid_patches"), [(0.32, 2), (0.52, 4), (1.1, 8)])
 def test_the_cards_patches_are_solid_up_to_the_pens_width(pen_mm, solid_patches):
     patches = [one for one in pen_width().layers[0].strokes() if np.ptp(one[:, 0]) == 12]
-    is_solid = [line.buffer(pen_mm / 2).covers(line.envelope.buffer(-1)) for line in lines_of(patches)]
+    is_solid = [
+        line.buffer(pen_mm / 2).covers(line.envelope.buffer(-1)) for line in lines_of(patches)
+    ]
     assert is_solid == [True] * solid_patches + [False] * (12 - solid_patches)

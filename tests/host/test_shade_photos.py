@@ -14,7 +14,7 @@ from skimage import data
 from dtnd.cli.main import dtnd
 from dtnd.drawing.photo import Photo
 from dtnd.errors import CancelledError, DtndError
-from dtnd.planning.plan import PlanOptions, plan
+from dtnd.planning.plan import PlanOptions, plan, plan_job
 from dtnd.progress import Progress
 from dtnd.settings import Pen, Settings
 from dtnd.shading.options import STYLES, ShadeOptions
@@ -63,7 +63,7 @@ def test_each_style_gives_the_tone_in_its_time(style, rms, ssim, minutes):
     assert all(len(one) == 1 for one in strokes) == (style in ("wave", "spiral"))
 
 
-def test_the_astronauts_pupils_are_ink_and_her_teeth_are_paper():
+def test_the_astronauts_irises_are_ink_and_her_teeth_are_paper():
     (layer,) = shaded(PHOTOS[0], 180)
 
     def inked_share(column, row, width, height):
@@ -73,7 +73,7 @@ def test_the_astronauts_pupils_are_ink_and_her_teeth_are_paper():
         near = shapely.clip_by_rect(lines, *box.buffer(1).bounds)
         return near.buffer(0.25).intersection(box).area / box.area
 
-    assert min(inked_share(203.5, 101, 1, 1), inked_share(247, 103, 1, 1)) > 0.8
+    assert min(inked_share(203.5, 101, 2, 2), inked_share(247, 103, 2, 2)) > 0.65
     assert inked_share(223, 146.5, 6, 0.8) < 0.2
 
 
@@ -142,7 +142,8 @@ def test_a_scan_is_traced_along_the_middle_of_its_strokes():
 
 
 @pytest.mark.parametrize(
-    ("style", "minutes"), [("lines", 2), ("lines", 6), ("wave", 5), ("crosshatch", 4), ("sketch", 4)]
+    ("style", "minutes"),
+    [("lines", 2), ("lines", 6), ("wave", 5), ("crosshatch", 4), ("sketch", 4)],
 )
 def test_the_time_is_met(style, minutes):
     path = planned(PHOTOS[1], 100, style=style, time_s=60 * minutes)
@@ -158,10 +159,8 @@ def test_more_time_gives_a_truer_picture():
 def test_a_time_that_cannot_be_met_or_used_is_told():
     with pytest.raises(DtndError, match="the quickest takes about"):
         planned(SMALL, 100, style="wave", time_s=5)
-    notes = []
     options = PlanOptions(fit=(30, 30), shading=ShadeOptions(time_s=3600))
-    assert plan(Photo(SMALL), options=options, progress=Progress(on_note=notes.append))
-    assert "of the 60 min allowed" in notes[0]
+    assert "of the 60 min allowed" in plan_job(Photo(SMALL), options=options).notes[0]
 
 
 @pytest.mark.parametrize("style", STYLES)

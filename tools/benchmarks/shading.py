@@ -27,7 +27,9 @@ _TARGETS = {  # RMS, SSIM and minutes
     "crosshatch": ("0.05 or less", "", "25 min or less"),
     "sketch": ("0.08 or less", "", "30 min or less"),
 }
-_PAGE = '<svg xmlns="http://www.w3.org/2000/svg" width="180mm" height="180mm" viewBox="0 0 180 180">'
+_PAGE = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="180mm" height="180mm" viewBox="0 0 180 180">'
+)
 POSTER = f"""{_PAGE}
   <linearGradient id="sky" x2="0" y2="1"><stop stop-color="#333"/>
     <stop offset="1" stop-color="#eee"/></linearGradient>
@@ -76,7 +78,9 @@ def _tone(folder: Path, key: str, what: str, photos: list[Image.Image]) -> Itera
     for style, targets in _TARGETS.items():
         figures = []
         for number, photo in enumerate(photos):
-            path, _ = _plan(folder, f"{number}.png", "--fit", f"{_WIDTH_MM}x300mm", "--style", style)
+            path, _ = _plan(
+                folder, f"{number}.png", "--fit", f"{_WIDTH_MM}x300mm", "--style", style
+            )
             tone = score(photo, path.polylines().strokes, _WIDTH_MM)
             figures.append((*tone, path.duration_s / 60))
         names = ("rms", "RMS error", ""), ("ssim", "SSIM", ""), ("min", "drawing time", "min")

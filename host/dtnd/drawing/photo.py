@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MAX_PIXELS = {"JPEG": 110_000_000, "PNG": 64_000_000, "WebP": 52_000_000}
 MAX_SIDE_PIXELS = 65_535
 LONG_SIDE_MM = 190.0  # a photo has no true size, and this fits A4 either way up
-_KEPT_PIXELS = 12_600_000  # a pen resolves a third of this on A0, which leaves room to crop
+_KEPT_PIXELS = 4_000_000  # at least, which is what a pen resolves on A0; under four times this
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, TypeError, struct.error)
 # Pillow's `exif_transpose` also rewrites the metadata, and fails on some that cameras write.
 _EXIF_TURNS = {
@@ -111,7 +111,7 @@ def _decoded(file: "ImageFile") -> "Image":
     from PIL import ExifTags, Image
 
     def reduction() -> int:
-        return math.ceil(math.sqrt(file.width * file.height / _KEPT_PIXELS))
+        return max(math.isqrt(file.width * file.height // _KEPT_PIXELS), 1)
 
     factor = reduction()  # a JPEG can be decoded small, which is far quicker
     file.draft(None, (max(file.width // factor, 1), max(file.height // factor, 1)))

@@ -24,7 +24,8 @@ class _Axis(NamedTuple):
 
 
 def centre_lines(pieces: Shapes, spacing: float) -> Drawn:
-    """Every piece gets a line, or at least a dot. `spacing` should be under its width."""
+    """Every piece gets a line, or at least a dot. `spacing` is that of points on its outline."""
+    pieces = shapely.buffer(pieces, spacing / 2, quad_segs=2)  # no part may be narrower than that
     batch_of = np.cumsum(shapely.length(pieces)) // (spacing * _POINTS_A_BATCH)
     batches = (np.flatnonzero(batch_of == batch) for batch in np.unique(batch_of))
     lines = Drawn.together([_lines(pieces[one], spacing).owned_by(one) for one in batches])
@@ -67,14 +68,19 @@ def _axis(pieces: Shapes, spacing: float) -> tuple[_Axis, Ints]:
     points = np.column_stack([np.interp(along, lengths, part) for part in rings.points.T])
     # Points exactly in line or on a circle make the triangulation slow.
     points += np.random.default_rng(0).uniform(-1, 1, points.shape) * spacing / 500
-    mesh = Delaunay(points - points.mean(axis=0))
+    # Pieces may touch or overlap, so they are triangulated side by side.
+    piece_of, boxes = np.repeat(piece_of_ring, counts), shapely.bounds(pieces)
+    rights = np.cumsum(boxes[:, 2] - boxes[:, 0] + 4 * spacing)
+    shifts = np.column_stack((rights - rights[-1] / 2 - boxes[:, 2], -boxes[:, 3]))
+    mesh = Delaunay(points + shifts[piece_of])
     a, b, c = (points @ (1, 1j))[mesh.simplices.T]
     b, c = b - a, c - a
     offsets = (abs(b) ** 2 * c - abs(c) ** 2 * b) / (2j * (b.conj() * c).imag + 1e-300)
     centres = np.column_stack(((a + offsets).real, (a + offsets).imag))
-    owners = np.repeat(piece_of_ring, counts)[mesh.simplices[:, 0]]
+    owners = piece_of[mesh.simplices[:, 0]]
     shapely.prepare(pieces)
-    inside = shapely.contains_xy(pieces[owners], *centres.T)
+    is_whole = (piece_of[mesh.simplices] == owners[:, None]).all(axis=1)
+    inside = is_whole & shapely.contains_xy(pieces[owners], *centres.T)
     number = np.append(np.where(inside, np.cumsum(inside) - 1, -1), -1)
     return _Axis(centres[inside], abs(offsets[inside]), number[mesh.neighbors[inside]]), owners[
         inside
@@ -118,7 +124,7 @@ def _only_neighbour(axis: _Axis, kept: Ints, node: int) -> int:
 def _uncrossed(lines: Strokes, nodes: Ints, radii: Floats, degrees: Ints) -> Drawn:
     """Where two lines cross, the axis has two forks and a short bar. Make that one point."""
     ends = nodes[lines.ends].reshape(-1, 2)
-    lengths = lines.totals(np.hypot(*lines.steps.T))
+    lengths = lines.lengths
     is_bar = (degrees[ends] == 3).all(axis=1) & (lengths < radii[ends].sum(axis=1))
     is_bar &= (np.bincount(ends[is_bar].ravel(), minlength=len(radii))[ends] == 1).all(axis=1)
     places = np.empty((len(radii), 2))

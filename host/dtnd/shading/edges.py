@@ -67,7 +67,7 @@ def _accents(detail: Raster) -> Strokes:
     # The first level is about half a pen inside the feature, and the second a pen further in.
     loops = Strokes.together(contours(inside, level) for level in (0.62, 0.93))
     # A long feature has its line already. One in dark surroundings would not show.
-    is_short = loops.totals(np.hypot(*loops.steps.T)) < _LONGEST_ACCENT
+    is_short = loops.lengths < _LONGEST_ACCENT
     around = loops.totals(values_at(blurred(detail, 8), loops.points)) / loops.sizes
     return loops.select(np.flatnonzero(is_short & (around < 0.55)))
 

@@ -7,7 +7,7 @@ import shapely
 
 from dtnd.shading.centre_lines import centre_lines
 from dtnd.shading.hatch import Rows, hatched
-from dtnd.shading.outlines import Drawn, Shapes, mean_widths, outlines, polygons_of
+from dtnd.shading.outlines import Drawn, Shapes, mean_widths, mended, outlines, polygons_of
 from dtnd.shading.raster import Floats, Ints
 
 SOLID = 0.96  # from this tone on, lines overlap
@@ -74,7 +74,7 @@ def _out_of_reach(
     pieces: Shapes, insets: Shapes, pen: float, overlap: float
 ) -> tuple[Shapes, Ints]:
     """The necks and tails that the pen does not fit into. Corners and slivers do not count."""
-    reached = shapely.buffer(insets, 0.6 * pen + overlap, quad_segs=2)
+    reached = mended(shapely.buffer(insets, 0.6 * pen + overlap, quad_segs=2))
     left, owners = polygons_of(shapely.difference(pieces, reached))
     matters = (shapely.length(left) > 4 * pen) & (mean_widths(left) > 0.03 * pen)
     # A short neck matters too, or the shape would fall apart.

@@ -15,9 +15,9 @@ from dtnd.shading.budget import TimeOf, shaded_in_time
 from dtnd.shading.even import SOLID, shade_evenly
 from dtnd.shading.graded import kept_inside, picture_of
 from dtnd.shading.options import ShadeOptions
-from dtnd.shading.outlines import Drawn, Shapes, mean_widths, polygons_of
+from dtnd.shading.outlines import Drawn, Shapes, mean_widths, mended, polygons_of
 from dtnd.shading.pace import fast_angle, fast_curvature
-from dtnd.shading.picture import Picture, Steps, lightened
+from dtnd.shading.picture import Grid, Picture, Steps, lightened
 from dtnd.shading.raster import Floats, Ints
 from dtnd.shading.strokes import Strokes
 from dtnd.shading.styles import shade_in
@@ -39,7 +39,7 @@ def shade_regions(
     """A layer for each name and colour among the regions, which are on the wall."""
     progress, pen_mm = progress or Progress(), settings.pen.width_mm
     progress.step("Shading")
-    pieces, region_of = polygons_of(np.array([region.area for region in regions], object))
+    pieces, region_of = polygons_of(mended(np.array([region.area for region in regions], object)))
     if not len(pieces):
         return []
     keys = list(dict.fromkeys((region.name, region.colour) for region in regions))
@@ -57,9 +57,11 @@ def shade_regions(
     graded: list[tuple[int, Shapes, Picture]] = []
     for layer in np.unique(layer_of[is_graded]).tolist():
         progress.step("Shading")
-        own = np.flatnonzero(is_graded & (layer_of == layer))
-        picture = picture_of(pieces[own], region_of[own], regions, angle, options.darkest, settings)
-        graded.append((layer, pieces[own], picture))
+        own, shapes = layer_of == layer, pieces[is_graded & (layer_of == layer)]
+        grid = Grid.around(shapely.get_coordinates(shapes), angle, pen_mm)
+        # Even neighbours are in the picture too, or an edge would be traced where there is none.
+        picture = picture_of(grid, pieces[own], region_of[own], regions, options.darkest, settings)
+        graded.append((layer, shapes, picture))
     even = np.flatnonzero(~is_graded & ~is_pale)
     batches = np.split(even, range(_PIECES_A_STEP, len(even), _PIECES_A_STEP)) if len(even) else []
     overlap_mm = min(settings.limits.tolerance_mm, pen_mm / 5)

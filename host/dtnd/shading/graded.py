@@ -18,15 +18,14 @@ _POINTS_A_CALL = 250_000
 
 
 def picture_of(
+    grid: Grid,
     pieces: Shapes,
     region_of: Ints,
     regions: Sequence[Region],
-    angle: float,
     darkest: float,
     settings: Settings,
 ) -> Picture:
     """`region_of` has the number of each piece's region."""
-    grid = Grid.around(shapely.get_coordinates(pieces), angle, settings.pen.width_mm)
     columns, rows = grid.shape
     fine = _painted(pieces, region_of, regions, grid, 2 if columns * rows <= _MAX_FINE_CELLS else 1)
 
@@ -65,15 +64,18 @@ def _painted(
 def kept_inside(strokes: Strokes, pieces: Shapes, pen_mm: float) -> Strokes:
     """Points just outside move in. Where a stroke goes further out, it is cut."""
     area = shapely.buffer(shapely.multipolygons(pieces), pen_mm / 20, quad_segs=1)
-    inset, slack = (shapely.buffer(area, -share * pen_mm, quad_segs=4) for share in (0.55, 0.45))
+    slack, inset, deep = (
+        shapely.buffer(area, -share * pen_mm, quad_segs=4) for share in (0.5, 0.55, 1.5)
+    )
     if inset.is_empty:
         return Strokes.of([])
-    shapely.prepare([inset, slack])
+    shapely.prepare([slack, inset, deep])
     points, bounds = strokes.divided(pen_mm)
-    outside = np.flatnonzero(~shapely.contains_xy(inset, *points.T))
-    ways = shapely.get_coordinates(shapely.shortest_line(inset, shapely.points(points[outside])))
-    is_near = np.hypot(*(ways[::2] - ways[1::2]).T) < pen_mm
-    points[outside[is_near]] = ways[::2][is_near]
-    strokes = Strokes(points, bounds).divided(0.75 * pen_mm)
+    shallow = ~shapely.contains_xy(deep, *points.T)
+    outside = np.flatnonzero(shallow)[~shapely.contains_xy(inset, *points[shallow].T)]
+    near = outside[shapely.dwithin(inset, shapely.points(points[outside]), pen_mm)]
+    ways = shapely.shortest_line(inset, shapely.points(points[near]))
+    points[near] = shapely.get_coordinates(ways)[::2]
+    strokes = Strokes(points, bounds).divided(np.where(shallow, 0.3, 2) * pen_mm)
     strokes = strokes.where(shapely.contains_xy(slack, *strokes.points.T))
-    return strokes.select(np.flatnonzero(strokes.totals(np.hypot(*strokes.steps.T)) > pen_mm))
+    return strokes.select(np.flatnonzero(strokes.lengths > pen_mm))

@@ -71,7 +71,7 @@ def hatched(shapes: Shapes, rows: Rows) -> Drawn:
     climbs = (np.minimum(row[one], row[one + 1]) + end_of[one]) & 1 == 1
     one = one[climbs & (ring[one] == ring[one + 1])]
     links = _links(rings.points, crossings, edge, one)
-    is_short = links.totals(np.hypot(*links.steps.T)) <= rows.longest_links[shape[one]]
+    is_short = links.lengths <= rows.longest_links[shape[one]]
     one, links = one[is_short], links.select(np.flatnonzero(is_short))
     link_ends = len(order) + np.arange(2 * len(one))
     run_ends = end_of[np.column_stack((one, one + 1)).ravel()]

@@ -28,6 +28,15 @@ class Drawn(NamedTuple):
         return Drawn(self.strokes, numbers[self.owners])
 
 
+def mended(shapes: Shapes) -> Shapes:
+    """Rounding can make an outline cross itself, which GEOS refuses to work with."""
+    shapes, is_broken = shapes.copy(), ~shapely.is_valid(shapes)
+    shapes[is_broken] = shapely.make_valid(
+        shapes[is_broken], method="structure", keep_collapsed=False
+    )
+    return shapes
+
+
 def polygons_of(shapes: Shapes) -> tuple[Shapes, Ints]:
     """Each connected piece, and the shape that it came from."""
     pieces, owners = shapely.get_parts(shapes, return_index=True)

@@ -11,6 +11,7 @@ from dtnd.shading.raster import Floats
 
 Complex = NDArray[np.complex128]
 
+_CUT_SHARE = 0.45  # of the tolerance
 _HOP_S = 0.1  # the way to the next stroke, beyond what the servo's time covers
 
 
@@ -23,6 +24,7 @@ class Pace(NamedTuple):
     right_v_s: float
     stop_s: float  # lost by coming to rest and starting again
     lift_s: float  # lost by ending one stroke and starting another
+    corner_cut: float  # the cells by which the planner rounds a corner, to keep its speed
 
     @classmethod
     def of(cls, settings: Settings, place_mm: Floats, axes_mm: Floats) -> "Pace":
@@ -34,7 +36,10 @@ class Pace(NamedTuple):
         )
         stop_s = speed_mm_s / settings.cable_acceleration_mm_s2
         lift_s = settings.pen.travel_ms / 1000 + stop_s + _HOP_S
-        return cls(left[0], left[1], right[0], right[1], stop_s, lift_s)
+        cut_mm = _CUT_SHARE * settings.limits.tolerance_mm
+        return cls(
+            left[0], left[1], right[0], right[1], stop_s, lift_s, cut_mm / settings.pen.width_mm
+        )
 
 
 def move_s(pace: Pace, along_u: float, along_v: float) -> float:

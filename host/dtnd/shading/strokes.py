@@ -44,6 +44,10 @@ class Strokes(NamedTuple):
         steps[self.bounds[:-1]] = 0
         return steps
 
+    @property
+    def lengths(self) -> Floats:
+        return self.totals(np.hypot(*self.steps.T))
+
     def totals(self, values: Floats) -> Floats:
         """A value of each point, summed over each stroke."""
         return np.diff(np.concatenate(([0.0], np.cumsum(values)))[self.bounds])
@@ -69,7 +73,7 @@ class Strokes(NamedTuple):
             points[ends] = self.points[ends]
         return Strokes(points, self.bounds)
 
-    def divided(self, longest: float) -> "Strokes":
+    def divided(self, longest: float | Floats) -> "Strokes":
         """With points added, so that no step is longer than this."""
         steps = self.steps
         parts = np.maximum(np.ceil(np.hypot(*steps.T) / longest), 1).astype(np.int64)

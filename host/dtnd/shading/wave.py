@@ -45,7 +45,10 @@ def _shade(
             wanted = np.clip(wanted - (before + after) / 2, covers[0], covers[-1])
             shift = np.clip(shift + 2 * (before - after), -guide.pitch / 4, guide.pitch / 4)
             shift *= guide.may_shift
-    return line
+    # The planner will cut every crest, which would make the whole picture paler.
+    bends = line.points - line.smoothed(1).points
+    sizes = np.maximum(np.hypot(*bends.T) / picture.pace.corner_cut, 1)
+    return Strokes(line.points + bends / sizes[:, None], line.bounds)
 
 
 def _best_pitch(picture: Picture) -> float:

@@ -1,24 +1,23 @@
-"""The lines that keep a picture sharp: thin dark features, and the dark side of edges."""
+"""The lines that keep a picture sharp: thin dark features, the dark side of edges, and accents."""
 
 import math
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from dtnd.native.loader import kernel
-from dtnd.shading.raster import Floats, Ints, Raster, blurred, opened, value_at, values_at
+from dtnd.shading.accents import filled, find_accents
+from dtnd.shading.outlines import outlines
+from dtnd.shading.raster import Floats, Ints, Raster, blurred, value_at, values_at
 from dtnd.shading.strokes import Strokes
 
-EDGE_PIXELS_A_CELL, MAX_EDGE_PIXELS = 2.0, 1_200_000
-_SIGMA = 1.4  # in pixels of the detail, which are about half a pen wide
-_FAINTEST = 0.024  # a line ends where its ridge is weaker than this
+_SIGMA = 1.5  # in pixels of the detail, which are about half a pen wide
+_FAINTEST = 0.021  # a line ends where its ridge is weaker than this
 _SEED = 0.04
 _MAX_TURN_COSINE = 0.75
-_LEAST_CONTRAST = 0.35
-_ACCENT_RADIUS = 6  # pixels; anything wider is left to the shading
-_ACCENT_CONTRAST = 0.14
-_LONGEST_ACCENT = 70
+_LEAST_CONTRAST = 0.4
 
 
 class Ridges(NamedTuple):
@@ -42,44 +41,31 @@ class Edges(NamedTuple):
         return self.strokes.select(np.flatnonzero(kept & (self.is_accent | (not accents_only))))
 
 
-def find_edges(detail: Raster, shape: tuple[int, int]) -> Edges:
-    """Follow the ridges of the tone. An edge has one too, just inside its dark side."""
+def find_edges(detail: Raster, shape: tuple[int, int], accented: Raster | None) -> Edges:
+    """Follow the ridges of the tone. An edge has one too, just inside its dark side.
+
+    `accented` is the same picture at two pixels a cell, if accents are wanted.
+    """
     ridges, cell = _ridges(detail), np.divide(detail.shape, shape)
     seeds = np.flatnonzero(ridges.strength > _SEED)
     seeds = seeds[np.argsort(-ridges.strength.ravel()[seeds], kind="stable")]
     points, bounds = np.empty((detail.size // 2, 2)), np.zeros(len(seeds) + 1, np.int64)
     count = _follow_all(ridges, seeds, np.zeros(detail.shape, np.int32), points, bounds)
     lines = Strokes(points[: bounds[count]], bounds[: count + 1]).smoothed(4)
-    # Where a pixel is wider than the pen, the shading is fine enough to show small features.
-    strokes = Strokes.together([lines, _accents(detail)]) if cell.min() > 1 else lines
-    is_accent = np.arange(len(strokes.sizes)) >= count
-    contrast = strokes.totals(values_at(ridges.strength, strokes.points) - _FAINTEST)
-    contrast[is_accent] = _LEAST_CONTRAST + 4 * np.maximum(contrast[is_accent], 0)
-    return Edges(Strokes(strokes.points / cell, strokes.bounds), contrast, is_accent)
+    parts = [(Strokes(lines.points / cell, lines.bounds), _contrast(ridges, lines))]
+    if accented is not None:
+        accents = shapely.transform(find_accents(accented), lambda at: at * shape / accented.shape)
+        strokes, owners = filled(accents)
+        points, bounds = outlines(accents).strokes
+        sharpness = np.maximum(_contrast(ridges, Strokes(points * cell, bounds)), 0)
+        parts.append((strokes, _LEAST_CONTRAST + 4 * sharpness[owners]))
+    contrast = np.concatenate([part[1] for part in parts])
+    is_accent = np.arange(len(contrast)) >= count
+    return Edges(Strokes.together(part[0] for part in parts), contrast, is_accent)
 
 
-def _accents(detail: Raster) -> Strokes:
-    """Loops that ink small dark features solid, such as pupils, lashes and a mouth's corners."""
-    sharp = blurred(detail, 1.1)
-    stands_out = sharp - blurred(opened(sharp, _ACCENT_RADIUS), 1.0) > _ACCENT_CONTRAST
-    is_dark = sharp + 2.5 * (sharp - blurred(sharp, _ACCENT_RADIUS)) > 0.8
-    inside = blurred(stands_out & is_dark, 1.4)
-    # The first level is about half a pen inside the feature, and the second a pen further in.
-    loops = Strokes.together(contours(inside, level) for level in (0.62, 0.93))
-    # A long feature has its line already. One in dark surroundings would not show.
-    is_short = loops.lengths < _LONGEST_ACCENT
-    around = loops.totals(values_at(blurred(detail, 8), loops.points)) / loops.sizes
-    return loops.select(np.flatnonzero(is_short & (around < 0.55)))
-
-
-def contours(raster: Raster, level: float) -> Strokes:
-    from contourpy import contour_generator
-
-    generator = contour_generator(z=raster, line_type="ChunkCombinedOffset")
-    (points,), (bounds,) = cast(Any, generator.lines(level))
-    if points is None:
-        return Strokes.of([])
-    return Strokes(points[:, ::-1] + 0.5, bounds.astype(np.int64))
+def _contrast(ridges: Ridges, strokes: Strokes) -> Floats:
+    return strokes.totals(values_at(ridges.strength, strokes.points) - _FAINTEST)
 
 
 def _ridges(detail: Raster) -> Ridges:

@@ -12,15 +12,17 @@ from numpy.typing import NDArray
 from dtnd.errors import DtndError
 from dtnd.progress import Progress
 from dtnd.settings import Settings
-from dtnd.shading.edges import EDGE_PIXELS_A_CELL, MAX_EDGE_PIXELS, Edges, find_edges
+from dtnd.shading.edges import Edges, find_edges
 from dtnd.shading.ink import cover_of, inked
 from dtnd.shading.pace import Pace
 from dtnd.shading.raster import Floats, Raster, blurred
+from dtnd.shading.strokes import Strokes
 
 Tone = TypeVar("Tone", np.float32, np.float64)
 
 MAX_CELLS = 12_000_000  # A0 with a 0.3 mm pen
 MIN_CELLS_A_SIDE = 4
+_EDGE_PIXELS_A_CELL, _MAX_EDGE_PIXELS = 2.0, 1_200_000
 _HALO_SHARE = 0.02
 
 
@@ -85,8 +87,16 @@ class Picture:
     @cached_property
     def edges(self) -> Edges:
         if not self.has_edges:
-            return find_edges(np.zeros((4, 4), np.float32), self.grid.shape)
-        return find_edges(self.detail(EDGE_PIXELS_A_CELL, MAX_EDGE_PIXELS), self.grid.shape)
+            return Edges(Strokes.of([]), np.empty(0), np.empty(0, bool))
+        return self.edges_at(1.0)
+
+    def edges_at(self, contrast: float) -> Edges:
+        """Those of the picture with its contrast multiplied."""
+        detail = self.detail(_EDGE_PIXELS_A_CELL, _MAX_EDGE_PIXELS) * np.float32(contrast)
+        # In a large picture the shading is fine enough to show small features by itself.
+        is_small = self.tone.size * _EDGE_PIXELS_A_CELL**2 < 2 * _MAX_EDGE_PIXELS
+        accented = self.detail_at(self.grid.pixels(_EDGE_PIXELS_A_CELL)) if is_small else None
+        return find_edges(detail, self.grid.shape, accented)
 
     @property
     def lightness(self) -> Raster:

@@ -7,7 +7,6 @@ import shapely
 from PIL import Image
 
 from dtnd.shading.centre_lines import centre_lines
-from dtnd.shading.edges import EDGE_PIXELS_A_CELL, MAX_EDGE_PIXELS, find_edges
 from dtnd.shading.even import shade_evenly
 from dtnd.shading.outlines import Shapes, mean_widths, polygons_of
 from dtnd.shading.picture import Picture, Steps, lightened
@@ -30,7 +29,9 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
     darkness = _darkness(detail)
     paper, ink = np.mean(darkness < _FAINTEST), np.mean(darkness > 0.75)
     if paper < _LEAST_PAPER and paper + ink < 0.9:
-        return _edges_of_photo(picture, effort)
+        # A photo has no strokes to follow. With no shading to help, its edges need more contrast.
+        contrast = min(max(0.3 / (float(detail.std()) + 1e-6), 1.2), 2.2)
+        return picture.edges_at(contrast).worth(effort)
     level = max(_otsu(darkness[::2, ::2]), _FAINTEST)
     marks = _polygons(_excess_ink(darkness, level), pixel)
     # Specks go, and so do faint marks that are short. In a hurry, so do larger ones.
@@ -66,14 +67,6 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
     blots = polygons_of(blots)[0]
     tones = np.full(len(blots), max(lightened(np.ones(1), effort)[0] * picture.darkest, 0.1))
     return Strokes.together([lines, shade_evenly(blots, tones, 1.0, 0.1, 0.0).strokes])
-
-
-def _edges_of_photo(picture: Picture, effort: float) -> Strokes:
-    """A photo has no strokes to follow. With no shading to help, its edges need more contrast."""
-    detail = picture.detail(EDGE_PIXELS_A_CELL, MAX_EDGE_PIXELS)
-    gain = min(max(0.3 / (float(detail.std()) + 1e-6), 1.2), 2.2)
-    harder = np.float32(0.5) + np.float32(gain) * (detail - detail.mean())
-    return find_edges(harder, picture.grid.shape).worth(effort)
 
 
 def _darkness(detail: Raster) -> Raster:

@@ -12,9 +12,10 @@ from dtnd.shading.raster import Raster, blurred, opened, values_at
 
 _RADIUS = 6  # pixels; anything wider is left to the shading
 _LONGEST = 75  # pixels round it; a longer feature has its line already
-# The least contrast and sharpened tone. Of a feature that is too long, a darker core may be kept.
+# The least contrast and sharpened tone. Of a feature that is too long, a round core may be kept.
 _LEVELS = (0.14, 0.8), (0.17, 0.95), (0.2, 1.1), (0.23, 1.25)
-_DARKEST_AROUND = 0.44  # beyond this it would not show
+_ROUND = 18  # the perimeter squared over the area
+_DARKEST_AROUND = 0.41  # beyond this it would not show
 
 
 def find_accents(detail: Raster) -> Shapes:
@@ -29,6 +30,8 @@ def find_accents(detail: Raster) -> Shapes:
         middles = shapely.point_on_surface(loops)
         is_new = ~np.isin(np.arange(len(loops)), shapely.STRtree(found).query(middles, "within")[0])
         shows = values_at(around, shapely.get_coordinates(middles)) < _DARKEST_AROUND
+        if least_contrast > _LEVELS[0][0]:
+            shows &= shapely.length(loops) ** 2 < _ROUND * shapely.area(loops)
         found = np.append(found, loops[is_new & shows])
     return found
 

@@ -1,5 +1,6 @@
 """The style `trace`: one line along the middle of each stroke of a scan."""
 
+import math
 from typing import Any, cast
 
 import numpy as np
@@ -16,7 +17,7 @@ from dtnd.shading.strokes import Strokes
 _PIXELS_A_CELL, _MAX_PIXELS = 4.0, 4_000_000
 _LIGHT_BLOCKS = 64  # along the longer side, for judging the light that falls on the paper
 _FAINTEST = 0.14  # contrast with the paper, below which it is grain or shows through from behind
-_LEAST_PAPER = 0.62  # the share of line art that is bare, unless it has large solid areas
+_SOLID = 0.75
 _SHORT = 20  # cells round a mark
 _WIDEST = 0.07  # of the picture, for a stroke
 _BLOT = 2.5  # times the usual stroke's width, from which ink is an area and not a stroke
@@ -27,8 +28,7 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
     pixel = np.divide(picture.grid.shape, detail.shape)
     steps.done(0.1)
     darkness = _darkness(detail)
-    paper, ink = np.mean(darkness < _FAINTEST), np.mean(darkness > 0.75)
-    if paper < _LEAST_PAPER and paper + ink < 0.9:
+    if _is_photo(darkness[::4, ::4]):
         # A photo has no strokes to follow. With no shading to help, its edges need more contrast.
         contrast = min(max(0.3 / (float(detail.std()) + 1e-6), 1.2), 2.2)
         return picture.edges_at(contrast).worth(effort)
@@ -67,6 +67,13 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
     blots = polygons_of(blots)[0]
     tones = np.full(len(blots), max(lightened(np.ones(1), effort)[0] * picture.darkest, 0.1))
     return Strokes.together([lines, shade_evenly(blots, tones, 1.0, 0.1, 0.0).strokes])
+
+
+def _is_photo(darkness: Raster) -> bool:
+    """Line art is mostly bare paper or solid ink, and has no broad greys."""
+    paper, ink = np.mean(darkness < _FAINTEST), np.mean(darkness > _SOLID)
+    broad = opened(darkness, math.ceil(max(darkness.shape) / 50))
+    return bool((paper < 0.6 and paper + ink < 0.9) or np.mean((broad > _FAINTEST) & (broad < _SOLID)) > 0.04)
 
 
 def _darkness(detail: Raster) -> Raster:

@@ -51,7 +51,6 @@ def test_a_photo_is_turned_upright(kind, orientation):
         saved(PICTURE.convert("LA"), "PNG"),
         saved(PICTURE, "WEBP", lossless=True),
     ],
-    ids="cmyk progressive two-pictures exif profile 16-bit palette grey-alpha lossless".split(),
 )
 def test_every_way_of_saving_gives_the_same_greys(data):
     np.testing.assert_allclose(greys(data), LEVELS, atol=2)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import resvg_py
 import shapely
-from benchmarks.shading import POSTER
-from benchmarks.tone import score
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from benchmarks.shading import POSTER
+from benchmarks.tone import score
 from dtnd.drawing.examples import pen_width
 from dtnd.drawing.model import Drawing, LeftOut
 from dtnd.files.disk import NamedBytes

@@ -4,13 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
-from benchmarks.tone import score
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFilter
 from skimage import data
 
+from benchmarks.tone import score
 from dtnd.cli.main import dtnd
 from dtnd.drawing.photo import Photo
 from dtnd.errors import CancelledError, DtndError

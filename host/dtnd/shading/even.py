@@ -37,11 +37,9 @@ def shade_evenly(
     is_line |= shapely.is_empty(insets)
     insets[is_line] = None
 
-    narrow, narrow_of = _out_of_reach(pieces, insets, pen, overlap)
-    narrow, narrow_of = (
-        np.append(narrow, pieces[is_line]),
-        np.append(narrow_of, np.flatnonzero(is_line)),
-    )
+    necks, neck_of = _out_of_reach(pieces, insets, pen, overlap)
+    narrow = np.append(necks, pieces[is_line])
+    narrow_of = np.append(neck_of, np.flatnonzero(is_line))
     is_edged = (tones >= _OUTLINED) | (widths * tones < 2.5 * pen)
     edged = np.flatnonzero(is_edged)
 
@@ -78,11 +76,9 @@ def _out_of_reach(
     left, owners = polygons_of(shapely.difference(pieces, reached))
     matters = (shapely.length(left) > 4 * pen) & (mean_widths(left) > 0.03 * pen)
     # A short neck matters too, or the shape would fall apart.
-    is_split = shapely.get_num_geometries(insets)[owners] > 1
-    contacts = shapely.intersection(
-        shapely.buffer(left[is_split], pen / 50, quad_segs=1), reached[owners[is_split]]
-    )
-    matters[is_split] |= shapely.get_num_geometries(contacts) > 1
+    parts, part_owners = polygons_of(reached)
+    one, part = shapely.STRtree(parts).query(left, "dwithin", pen / 50)
+    matters |= np.bincount(one[owners[one] == part_owners[part]], minlength=len(left)) > 1
     # Each grows back into its shape, so that its line meets the edge.
     grown = shapely.buffer(left[matters], 0.6 * pen, quad_segs=2)
     left, again = polygons_of(shapely.intersection(grown, pieces[owners[matters]]))

@@ -23,7 +23,7 @@ Tone = TypeVar("Tone", np.float32, np.float64)
 MAX_CELLS = 12_000_000  # A0 with a 0.3 mm pen
 MIN_CELLS_A_SIDE = 4
 _EDGE_PIXELS_A_CELL, _MAX_EDGE_PIXELS = 2.0, 1_200_000
-_HALO_SHARE = 0.02
+_HALO_SHARE = 0.02  # of the picture; beyond it, haloes grow fainter
 
 
 class Grid(NamedTuple):

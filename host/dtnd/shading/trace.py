@@ -5,11 +5,12 @@ from typing import Any, cast
 
 import numpy as np
 import shapely
+from contourpy import contour_generator
 from PIL import Image
 
 from dtnd.shading.centre_lines import centre_lines
 from dtnd.shading.even import shade_evenly
-from dtnd.shading.outlines import Shapes, mean_widths, polygons_of
+from dtnd.shading.outlines import Shapes, mean_widths, mended, polygons_of
 from dtnd.shading.picture import Picture, Steps, lightened
 from dtnd.shading.raster import Floats, Raster, blurred, opened, values_at
 from dtnd.shading.strokes import Strokes
@@ -32,48 +33,60 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
         # A photo has no strokes to follow. With no shading to help, its edges need more contrast.
         contrast = min(max(0.3 / (float(detail.std()) + 1e-6), 1.2), 2.2)
         return picture.edges_at(contrast).worth(effort)
-    level = max(_otsu(darkness[::2, ::2]), _FAINTEST)
-    marks = _polygons(_excess_ink(darkness, level), pixel)
-    # Specks go, and so do faint marks that are short. In a hurry, so do larger ones.
-    inner = shapely.get_coordinates(shapely.point_on_surface(marks)) / pixel
-    is_clear = (values_at(darkness, inner) > 1.3 * level) | (shapely.length(marks) > _SHORT)
-    marks = marks[is_clear & (shapely.area(marks) > 0.4 * 2.0 ** -min(effort, 0.0))]
+    marks = _marks(darkness, pixel, effort)
     if not len(marks):
         return Strokes.of([])
     steps.done(0.3)
-    widths = mean_widths(marks)
-    order = np.argsort(widths)
-    lengths = np.cumsum(shapely.length(marks)[order])
-    usual = widths[order][np.searchsorted(lengths, lengths[-1] / 3)]
     widest = _WIDEST * max(picture.grid.shape)
-    if usual > widest:  # silhouettes, with no strokes among them
-        usual = 1.0
-    radius = max(_BLOT * usual / 2, 1.5)
+    usual = _usual_width(marks, widest)
+    strokes, blots = _strokes_and_blots(marks, usual, widest)
+    steps.done(0.6)
+    lines = centre_lines(strokes, float(max(usual / 3, pixel.max()))).strokes
+    steps.done(0.85)
+    tones = np.full(len(blots), max(lightened(np.ones(1), effort)[0] * picture.darkest, 0.1))
+    return Strokes.together([lines, shade_evenly(blots, tones, 1.0, 0.1, 0.0).strokes])
+
+
+def _marks(darkness: Raster, pixel: Floats, effort: float) -> Shapes:
+    """Specks go, and so do faint marks that are short. With less effort, so do larger ones."""
+    level = max(_otsu(darkness[::2, ::2]), _FAINTEST)
+    marks = _polygons(_excess_ink(darkness, level), pixel)
+    inner = shapely.get_coordinates(shapely.point_on_surface(marks)) / pixel
+    is_clear = (values_at(darkness, inner) > 1.3 * level) | (shapely.length(marks) > _SHORT)
+    return np.asarray(marks[is_clear & (shapely.area(marks) > 0.4 * 2.0 ** -min(effort, 0.0))])
+
+
+def _usual_width(marks: Shapes, widest: float) -> float:
+    """A third of all outline is that of narrower marks. Silhouettes alone give the pen's width."""
+    order = np.argsort(mean_widths(marks))
+    lengths = np.cumsum(shapely.length(marks)[order])
+    usual = float(mean_widths(marks)[order][np.searchsorted(lengths, lengths[-1] / 3)])
+    return usual if usual < widest else 1.0
+
+
+def _strokes_and_blots(marks: Shapes, usual: float, widest: float) -> tuple[Shapes, Shapes]:
+    widths, radius = mean_widths(marks), max(_BLOT * usual / 2, 1.5)
     cores = shapely.buffer(marks, -radius, quad_segs=3)
     has_blot = ~shapely.is_empty(cores)
     # A mark that is long and keeps one width is a stroke too, though a broad one.
     is_broad = has_blot & (shapely.length(marks) > 16 * widths) & (widths < widest)
     has_blot[is_broad] = ~shapely.is_empty(shapely.buffer(marks[is_broad], -widths[is_broad]))
-    steps.done(0.45)
     blotted, cores = marks[has_blot], cores[has_blot]
     blots = shapely.intersection(blotted, shapely.buffer(cores, 1.4 * radius, quad_segs=3))
     # The strokes that leave a blot start inside it, so that their lines reach it.
     rest = polygons_of(shapely.difference(blotted, blots))[0]
     rest = shapely.buffer(rest[shapely.length(rest) > 2 * radius + 4], usual / 2, quad_segs=2)
-    steps.done(0.6)
-    strokes = np.append(marks[~has_blot], rest)
-    lines = centre_lines(strokes, float(max(usual / 3, pixel.max()))).strokes
-    steps.done(0.85)
-    blots = polygons_of(blots)[0]
-    tones = np.full(len(blots), max(lightened(np.ones(1), effort)[0] * picture.darkest, 0.1))
-    return Strokes.together([lines, shade_evenly(blots, tones, 1.0, 0.1, 0.0).strokes])
+    return np.append(marks[~has_blot], rest), polygons_of(blots)[0]
 
 
 def _is_photo(darkness: Raster) -> bool:
     """Line art is mostly bare paper or solid ink, and has no broad greys."""
     paper, ink = np.mean(darkness < _FAINTEST), np.mean(darkness > _SOLID)
     broad = opened(darkness, math.ceil(max(darkness.shape) / 50))
-    return bool((paper < 0.6 and paper + ink < 0.9) or np.mean((broad > _FAINTEST) & (broad < _SOLID)) > 0.04)
+    return bool(
+        (paper < 0.6 and paper + ink < 0.9)
+        or np.mean((broad > _FAINTEST) & (broad < _SOLID)) > 0.04
+    )
 
 
 def _darkness(detail: Raster) -> Raster:
@@ -106,8 +119,6 @@ def _otsu(values: Raster) -> float:
 
 
 def _polygons(excess: Raster, pixel: Floats) -> Shapes:
-    from contourpy import contour_generator
-
     generator = contour_generator(z=excess, fill_type="ChunkCombinedOffsetOffset")
     (points,), (rings,), (polygons,) = cast(Any, generator.filled(0, 9))
     if points is None:
@@ -116,4 +127,4 @@ def _polygons(excess: Raster, pixel: Floats) -> Shapes:
     corners = (points[:, ::-1] + 0.5) * pixel
     marks = shapely.from_ragged_array(shapely.GeometryType.POLYGON, corners, offsets)
     marks = shapely.simplify(marks, 0.1 * pixel.min(), preserve_topology=False)
-    return polygons_of(marks)[0]
+    return polygons_of(mended(marks))[0]

@@ -38,22 +38,22 @@ def test_a_photo_is_turned_upright(kind, orientation):
     assert (upright.size == PICTURE.size) == (orientation < 5)
 
 
-@pytest.mark.parametrize(
-    "data",
-    [
-        saved(PICTURE.convert("CMYK"), "JPEG"),
-        saved(PICTURE.convert("RGB"), "JPEG", progressive=True),
-        saved(PICTURE.convert("RGB"), "MPO", save_all=True, append_images=[PICTURE.rotate(180)]),
-        saved(PICTURE, "JPEG", exif=b"Exif\0\0damaged"),
-        saved(PICTURE.convert("RGB"), "JPEG", icc_profile=b"damaged"),
-        saved(Image.fromarray(LEVELS.astype(np.uint16) * 257), "PNG"),
-        saved(PICTURE.convert("P"), "PNG"),
-        saved(PICTURE.convert("LA"), "PNG"),
-        saved(PICTURE, "WEBP", lossless=True),
-    ],
-)
-def test_every_way_of_saving_gives_the_same_greys(data):
-    np.testing.assert_allclose(greys(data), LEVELS, atol=2)
+SAVED = {
+    "CMYK": saved(PICTURE.convert("CMYK"), "JPEG"),
+    "progressive": saved(PICTURE.convert("RGB"), "JPEG", progressive=True),
+    "two pictures": saved(PICTURE, "MPO", save_all=True, append_images=[PICTURE.rotate(180)]),
+    "bad EXIF": saved(PICTURE, "JPEG", exif=b"Exif\0\0damaged"),
+    "bad profile": saved(PICTURE.convert("RGB"), "JPEG", icc_profile=b"damaged"),
+    "16-bit": saved(Image.fromarray(LEVELS.astype(np.uint16) * 257), "PNG"),
+    "palette": saved(PICTURE.convert("P"), "PNG"),
+    "grey and alpha": saved(PICTURE.convert("LA"), "PNG"),
+    "lossless": saved(PICTURE, "WEBP", lossless=True),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_every_way_of_saving_gives_the_same_greys(way):
+    np.testing.assert_allclose(greys(SAVED[way]), LEVELS, atol=2)
 
 
 def test_a_colour_profile_is_applied():

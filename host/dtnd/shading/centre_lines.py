@@ -24,8 +24,7 @@ class _Axis(NamedTuple):
 
 
 def centre_lines(pieces: Shapes, spacing: float) -> Drawn:
-    """Every piece gets a line, or at least a dot. `spacing` is that of points on its outline."""
-    pieces = shapely.buffer(pieces, spacing / 2, quad_segs=2)  # no part may be narrower than that
+    """Every piece gets a line, or at least a dot. `spacing` should be under its width."""
     batch_of = np.cumsum(shapely.length(pieces)) // (spacing * _POINTS_A_BATCH)
     batches = (np.flatnonzero(batch_of == batch) for batch in np.unique(batch_of))
     lines = Drawn.together([_lines(pieces[one], spacing).owned_by(one) for one in batches])

@@ -38,7 +38,8 @@ def shade_evenly(
     insets[is_line] = None
 
     necks, neck_of = _out_of_reach(pieces, insets, pen, overlap)
-    narrow = np.append(necks, pieces[is_line])
+    # A hairline is widened, so that its outline need not be sampled more finely.
+    narrow = shapely.buffer(np.append(necks, pieces[is_line]), pen / 8, quad_segs=2)
     narrow_of = np.append(neck_of, np.flatnonzero(is_line))
     is_edged = (tones >= _OUTLINED) | (widths * tones < 2.5 * pen)
     edged = np.flatnonzero(is_edged)

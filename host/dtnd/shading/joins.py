@@ -1,5 +1,7 @@
 """Keep the pen down between strokes, where the link would hardly show."""
 
+import math
+
 import numpy as np
 
 from dtnd.shading.ink import cover_of, inked
@@ -14,7 +16,9 @@ _MAX_FRESH = (-2, 0, 2.5), (2.8, 0.7, 0)  # at each effort, the cells of bare pa
 
 def joined(strokes: Strokes, picture: Picture, effort: float) -> Strokes:
     ends = strokes.points[strokes.ends]
-    one, other = near_pairs(ends, _REACH)
+    # Where ends are crowded, near ones are enough.
+    reach = min(_REACH, math.sqrt(3 * picture.tone.size / max(len(ends), 1)))
+    one, other = near_pairs(ends, reach)
     links = ends[other] - ends[one]
     shares = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
     along = (ends[one, None] + shares[:, None] * links[:, None]).reshape(-1, 2)

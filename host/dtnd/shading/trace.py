@@ -33,27 +33,24 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
         # A photo has no strokes to follow. With no shading to help, its edges need more contrast.
         contrast = min(max(0.3 / (float(detail.std()) + 1e-6), 1.2), 2.2)
         return picture.edges_at(contrast).worth(effort)
-    marks = _marks(darkness, pixel, effort)
+    level = max(_otsu(darkness[::2, ::2]), _FAINTEST)
+    excess = _excess_ink(darkness, level)
+    marks = _polygons(excess, pixel)
+    # Specks go, and so do faint marks that are short. With less effort, so do larger ones.
+    inner = shapely.get_coordinates(shapely.point_on_surface(marks)) / pixel
+    is_clear = (values_at(darkness, inner) > 1.3 * level) | (shapely.length(marks) > _SHORT)
+    marks = marks[is_clear & (shapely.area(marks) > 0.4 * 2.0 ** -min(effort, 0.0))]
     if not len(marks):
         return Strokes.of([])
     steps.done(0.3)
     widest = _WIDEST * max(picture.grid.shape)
     usual = _usual_width(marks, widest)
-    strokes, blots = _strokes_and_blots(marks, usual, widest)
+    strokes, blots = _strokes_and_blots(marks, excess, pixel, usual, widest)
     steps.done(0.6)
-    lines = centre_lines(strokes, float(max(usual / 3, pixel.max()))).strokes
+    lines = centre_lines(strokes, float(np.clip(usual / 3, pixel.max(), 3 * pixel.max()))).strokes
     steps.done(0.85)
     tones = np.full(len(blots), max(lightened(np.ones(1), effort)[0] * picture.darkest, 0.1))
     return Strokes.together([lines, shade_evenly(blots, tones, 1.0, 0.1, 0.0).strokes])
-
-
-def _marks(darkness: Raster, pixel: Floats, effort: float) -> Shapes:
-    """Specks go, and so do faint marks that are short. With less effort, so do larger ones."""
-    level = max(_otsu(darkness[::2, ::2]), _FAINTEST)
-    marks = _polygons(_excess_ink(darkness, level), pixel)
-    inner = shapely.get_coordinates(shapely.point_on_surface(marks)) / pixel
-    is_clear = (values_at(darkness, inner) > 1.3 * level) | (shapely.length(marks) > _SHORT)
-    return np.asarray(marks[is_clear & (shapely.area(marks) > 0.4 * 2.0 ** -min(effort, 0.0))])
 
 
 def _usual_width(marks: Shapes, widest: float) -> float:
@@ -64,19 +61,25 @@ def _usual_width(marks: Shapes, widest: float) -> float:
     return usual if usual < widest else 1.0
 
 
-def _strokes_and_blots(marks: Shapes, usual: float, widest: float) -> tuple[Shapes, Shapes]:
+def _strokes_and_blots(
+    marks: Shapes, excess: Raster, pixel: Floats, usual: float, widest: float
+) -> tuple[Shapes, Shapes]:
     widths, radius = mean_widths(marks), max(_BLOT * usual / 2, 1.5)
-    cores = shapely.buffer(marks, -radius, quad_segs=3)
-    has_blot = ~shapely.is_empty(cores)
-    # A mark that is long and keeps one width is a stroke too, though a broad one.
-    is_broad = has_blot & (shapely.length(marks) > 16 * widths) & (widths < widest)
-    has_blot[is_broad] = ~shapely.is_empty(shapely.buffer(marks[is_broad], -widths[is_broad]))
-    blotted, cores = marks[has_blot], cores[has_blot]
-    blots = shapely.intersection(blotted, shapely.buffer(cores, 1.4 * radius, quad_segs=3))
+    # A mark that is long and keeps one width is a stroke, though a broad one.
+    is_broad = (widths > 1.5 * usual) & (widths < widest) & (shapely.length(marks) > 16 * widths)
+    is_broad[is_broad] = shapely.is_empty(shapely.buffer(marks[is_broad], -widths[is_broad]))
+    # Only ink wider than two radii survives this blur. Shrinking polygons would take far longer.
+    cores = _polygons(blurred(excess > 0, radius / pixel.max() / 1.65) - np.float32(0.9), pixel)
+    blotted = np.unique(shapely.STRtree(cores).query(marks, "intersects")[0])
+    blotted = blotted[~is_broad[blotted]]
+    near, inner = (
+        shapely.union_all(shapely.buffer(cores, 1.4 * radius - less, quad_segs=3))
+        for less in (0, usual / 2)
+    )
     # The strokes that leave a blot start inside it, so that their lines reach it.
-    rest = polygons_of(shapely.difference(blotted, blots))[0]
-    rest = shapely.buffer(rest[shapely.length(rest) > 2 * radius + 4], usual / 2, quad_segs=2)
-    return np.append(marks[~has_blot], rest), polygons_of(blots)[0]
+    whole = shapely.union_all(marks[blotted])
+    blots, rest = (polygons_of(np.array([part]))[0] for part in (whole & near, whole - inner))
+    return np.append(np.delete(marks, blotted), rest[shapely.length(rest) > 3 * radius + 4]), blots
 
 
 def _is_photo(darkness: Raster) -> bool:

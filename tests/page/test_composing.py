@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from benchmarks.page_rig import Served, wait_for
-from support.page import Owner
+from support.page import DTND_ON_A_LAN, Owner
 
 MARKUP = "<img src=x onerror=window.ran=1>"
 HOSTILE = """<svg xmlns="http://www.w3.org/2000/svg" width="90mm" height="60mm" viewBox="0 0 90 60"
@@ -15,6 +15,13 @@ xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape" onload="window.ran=
 <circle cx="30" cy="30" r="20" stroke="blue"/></g>
 <g inkscape:groupmode="layer" inkscape:label="Frame"><path d="M5 5H85V55H5z" stroke="black"/></g>
 </svg>"""
+OFF_ITS_PAGE = """<svg xmlns="http://www.w3.org/2000/svg" width="40mm" height="40mm"
+viewBox="0 0 40 40"><path d="M10 10V30H70" fill="none" stroke="black" stroke-width="0.1"/></svg>"""
+DRAG_A_FILE = """([type, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], "long.svg"));
+    document.body.dispatchEvent(new DragEvent(type, { dataTransfer, bubbles: true }));
+}"""
 
 
 def item_of(served, index=0):
@@ -143,13 +150,46 @@ def test_names_stay_text_and_bad_files_offer_their_cures(browser, served):
     assert {file.name for file in served.folder.iterdir()} == {"dtnd-page"}
 
 
-def test_the_page_says_so_without_its_token_or_its_server(browser, tmp_path):
-    with Served(tmp_path, "--virtual") as served:
-        with Owner(browser, "phone", f"http://{served.host}/") as stranger:
-            stranger.sees("This address is missing its token")
-            stranger.look("no-token")
-        with Owner(browser, "phone", served.url) as owner:
-            owner.sees("Ready")
+@pytest.mark.parametrize("size", ["desktop", "phone"])
+def test_over_the_lan_from_a_dropped_file_to_a_lost_server(browser, tmp_path, board, size):
+    with Served(tmp_path, "--lan", "--port", board.url, dtnd=DTND_ON_A_LAN) as served:
+        (url,) = served.printed["lan_urls"]
+        with Owner(browser, size, url.partition("?")[0]) as owner:
+            owner.sees("This address is missing its token")
+            owner.look("no-token")
+            owner.page.goto(f"{url}#setup/board")
+            owner.press("Update the firmware")
+            owner.sees("The plotter is ready: its files were up to date")
+            owner.look("board-flashed")
+
+            owner.page.evaluate(DRAG_A_FILE, ["dragover", OFF_ITS_PAGE])
+            owner.sees("Drop to add it")
+            owner.look("dropping")
+            owner.page.evaluate(DRAG_A_FILE, ["drop", OFF_ITS_PAGE])
+            owner.press("Go to Draw")
+            owner.sees("30 × 20 mm")
+            owner.look("draw-left-out")
+            owner.press("Keep all of long.svg")
+            owner.sees("60 × 20 mm")
+
+            owner.go("Set up")
+            for name in ("All settings", "Motors"):
+                owner.page.locator("summary", has_text=name).click()
+            owner.page.get_by_role("switch", name="Invert left").click()
+            served.until(lambda now: now["machine"]["values"]["motors.invert_left"])
+            owner.look("all-settings")
+            (tmp_path / "plotter.toml").write_text("[machine]\nspan = 500\n")
+            owner.sees("Did you mean span_mm?")
+            owner.page.get_by_role("alert").scroll_into_view_if_needed()
+            owner.look("broken-settings")
+
+            if size == "desktop":
+                owner.press("Open on a phone")
+                owner.page.get_by_role("img", name="QR code").wait_for()
+                owner.look("qr-code")
+                owner.button("Stop").click(trial=True)  # no dialog covers it
+                owner.page.keyboard.press("Escape")
+                owner.expects(owner.button("Open on a phone")).to_be_focused()
             served.close()
             owner.sees("The server does not answer")
             owner.look("no-server")

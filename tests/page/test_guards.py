@@ -4,7 +4,6 @@ import http.client
 import json
 import re
 import socket
-import sys
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -18,6 +17,7 @@ from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_FILE_BYTES
 from dtnd.serve.app import MAX_REQUEST_BYTES
 from dtnd.serve.server import lan_addresses
+from support.page import DTND_ON_A_LAN
 
 PRIVATE = [
     ("GET", "/api/status"),
@@ -133,11 +133,7 @@ def test_it_listens_on_loopback_alone(served):
 
 
 def test_lan_adds_an_address_with_the_same_guards(tmp_path):
-    program = (
-        "import dtnd.serve.server as server, dtnd.cli.main as cli;"
-        "server.lan_addresses = lambda: ['127.0.0.2']; cli.main()"
-    )
-    with Served(tmp_path, "--lan", "--virtual", dtnd=(sys.executable, "-c", program)) as served:
+    with Served(tmp_path, "--lan", "--virtual", dtnd=DTND_ON_A_LAN) as served:
         (url,) = served.printed["lan_urls"]
         assert url.startswith("http://127.0.0.2:")
         with httpx.Client(trust_env=False, timeout=60) as phone:

@@ -13,6 +13,8 @@ from dtnd.errors import DtndError
 from dtnd.serve import workers
 from dtnd.serve.composition import Composition, Folder
 from dtnd.serve.workers import Worker
+from dtnd.settings_file import PRESETS, load_settings, settings_from
+from dtnd.virtual.process import VirtualProcess
 
 LINE = b"x,y\n0,0\n150,0\n"
 
@@ -149,3 +151,30 @@ def test_a_worker_gives_up_cancelled_work_and_outlives_a_crash(tmp_path, monkeyp
         asyncio.run(asyncio.wait_for(scenario(), 120))
     finally:
         worker.close()
+
+
+def test_the_kits_sizes_are_never_saved_by_the_way(tmp_path):
+    """They would replace those of the board that is plugged in later."""
+    with VirtualProcess(settings_from(PRESETS["belts"])) as board:
+        board.do("unplug")
+        with Served(tmp_path, "--port", board.url) as served:
+            assert served.http.get("/api/status").status_code == 503
+            paper = {"changes": {"sheet.size": "a1"}}
+            assert served.http.post("/api/machine/change", json=paper).status_code == 409
+            board.do("plug")
+            served.until(lambda state: state["board"]["status"])
+            served.act("machine/change", **paper)
+    saved = load_settings(tmp_path / "plotter.toml")
+    assert (saved.sheet.size, saved.machine.span_mm) == ("a1", 1500)
+
+
+def test_stop_overtakes_a_start_that_is_on_its_way(served, board):
+    served.act("compose/add_example")
+    (crc,) = served.planned()["parts"]
+    for delay_s in (0, 0.02, 0.05, 0.1):
+        served.act("board/start", crc=crc, force=True)
+        time.sleep(delay_s)
+        served.act("board/halt")
+        served.until(lambda state: not state["task"]["is_running"])
+        wait_for(lambda: board.do("where")["state"] in ("ready", "paused"), patience_s=10)
+        assert served.status()["progress"] < 0.5

@@ -1,11 +1,18 @@
 """Somebody at the page."""
 
 import os
+import sys
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 from benchmarks.page_rig import PATIENCE_S, SIZES
+
+# `dtnd` on a computer whose "home network" is a second loopback address.
+_ON_A_LAN = """import dtnd.serve.server as server, dtnd.cli.main as cli
+server.lan_addresses = lambda: ["127.0.0.2"]
+cli.main()"""
+DTND_ON_A_LAN = (sys.executable, "-c", _ON_A_LAN)
 
 
 class Owner:

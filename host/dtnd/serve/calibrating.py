@@ -59,6 +59,7 @@ class Calibrating:
         if self._sheet and self._sheet.mm and self._pattern:
             raise DtndError("A sheet is being measured. Save or discard it first.")
         if not self._machine.owner_settings:
+            self._machine.refuse_to_guess()
             await self._machine.change({})
         sheet = Readings(drawn_with=self._machine.settings, paper=paper)
         async with self._working():

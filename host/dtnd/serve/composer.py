@@ -4,12 +4,14 @@ import asyncio
 import secrets
 import time
 from collections import deque
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from dtnd.errors import DtndError
+from dtnd.planning.options import PlanOptions
 from dtnd.serve.actions import action
 from dtnd.serve.composition import (
     MAX_ITEMS,
@@ -129,6 +131,20 @@ class Composer:
         self._show_inks()
         self._show_plan("Planning" if items else "")
         self._work = asyncio.create_task(self._ink_and_plan()) if items else None
+
+    async def warm_up(self) -> None:
+        """Load the libraries, and at the first use compile, while the owner looks for a file."""
+
+        def show(stage: str, share: float) -> None:
+            if self._work and not self._work.done():  # a real plan is waiting for this
+                self._show_plan(stage, share)
+
+        self.inker.start()
+        sample = Item(id="", name="", scale=0.1)
+        arguments = self._folder.path, [sample], PlanOptions(), self._machine.settings
+        with suppress(DtndError):
+            if not self._work:
+                await self.planner.call("plan", *arguments, on_step=show)
 
     def close(self) -> None:
         if self._work:

@@ -1,11 +1,13 @@
 """Finding the plotter, following it, and finding it again. Pages see only what this has seen."""
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
-from dtnd.board.errors import BusyPortError, ManyBoardsError, NoBoardError
+from dtnd.board.errors import BusyPortError, ManyBoardsError, NoBoardError, NoFirmwareError
 from dtnd.board.plotter import Plotter
 from dtnd.board.status import Status
 from dtnd.errors import DtndError
@@ -19,6 +21,7 @@ T = TypeVar("T")
 
 BUSY_POLL_S = 0.25
 IDLE_POLL_S = 0.5
+LENT_S = 5.0  # for which a terminal may hold the port before pages are told
 # Asking a board that runs something else restarts it, which would upset a flash in a terminal.
 STRANGER_POLL_S = 30.0
 
@@ -34,7 +37,7 @@ class Connection:
         self._polling = asyncio.Lock()
         self._plotter: Plotter | None = None
         self._state = "searching"
-        self._had_job = False
+        self._had_job, self._seen_s = False, -math.inf
         self._wake, self._has_looked = asyncio.Event(), asyncio.Event()
         self._publish()
 
@@ -70,11 +73,10 @@ class Connection:
     async def follow(self) -> None:
         while True:
             await self.poll()
-            wait_s = BUSY_POLL_S if self.status and self.status.is_busy else IDLE_POLL_S
+            wait_s = STRANGER_POLL_S if self._state == "stranger" else IDLE_POLL_S
+            wait_s = BUSY_POLL_S if self.status and self.status.is_busy else wait_s
             with suppress(TimeoutError):
-                async with asyncio.timeout(
-                    STRANGER_POLL_S if self._state == "stranger" else wait_s
-                ):
+                async with asyncio.timeout(wait_s):
                     await self._wake.wait()
             self._wake.clear()
 
@@ -84,13 +86,14 @@ class Connection:
                 self._plotter = self._plotter or await in_thread(Plotter, self.port)
                 status = await self.call(Plotter.status)
             except BusyPortError as error:
-                if not self.status:  # or else a terminal has it for now
+                if time.monotonic() > self._seen_s + LENT_S:
                     self.lose("absent", error)
             except (NoBoardError, ManyBoardsError) as error:
                 self._plotter = None  # it may come back under another name
                 self.lose("absent", error)
-            except (DtndError, OSError) as error:
-                self.lose("stranger", error)
+            except Exception as error:
+                is_stranger = isinstance(error, NoFirmwareError) or self._seen_s < 0
+                self.lose("stranger" if is_stranger else "absent", error)
             else:
                 await self._take(status)
                 self._has_looked.set()
@@ -121,6 +124,7 @@ class Connection:
             with suppress(DtndError):  # then the kit's stand in
                 self._machine.adopt(await self.call(Plotter.settings))
         self._state, self.status, self.problem = "connected", status, None
+        self._seen_s = time.monotonic()
         self._had_job = status.has_job or status.state in (protocol.STARTING, protocol.STOPPING)
         for callback in self.on_status:
             callback(status)

@@ -48,13 +48,13 @@ class Controls:
 
     @action
     async def stop(self) -> None:
-        """Give the drawing up. Like `halt`, this works with a broken settings file."""
-        await self._connection.call(lambda plotter: plotter.stop(wait=False))
-        await self._connection.poll()
+        """Give the drawing up. A broken settings file must not stand in the way."""
+        await self._tasks.do(lambda plotter: plotter.stop(wait=False), needs_settings=False)
 
     @action
     async def resume(self) -> None:
-        await self._do(Plotter.resume)
+        self._tasks.refuse_if_busy()
+        await self._tasks.do(Plotter.resume, needs_settings=False)
 
     @action
     async def start(
@@ -167,8 +167,7 @@ class Controls:
     @action
     async def cancel(self) -> None:
         """Unlike `halt`, this lets a check take the gondola back to where it began."""
-        if self._tasks.task:
-            self._tasks.task.cancel()
+        self._tasks.cancel()
 
     @action
     async def look(self, port: str | None = None) -> None:

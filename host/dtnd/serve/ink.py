@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from itertools import accumulate, groupby
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,7 +14,7 @@ from dtnd.pathfile import PathFile
 from dtnd.planning.colours import hex_of
 from dtnd.planning.placement import extent_of
 from dtnd.planning.strokes import bounds_of, concatenated, drawn_mm, stroke_count
-from dtnd.serve.results import Drawable, Job, Pass
+from dtnd.serve.results import Box, Drawable, Job, Pass
 
 
 def packed(layers: Sequence[Layer], times_s: ArrayLike = ()) -> tuple[str, bytes]:
@@ -57,13 +58,21 @@ def drawable_of(parts: Sequence[PathFile]) -> Drawable:
         name=str(notes.get("name", "The drawing")),
         parts=[part.header["crc"] for part in parts],
         box=extent_of(whole.points_mm),
-        sheet=notes.get("paper_mm"),
+        sheet=_sheet(parts[0]),
         paper=hex_of(str(notes.get("paper_colour"))) or "#ffffff",
         duration_s=duration_s,
         drawn_mm=float(drawn_mm(whole.points_mm, whole.bounds)[-1]),
         pens=passes,
     )
     return Drawable(job, ink, [part.data for part in parts])
+
+
+def _sheet(path: PathFile) -> Box | None:
+    try:
+        sheet: Box = msgspec.convert(path.notes.get("paper_mm"), Box)
+    except msgspec.ValidationError:
+        return None
+    return sheet
 
 
 def _pen(path: PathFile, layer: int) -> tuple[str, str]:

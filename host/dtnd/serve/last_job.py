@@ -42,6 +42,8 @@ class LastJob:
         self.drawable = drawable
         self._hub.publish("job", drawable and drawable.job)
         self._hub.publish("done_s", 0)
+        if drawable and self._connection.status:
+            self._show_progress(self._connection.status)
 
     def _follow(self, status: Status) -> None:
         if not status.path_crc:
@@ -50,16 +52,20 @@ class LastJob:
             self._remember(self._expected)
             self._expected = self._sought = None
         if self.drawable and self.drawable.job.parts == [status.path_crc]:
-            if status.outcome == outcomes.FINISHED and not status.has_job:
-                self._hub.publish("done_s", self.drawable.job.duration_s)
-            elif status.has_job and status.state != protocol.STOPPING:
-                self._hub.publish("done_s", status.tick * status.tick_us / 1e6)
+            self._show_progress(status)
         elif (sought := (status.path_crc, status.is_busy)) != self._sought:
             self._sought = sought
             self._show(None)
             if self._search:
                 self._search.cancel()
             self._search = asyncio.create_task(self._find(status.path_crc))
+
+    def _show_progress(self, status: Status) -> None:
+        """It stays as it is once a drawing is given up."""
+        if self.drawable and (status.state, status.outcome) == (protocol.READY, outcomes.FINISHED):
+            self._hub.publish("done_s", self.drawable.job.duration_s)
+        elif status.has_job and status.state != protocol.STOPPING:
+            self._hub.publish("done_s", status.tick * status.tick_us / 1e6)
 
     async def _find(self, crc: int) -> None:
         with suppress(DtndError):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ class Machine:
         self.problem: Problem | None = None
         self.on_change: list[Callable[[], object]] = []
         self._stamp: object = ()
+        self._is_the_boards = False
         self.look()
 
     @property
@@ -39,7 +41,9 @@ class Machine:
 
     def look(self) -> None:
         """Read the file again if it has changed."""
-        stat = self.file.stat() if self.file.exists() else None
+        stat = None
+        with suppress(OSError):
+            stat = self.file.stat()
         stamp = stat and (stat.st_mtime_ns, stat.st_size, stat.st_ino)
         if stamp == self._stamp:
             return
@@ -56,7 +60,14 @@ class Machine:
 
     def adopt(self, boards_own: Settings) -> None:
         if not self._stamp:
+            self._is_the_boards = True
             self._use(boards_own)
+
+    def refuse_to_guess(self) -> None:
+        """A file begun from the kit's values would later replace a board's own, calibrated ones."""
+        if not (self._stamp or self._is_the_boards):
+            problem = "That is saved with the machine's sizes. Describe it first, or plug it in."
+            raise ProblemError(Problem(problem, (Cure("Describe the machine", "#setup/machine"),)))
 
     @action
     async def change(self, changes: dict[str, Any]) -> None:
@@ -65,6 +76,8 @@ class Machine:
         for name, value in changes.items():
             section, _, key = name.partition(".")
             tables.setdefault(section, {})[key] = value
+        if tables and not tables.keys() & {"machine", "motors"}:
+            self.refuse_to_guess()
         save_changes(self.file, self.settings, tables)
         self.look()
 

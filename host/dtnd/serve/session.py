@@ -74,5 +74,4 @@ class Session:
 
     async def _warm_up(self) -> None:
         await asyncio.sleep(WARM_UP_AFTER_S)
-        self.composer.inker.start()
-        self.composer.planner.start()
+        await self.composer.warm_up()

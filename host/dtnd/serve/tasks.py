@@ -66,6 +66,7 @@ class Task:
 
     def cancel(self) -> None:
         self.progress.cancel()
+        self.show(question=None, told=("Cancelling…",))
         self._answers.put(_CANCEL)
 
     def show(self, **changes: object) -> None:
@@ -97,9 +98,10 @@ class Tasks:
         if self.task and self.task.shown.is_running:
             raise DtndError(f"The plotter is busy: {self.task.shown.stage.lower()}. Wait for it.")
 
-    async def do(self, work: Callable[[Plotter], T]) -> T:
+    async def do(self, work: Callable[[Plotter], T], needs_settings: bool = True) -> T:
         """One call on the plotter, with the owner's settings. Pages then have its new status."""
-        self._connection.plotter.owner_settings = self._machine.owner_settings
+        if needs_settings:
+            self._connection.plotter.owner_settings = self._machine.owner_settings
         self._calls.add(call := asyncio.ensure_future(self._connection.call(work)))
         call.add_done_callback(self._calls.discard)
         result = await asyncio.shield(call)
@@ -125,14 +127,18 @@ class Tasks:
             except Exception as error:
                 if not task.progress.cancelled:
                     task.show(problem=refusal_of(error, action, **arguments))
+                task.show(told=())
             task.show(is_running=False, question=None)
 
         self._in_background(run())
 
+    def cancel(self) -> None:
+        if self.task and self.task.shown.is_running:
+            self.task.cancel()
+
     async def halt(self) -> None:
         """Brake now, and again for as long as an earlier call could start a motion."""
-        if self.task:
-            self.task.cancel()
+        self.cancel()
         if earlier := set(self._calls):
             self._in_background(self._keep_halted(earlier))
         await self._connection.call(Plotter.halt)

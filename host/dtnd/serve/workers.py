@@ -21,6 +21,7 @@ T = TypeVar("T")
 OnStep = Callable[[str, float], object]
 
 GRACE_S = 1.5  # for a cancelled call to return; a new process costs about as much
+COMPILING_GRACE_S = 120.0  # the next call would need the same code
 STEP_INTERVAL_S = 0.1
 NICENESS = 5
 
@@ -72,7 +73,11 @@ class Worker:
             self._lock.release()
             raise
 
+        is_compiling = False
+
         def relay(stage: str, share: float) -> None:
+            nonlocal is_compiling
+            is_compiling = stage.startswith("Compiling")
             if on_step and not child.cancelled:
                 on_step(stage, share)
 
@@ -95,7 +100,7 @@ class Worker:
         except asyncio.CancelledError:
             if not exchange.done():
                 child.cancelled = True
-                ending = loop.call_later(GRACE_S, self.close)
+                ending = loop.call_later(COMPILING_GRACE_S if is_compiling else GRACE_S, self.close)
                 exchange.add_done_callback(lambda _: ending.cancel())
             raise
 

@@ -37,19 +37,22 @@ export function statusBar() {
       detail && h("span.hint.one-line", null, detail),
     ),
   );
-  // Whenever something might move, and also when that is in doubt.
-  const isNeeded = !isLive || status.is_busy || status.has_job || state.task?.is_running;
+  // It always works, and stands out whenever something may be moving.
+  const isNeeded = status?.is_busy || state.board.has_job || state.task?.is_running;
   const props = {
     icon: /** @type {const} */ ("stop"),
-    class: isNeeded && isLive ? "danger stop" : "stop",
+    class: isNeeded ? "danger stop" : "stop",
   };
   return h("div.status", null, chip, button("Stop", stop, props));
 }
+
+let hasRested = false;
 
 /** One press halts all motion, and loses nothing. Giving a drawing up takes a second one. */
 async function stop() {
   const wasMoving = state.board.status?.is_busy || state.task?.is_running;
   const halted = await act("board/halt");
+  hasRested = false;
   if (halted?.has_job) setUi({ dialog: "stop" });
   else if (halted && !wasMoving) setUi({ toast: { message: "Nothing was moving." } });
 }
@@ -62,6 +65,9 @@ export function stopDialog() {
     return act(action);
   };
   const disabled = !status || status.is_busy;
+  // The plotter's button, or another page, may answer the question first.
+  if (!state.board.has_job || (hasRested && disabled)) setUi({ dialog: null });
+  hasRested ||= !disabled;
   return dialog(
     disabled ? "Stopping" : "The plotter has stopped",
     h(

@@ -121,7 +121,15 @@ function followAddress() {
 }
 
 let isFirst = true;
-onRefresh(() => patch(root, [page()]));
+/** What had the focus before a dialog took it. @type {Element | null} */
+let opener = null;
+onRefresh(() => {
+  if (ui.dialog) opener ??= document.activeElement;
+  patch(root, [page()]);
+  if (ui.dialog) return;
+  if (opener instanceof HTMLElement) opener.focus();
+  opener = null;
+});
 onEventHandled(refresh);
 addEventListener("hashchange", followAddress);
 addEventListener("keydown", (event) => {

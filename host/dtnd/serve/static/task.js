@@ -17,10 +17,10 @@ export function connectionNotice() {
   return problem && problemNotice(problem, "warning");
 }
 
-/** The progress or the failure of a task, if it is one of these. @param {string[]} names */
-export function taskNotice(...names) {
+/** The progress or the failure of a task, if it is this one. @param {string} name */
+export function taskNotice(name) {
   const { task } = state;
-  if (!task || !names.includes(task.name)) return null;
+  if (task?.name !== name) return null;
   if (task.problem) return problemNotice(task.problem);
   if (!task.is_running) return null;
   const cancel = button("Cancel", () => act("board/cancel"), { class: "small" });

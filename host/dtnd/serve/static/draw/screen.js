@@ -1,21 +1,10 @@
 // Draw: start the planned job, watch it, and mend it.
 
-/** @import { Job, Scene, Screen, Status } from "../types.js" */
+/** @import { Job, Scene, Screen } from "../types.js" */
 import { act } from "../api.js";
-import {
-  button,
-  choices,
-  facts,
-  go,
-  notice,
-  problemNotice,
-  progressBar,
-  section,
-  swatch,
-  withCode,
-} from "../controls.js";
+import { button, choices, facts, section, withCode } from "../controls.js";
 import { h } from "../dom.js";
-import { clock, distance, duration, size } from "../format.js";
+import { distance, size } from "../format.js";
 import { headline } from "../header.js";
 import { penHeights } from "../setup/pen.js";
 import { camera, sizeOf } from "../stage/camera.js";
@@ -25,9 +14,9 @@ import { circle, gondola, surroundings } from "../stage/wall.js";
 import { setUi, state, ui } from "../store.js";
 import { connectionNotice, isFree, taskNotice } from "../task.js";
 import { timeline } from "../timeline.js";
-import { mayAskToNotify } from "./alerts.js";
+import { ended, next, redoNotice, troubleNotice, underWay } from "./cards.js";
 import { openReport } from "./report.js";
-import { notes, penList, penName } from "./summary.js";
+import { notes, penList } from "./summary.js";
 
 const REACH_PX = 24;
 
@@ -60,9 +49,18 @@ export function drawScreen() {
       connectionNotice(),
       status && troubleNotice(status),
       job && ui.redoS !== null && isFree() && redoNotice(job, showsLast),
-      status && (isLive ? underWay(status, job) : showsLast && ended(status, job)),
+      status && (isLive ? underWay(status, job) : showsLast && job && ended(status, job)),
       !showsLast && next(job),
-      taskNotice("start", "outline"),
+      taskNotice("start"),
+      !hasLast &&
+        !isLive &&
+        status &&
+        status.outcome !== "none" &&
+        button("The last job's report", openReport, {
+          icon: "report",
+          class: "small",
+          disabled: !isFree(),
+        }),
     ),
     job &&
       section(
@@ -118,160 +116,6 @@ function scene(job, isOnBoard) {
         h("span.lead", null, maySeek ? label : "Drawn"),
       ),
   };
-}
-
-/** @param {Status} status */
-function troubleNotice(status) {
-  if (status.is_busy) return null;
-  const cures = [{ label: "Bring it home", action: "#setup/home" }];
-  if (!status.homed) return problemNotice({ message: status.message, cures }, "warning");
-  return (status.has_failed || !status.supply) && problemNotice({ message: status.message });
-}
-
-/** @param {Status} status @param {Job | null} job */
-function underWay(status, job) {
-  const isPaused = !status.is_busy;
-  const ends = new Date(Date.now() + (1000 * status.left_s) / (state.virtual?.speed ?? 1));
-  const endsAt = ends.toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
-  const change = job?.pens.find((pen) => pen.start_s > status.done_s && pen !== job.pens[0]);
-  const pen =
-    status.waits_for_pen &&
-    (job?.pens.findLast(({ start_s }) => start_s <= status.done_s) ?? {
-      colour: "",
-      name: status.next_pen,
-    });
-  return [
-    pen &&
-      notice(
-        "warning",
-        h("p.row", null, swatch(pen.colour), h("strong", null, `Put in ${penName(pen)}`)),
-        h("p", null, "Do not move the cords. Then resume, here or with the button."),
-      ),
-    status.state !== "stopping" && [
-      h("p.countdown", null, duration(status.left_s), h("span.muted", null, " left")),
-      progressBar(status.progress, "The drawing"),
-      h(
-        "p.row.hint",
-        null,
-        h("span.grow", null, `${Math.floor(status.progress * 100)}% done`),
-        !isPaused && `Ends at about ${endsAt}`,
-      ),
-    ],
-    !pen &&
-      change &&
-      h(
-        "p.row",
-        null,
-        swatch(change.colour),
-        `Next pen: ${change.name}, in ${duration(change.start_s - status.done_s)}`,
-      ),
-    isPaused
-      ? button("Resume", () => act("board/resume"), {
-          icon: "play",
-          class: "primary large",
-          disabled: !status.homed,
-        })
-      : button("Pause", () => act("board/halt"), {
-          icon: "pause",
-          class: "large",
-          disabled: status.state !== "drawing",
-        }),
-    isPaused &&
-      ui.redoS === null &&
-      h("p.hint", null, "Did the pen run dry? Click the place in the ink to redo from there."),
-    !isPaused &&
-      mayAskToNotify() &&
-      button("Notify me at the end", () => Notification.requestPermission(), { class: "small" }),
-  ];
-}
-
-/** @param {Status} status @param {Job | null} job */
-function ended(status, job) {
-  const isFinished = state.done_s === job?.duration_s;
-  const again = () => act("board/start", { crc: job?.parts[0] });
-  return [
-    !status.has_failed &&
-      notice(
-        isFinished ? "good" : "info",
-        h("strong", null, isFinished ? "Finished" : "Given up before its end"),
-        h("p", null, "To mend a part, click the place in the ink to redo from there."),
-      ),
-    h(
-      "div.columns",
-      null,
-      button("Report", openReport, { icon: "report", disabled: !isFree() }),
-      button("Draw again", again, { icon: "play", disabled: !isFree() || !status.homed }),
-    ),
-  ];
-}
-
-/** @param {Job | null} job */
-function next(job) {
-  const { problem, stage, share } = state.plan;
-  if (!state.composition.items.length) {
-    return [
-      h("p.muted", null, "There is nothing on the sheet yet."),
-      button("Compose a drawing", () => go("#compose"), { icon: "compose" }),
-    ];
-  }
-  if (problem) return problemNotice(problem);
-  if (!job) return [h("p.muted", null, `${stage}…`), progressBar(share || null, "Planning")];
-  const disabled = !isFree() || !state.board.status?.homed;
-  const start = (/** @type {number} */ part) => () => {
-    setUi({ showing: null, redoS: null });
-    return act("board/start", { crc: job.parts[part] });
-  };
-  const startButton = (/** @type {string} */ label, /** @type {number} */ part) =>
-    button(label, start(part), { icon: "play", class: "primary large", disabled });
-  return [
-    h("p.countdown", null, duration(job.duration_s)),
-    h(
-      "p.row",
-      null,
-      swatch(job.pens[0].colour),
-      `Tape the sheet up, and put in ${penName(job.pens[0])}.`,
-    ),
-    h(
-      "div.columns",
-      null,
-      button("Outline", () => act("board/outline", { crc: job.parts[0] }), {
-        icon: "outline",
-        class: "large",
-        disabled,
-        title: "Go round the drawing with the pen up",
-      }),
-      job.parts.length === 1 && startButton("Start", 0),
-    ),
-    job.parts.length > 1 &&
-      job.parts.map((_, part) =>
-        startButton(`Start part ${part + 1} of ${job.parts.length}`, part),
-      ),
-  ];
-}
-
-/** @param {Job} job @param {boolean} isOnBoard */
-function redoNotice(job, isOnBoard) {
-  const fromS = ui.redoS ?? 0;
-  const pen = job.pens.findLast(({ start_s }) => start_s <= fromS) ?? job.pens[0];
-  const redo = () => {
-    setUi({ redoS: null, showing: null });
-    return act("board/start", { crc: job.parts[0], from_s: fromS });
-  };
-  const disabled = !state.board.status?.homed;
-  return notice(
-    "info",
-    h("p", null, `From the ring to the end takes ${duration(job.duration_s - fromS)}.`),
-    h("p.row", null, swatch(pen.colour), `It needs ${penName(pen)}.`),
-    h(
-      "div.row.wrap",
-      null,
-      button(`${isOnBoard ? "Redo" : "Start"} from ${clock(fromS)}`, redo, {
-        class: "primary small",
-        disabled,
-      }),
-      button("Cancel", () => setUi({ redoS: null }), { class: "small" }),
-    ),
-  );
 }
 
 /** @param {Job} job */

@@ -1,7 +1,7 @@
 // A job's pens, and what its planning left out or assumed.
 
 /** @import { Job } from "../types.js" */
-import { notice, swatch } from "../controls.js";
+import { cureButtons, notice, swatch } from "../controls.js";
 import { h } from "../dom.js";
 import { duration, titled } from "../format.js";
 import { state } from "../store.js";
@@ -22,9 +22,22 @@ export function penList({ pens }, doneS = 0) {
 
 export function notes() {
   const { left_out: lost, assumed } = state.plan;
+  const cures = state.composition.items
+    .filter(({ id }) => state.inks[id]?.ink?.is_cropped)
+    .map(({ id, name }) => ({
+      label: `Keep all of ${name}`,
+      action: "compose/change",
+      arguments: { id, changes: { no_crop: true } },
+    }));
   const lines = (/** @type {string[]} */ texts) => texts.map((text) => h("p", null, text));
   return [
-    lost.length > 0 && notice("warning", h("strong", null, "Left out"), lines(lost)),
+    lost.length > 0 &&
+      notice(
+        "warning",
+        h("strong", null, "Left out"),
+        lines(lost),
+        cureButtons({ message: "", cures }),
+      ),
     assumed.length > 0 && notice("info", lines(assumed)),
   ];
 }

@@ -6,7 +6,7 @@ import { button, choices, notice, problemNotice, toggle } from "../controls.js";
 import { h } from "../dom.js";
 import { rounded } from "../format.js";
 import { icon } from "../icons.js";
-import { state } from "../store.js";
+import { state, ui } from "../store.js";
 import { connectionNotice, isFree, taskNotice } from "../task.js";
 
 /** @typedef {{wall: Point} | {cords: Point}} Way */
@@ -44,7 +44,8 @@ for (const type of [
 function hold(way) {
   letGo();
   const press = performance.now();
-  const renew = () => sendJog({ ...way, anywhere: jog.anywhere, press });
+  const renew = () =>
+    ui.connection === "open" ? sendJog({ ...way, anywhere: jog.anywhere, press }) : letGo();
   renew();
   renewing = setInterval(renew, RENEW_MS);
 }

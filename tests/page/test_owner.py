@@ -1,6 +1,7 @@
 """An owner's jobs in a real Chromium, from a new folder to a finished drawing."""
 
 import math
+import shutil
 import subprocess
 import tomllib
 from io import BytesIO
@@ -10,6 +11,7 @@ import pytest
 from PIL import Image
 
 from benchmarks.page_rig import DTND, SIZES, Served, wait_for
+from benchmarks.true_machine import KIT
 from dtnd.emulator.decode import decode, signal_pins
 from dtnd.emulator.pico import Pico
 from dtnd.install.bundle import firmware_files
@@ -239,6 +241,13 @@ def test_setting_up_the_wiring_the_pen_and_home(browser, served, board, size):
         owner.sees("Ready")
 
 
+def ruler_mm(pair, ends):
+    """On the sheet of a kit that was built with ordinary care."""
+    kit = KIT.built(np.random.default_rng(1))
+    one, other = kit.ink(*Settings().steps_at(*np.transpose(ends)))  # as x + iy
+    return round(2 * (one.imag - ends[1][1] if pair[1] == "bottom" else abs(one - other))) / 2
+
+
 @each_size
 def test_calibrating_with_a_mistyped_reading(browser, tmp_path, size):
     with Served(tmp_path, "--virtual") as served, Owner(browser, size, served.url) as owner:
@@ -255,13 +264,16 @@ def test_calibrating_with_a_mistyped_reading(browser, tmp_path, size):
         wait_for(lambda: served.status()["outcome"] == "finished")
 
         distances = served.until()["calibration"]["pattern"]["distances"]
-        lengths_mm = [round(2 * math.dist(*one["ends"])) / 2 for one in distances]
+        lengths_mm = [ruler_mm(**one) for one in distances]
         wrong = int(np.argmax(lengths_mm))
+        lengths_mm[wrong] += 20
+        (theirs := tmp_path / "theirs").mkdir()
+        shutil.copy(tmp_path / "plotter.toml", theirs)
         for index, length_mm in enumerate(lengths_mm):
             owner.sees(f"({index + 1} of {len(distances)})")
             if index in (2, len(distances) - 1):
                 owner.look(f"calibrate-reading-{index}")
-            typed = f"{length_mm + 20 * (index == wrong):g}".replace(".", ",")
+            typed = f"{length_mm:g}".replace(".", ",")
             owner.page.locator(".reading input").fill(typed)
             owner.page.keyboard.press("Enter")
         owner.sees(f"(1 of {len(distances)})")
@@ -272,8 +284,14 @@ def test_calibrating_with_a_mistyped_reading(browser, tmp_path, size):
         owner.press("Save the calibration")
         owner.sees("Saved. Expect drawings to be true within about")
         owner.look("calibrate-saved")
-    assert settings_in(tmp_path)["machine"]["span_mm"] == pytest.approx(507, abs=10)
-    assert (tmp_path / "plotter.calibration.json").exists()
+
+    rows = [
+        ",".join([*one["pair"], str(mm)]) for one, mm in zip(distances, lengths_mm, strict=True)
+    ]
+    written(theirs, "readings.csv", "\n".join(["from,to,mm", *rows]))
+    subprocess.run([*DTND, "calibrate", "fit", "readings.csv"], cwd=theirs, check=True)
+    assert settings_in(tmp_path) == settings_in(theirs)
+    assert "model" in settings_in(tmp_path)
 
 
 def test_a_short_drawing_on_the_emulated_pico(browser, tmp_path, micropython_uf2):

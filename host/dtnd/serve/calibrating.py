@@ -122,8 +122,9 @@ class Calibrating:
         return self._sheet, *self._pattern
 
     async def _fitted(self, save: bool) -> Any:
-        sheet = self._begun()[0]
-        readings = tuple((*pair.split("-"), mm) for pair, mm in sorted(sheet.mm.items()))
+        sheet, pattern, _ = self._begun()
+        pairs = {"-".join(distance.pair): distance.pair for distance in pattern.distances}
+        readings = tuple((*pair, sheet.mm[key]) for key, pair in pairs.items() if key in sheet.mm)
         arguments = sheet.drawn_with, sheet.paper, readings, sheet.backlash_mm, save
         return await self._desk.call("fit", self._machine.file, *arguments)
 

@@ -33,8 +33,7 @@ def report(log_data: bytes, path: bytes | None, progress: Progress) -> tuple[lis
 
 def pattern(settings: Settings, paper: str, progress: Progress) -> tuple[Pattern, Drawable]:
     made = patterns.Pattern.of(settings, parse_size(paper) if paper else None)
-    drawn = drawable_of([made.path])
-    sheet: Any = made.sheet
+    drawn, sheet = drawable_of([made.path]), made.sheet
     distances = [Distance(pair, sheet.ends(pair)) for pair in made.pairs]
     return Pattern(drawn.job, sheet.paper, distances, list(patterns.gauge_places(sheet))), drawn
 
@@ -52,10 +51,10 @@ def fit(
     save: bool,
     progress: Progress,
 ) -> dict[str, Any]:
-    calibration: Any = Calibration.of(file, backlash_mm=backlash_mm)
+    calibration = Calibration.of(file, backlash_mm=backlash_mm)
     blank = Sheet.blank(drawn_with, parse_size(paper) if paper else None)
     result = _fit(calibration, blank._replace(readings=tuple(map(Reading._make, readings))))
-    return dict(calibration.save(result) if save else calibration.facts(result))
+    return calibration.save(result) if save else calibration.facts(result)
 
 
 @lru_cache(1)  # saving follows looking

@@ -174,7 +174,7 @@ export function problemNotice(problem, kind = "error") {
   return notice(kind, h("p", null, withCode(problem.message)), cureButtons(problem));
 }
 
-/** @param {Problem} problem */
+/** @param {{cures?: Cure[]}} problem */
 export function cureButtons({ cures = [] }) {
   const buttons = cures.map((cure) => button(cure.label, () => apply(cure), { class: "small" }));
   return buttons.length > 0 && h("div.row.wrap", null, buttons);

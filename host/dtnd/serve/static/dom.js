@@ -133,3 +133,13 @@ async function dispatch(event) {
   }
   if (isChange || result instanceof Promise) afterEvent();
 }
+
+/** Scroll a new element into sight, or its top if it is too tall. @param {Element | null} element */
+export function reveal(element) {
+  // It is not in the document yet while its parent is new too.
+  queueMicrotask(() => {
+    const isTall =
+      (element?.clientHeight ?? 0) > (element?.closest(".panel-body")?.clientHeight ?? 0);
+    element?.scrollIntoView({ block: isTall ? "start" : "nearest" });
+  });
+}

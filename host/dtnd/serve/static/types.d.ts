@@ -143,6 +143,10 @@ export interface Pattern {
 export interface Fit {
   error_before_mm: number;
   expected_error_mm: number;
+  trusted_error_mm: number;
+  trusted_area: Record<"left_mm" | "bottom_mm" | "right_mm" | "top_mm", number> | null;
+  is_square: boolean;
+  is_unchanged: boolean;
   outliers: { from: string; to: string; mm: number; expected_mm: number }[];
 }
 
@@ -249,5 +253,7 @@ export interface Step {
   summary: string;
   isDone?: boolean;
   body: Child;
+  /** When this changes, the step is scrolled into sight again. */
+  phase?: string;
   scene?: Scene;
 }

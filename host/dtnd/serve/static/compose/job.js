@@ -14,7 +14,7 @@ import {
   toggle,
 } from "../controls.js";
 import { h } from "../dom.js";
-import { notes } from "../draw/summary.js";
+import { assumptions, leftOut } from "../draw/summary.js";
 import { duration, rounded, titled } from "../format.js";
 import { setSetting, settingField } from "../setup/fields.js";
 import { sizeOf } from "../stage/camera.js";
@@ -155,7 +155,8 @@ export function jobSection() {
     section(
       "The job",
       null,
-      notes(),
+      leftOut(),
+      assumptions(),
       shading_s > 0 && h("p.hint", null, `${duration(shading_s)} of the time is shading.`),
       planned &&
         planned.parts.length > 1 &&

@@ -123,6 +123,7 @@ function foot() {
   const figures = job
     ? [
         h("strong.total", null, duration(job.duration_s)),
+        state.plan.left_out.length > 0 && h("span.caution", null, "Some is left out"),
         h(
           "span.hint.one-line",
           null,

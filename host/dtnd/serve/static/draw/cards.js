@@ -9,7 +9,7 @@ import { setUi, state, ui } from "../store.js";
 import { isFree } from "../task.js";
 import { mayAskToNotify } from "./alerts.js";
 import { openReport } from "./report.js";
-import { penName } from "./summary.js";
+import { leftOut, penName } from "./summary.js";
 
 /** @param {Status} status */
 export function troubleNotice(status) {
@@ -133,6 +133,7 @@ export function next(job) {
   return [
     h("p.countdown", null, duration(job.duration_s)),
     h("p.row", null, swatch(first.colour), `Tape the sheet up, and put in ${penName(first)}.`),
+    leftOut(),
     buttons,
   ];
 }

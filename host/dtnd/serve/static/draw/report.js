@@ -48,10 +48,10 @@ export function reportDialog() {
         alt: "The drawing, the model's errors and the cable lengths against time",
       }),
       h(
-        "div.row.wrap",
+        "div.columns",
         null,
-        button("Save the picture", save("report.png"), { icon: "download" }),
-        button("Save the log", save("draw.log"), { icon: "download" }),
+        button("Picture", save("report.png"), { icon: "download" }),
+        button("Log", save("draw.log"), { icon: "download" }),
       ),
     ],
   );

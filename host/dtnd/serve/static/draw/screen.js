@@ -16,7 +16,7 @@ import { connectionNotice, isFree, taskNotice } from "../task.js";
 import { timeline } from "../timeline.js";
 import { ended, next, redoNotice, troubleNotice, underWay } from "./cards.js";
 import { openReport } from "./report.js";
-import { notes, penList } from "./summary.js";
+import { assumptions, penList } from "./summary.js";
 
 const REACH_PX = 24;
 
@@ -68,7 +68,7 @@ export function drawScreen() {
         null,
         about(job),
         penList(job, isLive ? status?.done_s : undefined),
-        !showsLast && notes(),
+        !showsLast && assumptions(),
       ),
     status?.state === "paused" && section("The pen", null, penHeights()),
     state.virtual && virtualSection(),

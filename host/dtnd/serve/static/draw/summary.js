@@ -20,8 +20,7 @@ export function penList({ pens }, doneS = 0) {
   return h("ol.pens", { "aria-label": "Pens in order" }, rows);
 }
 
-export function notes() {
-  const { left_out: lost, assumed } = state.plan;
+export function leftOut() {
   const cures = state.composition.items
     .filter(({ id }) => state.inks[id]?.ink?.is_cropped)
     .map(({ id, name }) => ({
@@ -29,17 +28,16 @@ export function notes() {
       action: "compose/change",
       arguments: { id, changes: { no_crop: true } },
     }));
-  const lines = (/** @type {string[]} */ texts) => texts.map((text) => h("p", null, text));
-  return [
-    lost.length > 0 &&
-      notice(
-        "warning",
-        h("strong", null, "Left out"),
-        lines(lost),
-        cureButtons({ message: "", cures }),
-      ),
-    assumed.length > 0 && notice("info", lines(assumed)),
-  ];
+  const lines = state.plan.left_out.map((text) => h("p", null, text));
+  return (
+    lines.length > 0 &&
+    notice("warning", h("strong", null, "Left out"), lines, cureButtons({ cures }))
+  );
+}
+
+export function assumptions() {
+  const lines = state.plan.assumed.map((text) => h("p", null, text));
+  return lines.length > 0 && notice("info", lines);
 }
 
 /** As "the red pen", or "pen 2" for a program that only numbers them. @param {{name: string}} pen */

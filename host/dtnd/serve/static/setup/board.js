@@ -26,7 +26,9 @@ export function boardStep() {
     h(
       "p.muted",
       null,
-      `${how} This installs MicroPython, which is downloaded once, then the firmware and your settings. Nothing moves.`,
+      status
+        ? "Update it after you update dtnd-plotter. It keeps its drawing, and nothing moves."
+        : `${how} This installs MicroPython, which is downloaded once, then the firmware and your settings. Nothing moves.`,
     ),
     taskNotice("flash"),
     task?.told.map((text) => h("p.hint", null, text)),

@@ -1,6 +1,6 @@
 // Calibration: draw the pattern, type each distance as the sheet shows it, and keep the fit.
 
-/** @import { Calibration, Fit, Pattern, Scene, Step } from "../types.js" */
+/** @import { Calibration, Fit, Pattern, Step } from "../types.js" */
 import { act } from "../api.js";
 import { paperNames } from "../compose/job.js";
 import {
@@ -13,12 +13,12 @@ import {
   progressBar,
   selectField,
 } from "../controls.js";
-import { h } from "../dom.js";
+import { h, reveal } from "../dom.js";
 import { duration, rounded, size } from "../format.js";
-import { camera, centreOf, sizeOf } from "../stage/camera.js";
-import { circle, gondola, line } from "../stage/wall.js";
+import { sizeOf } from "../stage/camera.js";
 import { setUi, state, ui } from "../store.js";
 import { connectionNotice, isFree, taskNotice } from "../task.js";
+import { drawingStatus, keyOf, named, sheetScene, trustedScene } from "./pattern.js";
 
 /** @returns {Step} */
 export function calibrateStep() {
@@ -31,20 +31,15 @@ export function calibrateStep() {
         : drawing(pattern)
       : introduction(),
     is_working && progressBar(null, "Working"),
-    problem && problemNotice(problem),
+    problem && h("div", { key: problem.message, mounted: reveal }, problemNotice(problem)),
   ];
   return {
     summary: machine.is_calibrated ? "Calibrated" : "With a ruler, for true shapes",
     isDone: machine.is_calibrated,
     body,
-    scene: pattern ? scene(calibration, pattern) : undefined,
+    phase: `${Boolean(pattern)} ${pattern && calibration.is_measuring && !drawingStatus(pattern)}`,
+    scene: pattern ? sheetScene(calibration, pattern) : trustedScene(calibration.saved),
   };
-}
-
-/** The board's status, while it is drawing this pattern. @param {Pattern} pattern */
-function drawingStatus({ job }) {
-  const { status } = state.board;
-  return status?.has_job && status.path_crc === job.parts[0] ? status : null;
 }
 
 function introduction() {
@@ -62,7 +57,7 @@ function introduction() {
     h(
       "p.muted",
       null,
-      "The plotter draws a sheet of crosses, and you measure between them. From that it finds its true sizes, which a kit's are not by a few millimetres.",
+      "The plotter draws a sheet of crosses, and you measure between them. From that it finds the machine's true sizes. Without them, a drawing is a few millimetres out of shape.",
     ),
     button(
       state.machine.is_calibrated ? "Calibrate again" : "Begin",
@@ -132,42 +127,29 @@ function drawing(pattern) {
   ];
 }
 
-/** @param {{pair: string[]}} distance */
-function keyOf({ pair }) {
-  return pair.join("-");
-}
-
-/** @param {{pair: string[]}} distance */
-function named({ pair: [from, to] }) {
-  return to.length > 1 ? `${from} to the ${to} edge` : `${from} to ${to}`;
-}
-
 /** @param {Calibration} calibration @param {Pattern} pattern */
 function measuring({ readings, backlash_mm, suspects, fit, is_working }, { distances, gauge }) {
   const index = Math.min(ui.pair, distances.length - 1);
   const distance = distances[index];
-  const step = (/** @type {number} */ by) =>
-    setUi({ pair: (index + by + distances.length) % distances.length });
+  /** @param {HTMLInputElement} input */
+  const keep = (input) => act("calibration/read", { pair: keyOf(distance), text: input.value });
   /** @param {SubmitEvent & {target: HTMLFormElement}} event */
   const onsubmit = async (event) => {
     event.preventDefault();
     const input = /** @type {HTMLInputElement} */ (event.target.elements[0]);
-    if (await act("calibration/read", { pair: keyOf(distance), text: input.value })) step(1);
+    input.focus(); // now, or a phone would put its keyboard away
+    if (!(await keep(input))) return;
+    setUi({ pair: (index + 1) % distances.length });
+    requestAnimationFrame(() => input.select());
   };
-  const mounted = (/** @type {HTMLInputElement} */ element) =>
-    queueMicrotask(() => element.select());
-  const props = {
+  const input = h("input", {
     type: "text",
     inputmode: "decimal",
     enterkeyhint: "next",
     autocomplete: "off",
-    mounted,
-  };
-  const input = h("input", {
-    ...props,
-    key: `reading ${index}`,
-    value: readings[keyOf(distance)] ?? "",
     "aria-label": named(distance),
+    value: readings[keyOf(distance)] ?? "",
+    onchange: (/** @type {import("../controls.js").FieldEvent} */ event) => keep(event.target),
   });
   const how =
     distance.pair[1].length > 1
@@ -215,17 +197,22 @@ function measuring({ readings, backlash_mm, suspects, fit, is_working }, { dista
       "Optional: its number is the gears' play.",
     ),
     fit
-      ? result(fit)
+      ? h("div.stack", { key: "fit", mounted: reveal }, result(fit))
       : button("Work it out", () => act("calibration/fit"), {
           class: isComplete && "primary",
           disabled: is_working,
         }),
-    button("Discard this sheet", () => act("calibration/end"), { class: "small" }),
+    more(
+      "Start again",
+      button("Discard this sheet and its readings", () => act("calibration/end"), {
+        class: "danger small",
+      }),
+    ),
   ];
 }
 
 /** @param {Fit} fit */
-function result({ error_before_mm, expected_error_mm, outliers }) {
+function result({ error_before_mm, expected_error_mm, outliers, is_square, is_unchanged }) {
   return [
     outliers.map(({ from, to, mm, expected_mm }) =>
       notice(
@@ -237,44 +224,17 @@ function result({ error_before_mm, expected_error_mm, outliers }) {
         ),
       ),
     ),
+    !is_square &&
+      notice(
+        "warning",
+        h("p", null, "With no distance to an edge, drawings may come out a little turned."),
+      ),
+    is_unchanged &&
+      h("p", null, "The readings show no error, so the machine's sizes stay as they are."),
     facts([
-      ["Worst error now", `${rounded(error_before_mm)} mm`],
-      ["Expected after", `${rounded(expected_error_mm)} mm`],
+      ["Worst error now", `${rounded(error_before_mm, 2)} mm`],
+      ["Expected after", `${rounded(expected_error_mm, 2)} mm`],
     ]),
     button("Save the calibration", () => act("calibration/save"), { class: "primary" }),
   ];
-}
-
-/** @param {Calibration} calibration @param {Pattern} pattern @returns {Scene} */
-function scene({ is_measuring, readings, suspects }, pattern) {
-  const { job, sheet, distances } = pattern;
-  const status = drawingStatus(pattern);
-  const asked = is_measuring && !status ? distances[Math.min(ui.pair, distances.length - 1)] : null;
-  const marks = () => [
-    status?.place_mm && gondola(status.place_mm),
-    asked && [
-      distances.map(
-        (one) =>
-          keyOf(one) in readings &&
-          line(`line.measure.${suspects.includes(keyOf(one)) ? "suspect" : "done"}`, ...one.ends),
-      ),
-      line("line.measure.asked", ...asked.ends),
-      asked.ends.map((end) => circle("circle.ring", end, 7)),
-    ],
-  ];
-  const overlay = () => {
-    if (!asked) return null;
-    const [x, y] = camera.toScreen(centreOf([...asked.ends[0], ...asked.ends[1]]));
-    const isShort =
-      Math.hypot(...sizeOf([...asked.ends[0], ...asked.ends[1]])) * camera.pxPerMm < 140;
-    const [dx, dy] = isShort
-      ? [Math.sign(camera.width / 2 - x) * 60, Math.sign(camera.height / 2 - y) * 34]
-      : [0, 0];
-    return h("div.tag", { style: { left: `${x + dx}px`, top: `${y + dy}px` } }, named(asked));
-  };
-  const layers = [
-    { name: "whole", key: job.key, box: job.box, look: "faint" },
-    { name: "drawn", key: job.key, box: job.box, untilS: status ? status.done_s : null },
-  ];
-  return { subject: sheet, sheet, layers, marks, overlay };
 }

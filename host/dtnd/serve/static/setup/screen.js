@@ -3,7 +3,7 @@
 /** @import { Screen, Step } from "../types.js" */
 import { act } from "../api.js";
 import { button, go } from "../controls.js";
-import { h } from "../dom.js";
+import { h, reveal } from "../dom.js";
 import { icon } from "../icons.js";
 import { gondola, wholeWall } from "../stage/wall.js";
 import { state, ui } from "../store.js";
@@ -49,7 +49,7 @@ function penStep() {
 export function setupScreen() {
   const open = ui.step || "machine";
   const steps = Object.entries(STEPS).map(([name, [title, make]]) => ({ name, title, ...make() }));
-  const rows = steps.map(({ name, title, summary, isDone, body }, index) => {
+  const rows = steps.map(({ name, title, summary, isDone, body, phase }, index) => {
     const isOpen = name === open;
     const head = h(
       "a.step-head",
@@ -58,13 +58,8 @@ export function setupScreen() {
       h("span.grow", null, h("h2", null, title), h("span.hint.one-line", null, summary)),
       icon("chevron"),
     );
-    const mounted = (/** @type {Element} */ element) =>
-      queueMicrotask(() => {
-        const [step, panel] = [element.parentElement, element.closest(".panel-body")];
-        const isTall = (step?.clientHeight ?? 0) > (panel?.clientHeight ?? 0);
-        step?.scrollIntoView({ block: isTall ? "start" : "nearest" });
-      });
-    return h("li.step", null, head, isOpen && h("div.section", { mounted }, body));
+    const mounted = (/** @type {Element} */ element) => reveal(element.parentElement);
+    return h("li.step", null, head, isOpen && h("div.section", { key: phase, mounted }, body));
   });
   const { status } = state.board;
   const scene = steps.find(({ name }) => name === open)?.scene ?? {

@@ -16,7 +16,7 @@ export function wholeWall() {
 /** What to look at when there is no sheet: these boxes and the wall around home. @param {Box[]} boxes @returns {Box} */
 export function surroundings(boxes) {
   const [left, , right] = state.machine.safe;
-  const reach = (right - left) / 3;
+  const reach = (right - left) / 4;
   /** @type {Point[]} */
   const corners = boxes.flatMap(([x0, y0, x1, y1]) => [
     [x0, y0],

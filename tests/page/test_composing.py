@@ -193,3 +193,15 @@ def test_over_the_lan_from_a_dropped_file_to_a_lost_server(browser, tmp_path, bo
             served.close()
             owner.sees("The server does not answer")
             owner.look("no-server")
+
+
+def test_numbers_are_read_as_people_type_them(browser, served):
+    understood = {"12,5": 12.5, " -3. ": -3, "−.5": -0.5, "+7MM": 7, "0,125 mm": 0.125}
+    refused = ["", "1,200", "1.200,5", "1 200", "5cm", "0x10", "Infinity"]
+    read = """async (texts) => {
+        const { parseNumber } = await import(new URL("format.js", document.scripts[0].src));
+        return JSON.parse(JSON.stringify(texts.map((text) => parseNumber(text, "mm"))));
+    }"""
+    with Owner(browser, "desktop", served.url) as owner:
+        numbers = owner.page.evaluate(read, [*understood, *refused])
+    assert numbers == [*understood.values(), *[None] * len(refused)]

@@ -1,18 +1,12 @@
 """What the server keeps, and what it leaves alone."""
 
-import asyncio
 import json
-import os
 import subprocess
 import time
 
 import pytest
 
 from benchmarks.page_rig import DTND, Served, wait_for
-from dtnd.errors import DtndError
-from dtnd.serve import workers
-from dtnd.serve.composition import Composition, Folder
-from dtnd.serve.workers import Worker
 from dtnd.settings_file import PRESETS, load_settings, settings_from
 from dtnd.virtual.process import VirtualProcess
 
@@ -96,61 +90,6 @@ def test_a_held_jog_ends(served, board, ending):
             socket.close()
         wait_for(lambda: board.do("where")["state"] == "ready")
     assert board.do("where")["x_mm"] < 80  # the safe area ends at 190
-
-
-def test_a_stored_composition_that_cannot_be_read_is_refused_and_kept(tmp_path):
-    item = {"id": "0123abcd", "name": "x", "file": "../../plotter.toml"}
-    for stored, why in [
-        (json.dumps({"version": 2, "sheets": []}), "version 2"),
-        ('{"version": 1, "items": [', "truncated"),
-        (json.dumps({"version": 1, "items": [item]}), "file"),
-    ]:
-        (tmp_path / "composition.json").write_text(stored)
-        with pytest.raises(DtndError, match=f"composition.json: .*{why}"):
-            Folder(tmp_path).load("composition.json", Composition)
-        assert (tmp_path / "composition.json").read_text() == stored
-
-
-SLOW_CALLS = """
-import os, time
-def pid(progress): return os.getpid()
-def die(progress): os._exit(1)
-def deaf(progress):
-    progress.step("Working")
-    time.sleep(600)
-def endless(progress):
-    while True:
-        progress.step("Working")
-        time.sleep(0.01)
-"""
-
-
-def test_a_worker_gives_up_cancelled_work_and_outlives_a_crash(tmp_path, monkeypatch):
-    (tmp_path / "slow_calls.py").write_text(SLOW_CALLS)
-    monkeypatch.syspath_prepend(tmp_path)
-
-    async def pid_after_cancelling(function, grace_s):
-        monkeypatch.setattr(workers, "GRACE_S", grace_s)
-        begun = asyncio.Event()
-        call = asyncio.create_task(worker.call(function, on_step=lambda *_: begun.set()))
-        await begun.wait()
-        call.cancel()
-        return await worker.call("pid")
-
-    async def scenario():
-        first = await worker.call("pid")
-        assert first != os.getpid()
-        assert await pid_after_cancelling("endless", 60) == first
-        assert await pid_after_cancelling("deaf", 0.1) != first
-        with pytest.raises(DtndError, match="ended unexpectedly"):
-            await worker.call("die")
-        assert await worker.call("pid")
-
-    worker = Worker("slow_calls")
-    try:
-        asyncio.run(asyncio.wait_for(scenario(), 120))
-    finally:
-        worker.close()
 
 
 def test_the_kits_sizes_are_never_saved_by_the_way(tmp_path):

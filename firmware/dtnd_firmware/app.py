@@ -162,7 +162,8 @@ class App:
         if plotter.checkpoint.homed and not flags & protocol.ANYWHERE:
             if not all(area.holds(target) for target in targets):
                 return protocol.OUTSIDE_AREA
-            if command == protocol.REEL and area.route(start, targets) != targets:
+            is_one_leg = command == protocol.REEL and area.holds(start)
+            if is_one_leg and area.route(start, targets) != targets:
                 return protocol.OUTSIDE_AREA
         self._vias = targets
         self.held_ms = self._board.now_ms() if flags & protocol.HELD else None

@@ -36,9 +36,11 @@ class SafeArea:
         """The ends of the legs that visit the targets.
 
         A leg is straight in cord lengths, so it sags on the wall. One that would sag out of the
-        area is halved until it does not.
+        area is halved until it does not. From outside, the route first takes the shortest way in.
         """
         ends, to_do = [start], targets[::-1]
+        if self.holds(targets[0]) and not self.holds(start):
+            to_do.append(self._halfway(start, start))
         while to_do:
             if self._sags_out(ends[-1], to_do[-1]):
                 to_do.append(self._halfway(ends[-1], to_do[-1]))
@@ -58,6 +60,7 @@ class SafeArea:
         )
 
     def _halfway(self, start: "Steps", end: "Steps") -> "Steps":
+        """The point of the area that is nearest to the middle of these two."""
         first, last = self._point(start), self._point(end)
         left, right, top, bottom = self._edges_mm
         across = min(max((first[0] + last[0]) / 2, left), right)

@@ -163,7 +163,7 @@ class Plotter:
         self._begin_motion()
         try:
             self._use_touch(homing.touch(), learn)
-            drive.travel([(0, 0)], self._is_halted)
+            drive.travel(drive.area.route(checkpoint.steps, [(0, 0)]), self._is_halted)
         except HaltedError:
             pass
         except JobError as error:
@@ -211,6 +211,7 @@ class Plotter:
             pass  # `status` still tells
         if drive.is_energised:
             drive.lift_pen_and_release()
+            self._servo_us = self.config["pen_up_us"]
         self._recount(None)
         if job:
             job.finish_writes()

@@ -6,7 +6,6 @@ The firmware is in CPython, on real littlefs with torn writes.
 import itertools
 import random
 import zlib
-from base64 import b64encode
 from collections import Counter
 from functools import cache
 
@@ -14,6 +13,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from dtnd.board.files import escaped
 from dtnd.board.stored_settings import config_bytes
 from dtnd.virtual.pins import Motor
 from dtnd_firmware import job, protocol
@@ -111,9 +111,13 @@ class Judge(Wall):
             self.sampled = self.true_steps
         return super().attach(config)
 
+    def rename(self, name, new_name):
+        self.seen[f"new {new_name}"] += 1
+        super().rename(name, new_name)
+
     def carry_to(self, x_mm=0, y_mm=0):
         super().carry_to(x_mm, y_mm)
-        self.sampled, self.error, self.pen_down = self.true_steps, (0, 0), False
+        self.sampled, self.error = self.true_steps, (0, 0)
 
     def on_pins(self, time_us, before, levels):
         if not (before ^ levels) & SERVO or (before ^ levels) != SERVO:
@@ -334,9 +338,9 @@ class Owner:
         files, requests = rand.sample(files, rand.randint(1, 2)), []
         for name, data in files:
             for offset in range(0, len(data), 600):
-                chunk = data[offset : offset + 600]
-                text = b64encode(chunk)
-                requests.append((f"file put {name} {offset} {zlib.crc32(chunk)} {len(text)}", text))
+                crc = zlib.crc32(data[: offset + 600])
+                sizes, _, text = escaped(data[offset : offset + 600]).partition(":")
+                requests.append((f"file put {name} {offset} {crc} {sizes}", text.encode("latin-1")))
         sums = " ".join(f"{name} {zlib.crc32(data)}" for name, data in files)
         requests.append((f"file commit {int(rand.random() < 0.3)} {sums}", None))
         if rand.random() < 0.3:
@@ -401,6 +405,7 @@ def try_sequences(seeds, monkeypatch):
 def test_no_mishap_leads_to_a_wrong_move_or_wrong_ink(monkeypatch):
     seen = try_sequences(range(108), monkeypatch)
     assert {"whole drawing", "power-cut", "supply-lost", "pen-change", "stopped"} <= set(seen)
+    assert min(seen["new draw.path"], seen["new plotter.json"]) > 10
 
 
 @pytest.mark.long

@@ -1,6 +1,6 @@
 """The main loop: turns presses and requests into the plotter's actions, and shows its state."""
 
-from dtnd_firmware import outcomes, panel, protocol, self_test, states
+from dtnd_firmware import buffers, outcomes, panel, protocol, self_test, states
 from dtnd_firmware.checkpoint import read_config
 from dtnd_firmware.gestures import Gestures
 from dtnd_firmware.link import Link
@@ -34,18 +34,25 @@ class App:
         if self.plotter:
             self.plotter.free_buffers()
         self.plotter = self.link.output = None
-        self._fault, has_memory = outcomes.BAD_SETTINGS, True
+        self._fault = outcomes.BAD_SETTINGS
         try:
             config = read_config(self._board, protocol.CONFIG_FILE)
             self.link.output = output = self._board.attach(config)
-            plotter = Plotter(self._board, config, output, self._tend, self._halt_outcome)
+            plotter = buffers.largest_that_fits(
+                config,
+                output,
+                lambda log_windows: Plotter(
+                    self._board, config, output, self._tend, self._halt_outcome, log_windows
+                ),
+            )
             self._fault = outcomes.SELF_TEST
             self.plotter = plotter if self_test.passes() else None
         except Exception as error:  # whatever is wrong, stay up to say so
             print("Cannot start:", repr(error))
-            has_memory = not isinstance(error, MemoryError)
+            if isinstance(error, MemoryError):
+                self._fault = outcomes.NO_MEMORY
         self._show_rest()
-        return has_memory
+        return self._fault != outcomes.NO_MEMORY
 
     def run(self) -> None:
         """Serve until Ctrl-C."""

@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
+    from dtnd_firmware.plotter import Plotter
     from dtnd_firmware.ports import Output
 
 
@@ -65,6 +66,11 @@ class Hardware:
             self._button.irq(None)
         self.set_led(False)
         self._output = self._supply = self._has_fallen = None
+
+    def examine(self, topic: str, plotter: "Plotter | None") -> "dict[str, Any]":
+        from dtnd_firmware.doctor import examine
+
+        return examine(topic, plotter)
 
     def restart(self) -> None:
         machine.reset()

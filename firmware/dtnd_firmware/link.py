@@ -1,5 +1,7 @@
 """Answers requests, and picks them out of the serial line's other traffic."""
 
+import json
+
 from dtnd_firmware import protocol
 from dtnd_firmware.panel import elapsed_ms
 from dtnd_firmware.transfer import Transfer
@@ -9,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dtnd_firmware.app import App
     from dtnd_firmware.ports import Board, Output
+    from dtnd_firmware.wifi import Wifi
 
 _LINE_BYTES = const(96)
 _BYTES_A_POLL = const(128)  # so that a flood cannot starve the step queue
@@ -35,10 +38,13 @@ class Link:
         self._last_result = protocol.OK
         self._transfer = Transfer(board, app)
         self.output: Output | None = None  # gets its turn between the parts of a request
+        self.wifi: Wifi | None = None
         self.interrupted = False  # from then on, the input belongs to the REPL
 
     def poll(self, now_ms: int) -> None:
-        """Read what has come, and answer at most one request."""
+        """Read what has come, and answer at most one request on each transport."""
+        if self.wifi:
+            self.wifi.poll(self._app, now_ms)
         self._transfer.give_up_if_silent()
         after_silence = elapsed_ms(now_ms, self._heard_ms) >= _QUIET_MS
         for _ in range(_BYTES_A_POLL):
@@ -76,6 +82,8 @@ class Link:
         elif command == protocol.FILE:
             is_buffered = bool(self.output and self.output.rides_flash_writes)
             result, fields = self._transfer.obey(words[3:], data or bytearray(), is_buffered)
+        elif command == protocol.REPORT and len(words) == 4:
+            result, fields = self._report(words[3])
         else:
             result = self._obey(command, words[3:])
         if not fields:
@@ -113,6 +121,18 @@ class Link:
         if command != protocol.STATUS:
             self._transfer.close()  # that writes to the flash, so not once something moves
         return self._app.obey(command, numbers)
+
+    def _report(self, topic: str) -> "tuple[str, tuple[str, ...]]":
+        if topic != protocol.RADIO and self._app.is_busy():
+            return protocol.BUSY, ()
+        try:
+            if topic == protocol.RADIO:
+                facts = self.wifi.report() if self.wifi else {"state": "off"}
+            else:
+                facts = self._board.examine(topic, self._app.plotter)
+        except Exception as error:
+            facts = {"error": repr(error)}
+        return protocol.OK, (json.dumps(facts),)
 
     def _yield_to_output(self) -> None:
         if self.output:

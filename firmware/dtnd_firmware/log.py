@@ -51,9 +51,9 @@ LARGE_ERROR = const(1 << 28)
 EVENT = "<ii"
 MODEL_EVENT = "model"  # lets the host map the log back to the wall
 
-_BUFFER_WINDOWS = const(1024)
+FULL_BUFFER_WINDOWS = const(1024)
 _MOST_WINDOWS = const(7000)
-_SHORTEST_STREAMED_US = const(40_000)  # more windows than this could outrun a slow flash
+_BUFFER_US = const(40_960_000)  # if it filled sooner, the windows could outrun a slow flash
 _MOST_BYTES = const(280_000)
 _SPARE_BYTES = const(20_000)  # littlefs needs free blocks to append at all
 _WINDOWS_A_WRITE = const(56)  # under half a block, so that one write erases at most twice
@@ -155,7 +155,7 @@ def _summarise(state: ptr32, windows: ptr32, count: int, is_last: int,
 class Windows:
     """The windows that wait in RAM to be written."""
 
-    def __init__(self, config: "dict[str, Any]", capacity: int = _BUFFER_WINDOWS) -> None:
+    def __init__(self, config: "dict[str, Any]", capacity: int) -> None:
         # Not `int32s`, which needs twice the memory for a moment.
         self.buffer = array("i", range(WINDOW_WORDS * capacity))
         self._capacity = capacity
@@ -199,11 +199,14 @@ class Windows:
 class Log:
     """The log file. If the flash fails, the log is lost but the drawing goes on."""
 
-    def __init__(self, board: "Board", config: "dict[str, Any]") -> None:
+    def __init__(
+        self, board: "Board", config: "dict[str, Any]", capacity: int = FULL_BUFFER_WINDOWS
+    ) -> None:
         self._board = board
         self._config = config
         self._events: list[bytes] = []
-        self.windows = Windows(config)
+        self._capacity = capacity
+        self.windows = Windows(config, capacity)
 
     def begin(self, path_crc: int, ticks: int, tick: int) -> None:
         """Start a job's log, or go on with it from `tick`."""
@@ -212,10 +215,10 @@ class Log:
             room = (self._board.free_bytes() + size - _SPARE_BYTES) // (4 * WINDOW_WORDS)
             if room < 1:
                 raise JobError(outcomes.FLASH_FULL)
-            in_ram = -(-ticks // min(room, _BUFFER_WINDOWS - 1))
+            in_ram = -(-ticks // min(room, self._capacity - 1))
             streamed = max(
                 -(-ticks // min(room, _MOST_WINDOWS)),
-                _SHORTEST_STREAMED_US // self._config["tick_us"],
+                _BUFFER_US // self._capacity // self._config["tick_us"],
             )
             header = {"window_ticks": max(1, min(in_ram, streamed))}
             self._create(path_crc, ticks, header["window_ticks"])

@@ -23,6 +23,7 @@ OUTSIDE_AREA = "outside-area"
 TOO_FAST = "too-fast"
 BAD_SETTINGS = "bad-settings"
 SELF_TEST = "self-test"
+NO_MEMORY = "no-memory"
 FLASH_FULL = "flash-full"
 CRASHED = "crashed"
 LEFT_STUCK = "left-stuck"
@@ -31,6 +32,7 @@ LEFT_MISSING = "left-missing"
 RIGHT_MISSING = "right-missing"
 SWAPPED = "swapped"
 MISPLACED = "misplaced"
+CANNOT_START = (BAD_SETTINGS, SELF_TEST, NO_MEMORY)
 SWITCH_ERRORS = (LEFT_STUCK, RIGHT_STUCK, LEFT_MISSING, RIGHT_MISSING, SWAPPED, MISPLACED)
 
 # The errors, and how many times the LED blinks for each.
@@ -45,6 +47,7 @@ BLINKS = {
     TOO_FAST: 4,
     BAD_SETTINGS: 5,
     SELF_TEST: 5,
+    NO_MEMORY: 5,
     FLASH_FULL: 6,
     CRASHED: 6,
 }

@@ -1,6 +1,4 @@
-"""The RP2040's output: DMA feeds the rings to PIO, so the pins play on through any stall."""
-
-import gc
+"""A Pico's output: DMA feeds the rings to PIO, so the pins play on through any stall."""
 
 import rp2
 import utime
@@ -23,7 +21,6 @@ _PIO0_TX_FIFO = 0x50200010
 _PIO0_IRQ = 0x50200030
 _PIO0_PINS = 0x5020003C
 _PIO0_PROGRAM_COUNTERS = (0x502000D4, 0x502000EC)
-_ROOMY_HEAP_BYTES = 150_000  # for the largest rings and the log; a Pico W has less
 _SERVO, _ALL_THREE = 0b100, 0b111
 _END_FLAGS = _ALL_THREE << 4
 _RESTART_CLOCKS = _ALL_THREE << 8
@@ -42,8 +39,6 @@ class PioOutput:
 
     def __init__(self, config: "dict[str, Any]", poll_ms: int) -> None:
         self._poll_ms = poll_ms
-        if gc.mem_free() + len(_pool) < _ROOMY_HEAP_BYTES:  # type: ignore[attr-defined]
-            self.max_ring_words, self.block_us = 8192, 64_000
         self._pulse_us = pulse_us = config["pulse_us"]
         self._dmas = [rp2.DMA() for _ in range(3)]
         self._machines: list[rp2.StateMachine] = []
@@ -102,7 +97,7 @@ class PioOutput:
             dma.config(
                 read=self._addresses[index],
                 write=_PIO0_TX_FIFO + 4 * index,
-                count=0xFFFFFFFF,
+                count=0xFFFFFFFF,  # on an RP2350, the top four bits mean "endless"
                 ctrl=dma.pack_ctrl(size=1, inc_write=False, ring_size=ring_bits, treq_sel=index),
                 trigger=True,
             )

@@ -4,7 +4,7 @@ from dtnd_firmware import outcomes, protocol
 from dtnd_firmware.checkpoint import Checkpoint
 from dtnd_firmware.drive import Drive, SupplyError
 from dtnd_firmware.job import Job
-from dtnd_firmware.log import Log
+from dtnd_firmware.log import FULL_BUFFER_WINDOWS, Log
 from dtnd_firmware.outcomes import JobError
 from dtnd_firmware.path_header import check_crc, check_fit, read_header
 
@@ -27,12 +27,18 @@ class Plotter:
     def __init__(
         self, board: "Board", config: "dict[str, Any]", output: "Output",
         tend: "Callable[[], None]", halt: "Callable[[], str]" = lambda: "",
+        log_windows: int = FULL_BUFFER_WINDOWS,
     ) -> None:  # fmt: skip
         self._board = board
         self.config = config
         self._tend, self._halt = tend, halt
-        self._log = Log(board, config)  # first, while the gap that an old log left is whole
-        self.drive = Drive(board, config, output, tend)
+        # The log is first, while the gap that an old one left is whole.
+        self._log = Log(board, config, log_windows)
+        try:
+            self.drive = Drive(board, config, output, tend)
+        except MemoryError:
+            self.free_buffers()
+            raise
         self._job: Job | None = None
         self._servo_us: int = config["pen_up_us"]
         self._underruns = 0
@@ -201,7 +207,9 @@ class Plotter:
         elif isinstance(error, OSError) and error.args[:1] == (28,):  # ENOSPC
             checkpoint.outcome = outcomes.FLASH_FULL
         else:
-            checkpoint.outcome, detail = outcomes.CRASHED, repr(error)
+            is_memory = isinstance(error, MemoryError)
+            checkpoint.outcome = outcomes.NO_MEMORY if is_memory else outcomes.CRASHED
+            detail = repr(error)
         tick = job.tick_at_pins(queued_us) if job else 0
         drive.stop_now()
         checkpoint.homed = checkpoint.homed and is_exact

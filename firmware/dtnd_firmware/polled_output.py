@@ -4,9 +4,10 @@ It needs only a microsecond clock, a GPIO register and PWM, so it runs on an RP2
 """
 
 from machine import PWM, Pin
-from utime import sleep_ms, ticks_us
+from utime import sleep_ms, ticks_ms, ticks_us
 
 from dtnd_firmware.block import int32s
+from dtnd_firmware.panel import elapsed_ms
 from dtnd_firmware.viper import const, micropython, ptr16, ptr32
 
 TYPE_CHECKING = False
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 
 _MOST_LATE_US = const(2000)  # beyond this the queue's clock slips, and nothing is hurried
 _CLOCK_MASK = const(0x3FFFFFFF)
+# A classic ESP32 drops a duty that comes within one period of the last, or else waits the period
+# out, depending on its ESP-IDF. So writes keep this far apart, and the last is made twice.
+_DUTY_GAP_MS = const(21)
 
 _CLOCK_US = const(0)
 _PLAYED_US = const(1)
@@ -128,7 +132,8 @@ class PolledOutput:
                 slot = _CHANNELS + motor * _CHANNEL_SLOTS + _PINS + pattern
                 state[slot] = (bits ^ 1 << 31) - (1 << 31)
         self._servo = PWM(Pin(config["servo_pin"]), freq=50, duty_u16=0)
-        self._servo_us = 0
+        self._servo_us = self._writes_due = 0
+        self._written_ms = ticks_ms()
         self._channels: list[Channel] = []  # while playing
 
     def make_rings(self, motor_words: int, pen_words: int) -> "list[ptr16]":
@@ -155,8 +160,15 @@ class PolledOutput:
         if self._channels:
             servo_us = _play(self._state, self._pool, self._register, budget_us)
             if servo_us != self._servo_us:
-                self._servo_us = servo_us
-                self._servo.duty_ns(1000 * servo_us)
+                self._servo_us, self._writes_due = servo_us, 2
+            if self._writes_due:
+                self._write_duty()
+
+    def _write_duty(self) -> None:
+        if elapsed_ms(ticks_ms(), self._written_ms) >= _DUTY_GAP_MS:
+            self._servo.duty_ns(1000 * self._servo_us)
+            self._written_ms = ticks_ms()
+            self._writes_due -= 1
 
     def wait_ms(self, duration_ms: int) -> None:
         self.poll(1000 * min(duration_ms, self._poll_ms))
@@ -192,7 +204,10 @@ class PolledOutput:
     def release(self) -> None:
         _switch_off(self._state, self._register)
         self._servo_us = self._state[_SERVO_US] = 0
-        self._servo.duty_u16(0)
+        self._writes_due = 1
+        while self._writes_due:
+            sleep_ms(1)
+            self._write_duty()
 
     def close(self) -> None:
         self.stop()

@@ -2,6 +2,7 @@
 
 from typing import Any, BinaryIO, Protocol
 
+from dtnd_firmware.plotter import Plotter
 from dtnd_firmware.step_queue import Channel
 from dtnd_firmware.viper import ptr16
 
@@ -44,6 +45,9 @@ class Board(Protocol):
 
     def attach(self, config: dict[str, Any]) -> Output:
         """Set up the pins, again if need be. Until then there is no button and no LED."""
+
+    def examine(self, topic: str, plotter: Plotter | None) -> dict[str, Any]:
+        """Measure the board itself, on one of the topics of a report."""
 
     def restart(self) -> None: ...
     def open(self, name: str, mode: str) -> BinaryIO: ...

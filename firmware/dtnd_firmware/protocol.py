@@ -35,6 +35,8 @@ LOG_FILE = "draw.log"
 STATE_FILE = "draw.state"
 CONFIG_FILE = "plotter.json"
 CONFIG_VERSION = 1
+WIFI_FILE = "wifi.json"  # it holds secrets, so no request can read or write it
+WIFI_VERSION = 1
 STAGED_SUFFIX = ".new"
 MOST_DATA_BYTES = 16384
 
@@ -57,6 +59,10 @@ PEN_UP = "pen-up"
 PEN_DOWN = "pen-down"
 LISTEN = "listen"  # SECONDS: for this long count presses at rest, but do not act on them
 FILE = "file"  # VERB ...: see transfer.py
+REPORT = "report"  # TOPIC: answers with a JSON object in place of the status
+
+# The topics of a report. All but the radio's need the board at rest.
+RADIO, SYSTEM, TIMING, FLASH = "radio", "system", "timing", "flash"
 
 # The flags of a move.
 ANYWHERE = 1  # even outside the safe area

@@ -14,7 +14,7 @@ from dtnd_firmware.tracker import Tracker
 
 ANSWER = 0xE4CAAA52
 
-_TICKS = 48
+TICKS = 48
 _MM = 65536
 _CONFIG = {
     "anchor_x_q16": -300 * _MM,
@@ -25,7 +25,7 @@ _CONFIG = {
     "rate_limit_q16": 1730,
     "step_q28": (7_200_000, 7_300_000),
 }
-_HEADER = {
+HEADER = {
     "notes_bytes": 0,
     "velocity_shift": 11,
     "pen_ticks": 30,
@@ -35,14 +35,14 @@ _HEADER = {
     "top_q16": _MM,
 }
 # Pen down, a long move, a short one that reaches the clamp, a coast, a stop and a rest.
-_BODY = (0x3002, 12, 3000, 0x10000 - 5000, 0x8FB0, 0x0600, 0x1008, 0x200C, 0x1001)
+BODY = (0x3002, 12, 3000, 0x10000 - 5000, 0x8FB0, 0x0600, 0x1008, 0x200C, 0x1001)
 
 
 def answer() -> int:
     """A checksum of what the kernels make of a tiny path."""
-    block, tracker, windows = Block(_TICKS), Tracker(_CONFIG), Windows(_CONFIG, 4)
-    file = io.BytesIO(bytes(HEADER_BYTES) + struct.pack("<9H", *_BODY))
-    count = Sampler(file, _HEADER, 4).fill(block.xs_q16, block.ys_q16, block.pens_q24, _TICKS)
+    block, tracker, windows = Block(TICKS), Tracker(_CONFIG), Windows(_CONFIG, 4)
+    file = io.BytesIO(bytes(HEADER_BYTES) + struct.pack("<9H", *BODY))
+    count = Sampler(file, HEADER, 4).fill(block.xs_q16, block.ys_q16, block.pens_q24, TICKS)
     tracker.track(block, count)
     windows.begin(0, 20)
     windows.add(block, count, True)
@@ -50,8 +50,8 @@ def answer() -> int:
     for channel in channels:
         channel.place(0, 7_250_000, list(range(16)), 0)
     queue_block(channels, block, count, 1000, (1600, 1150))
-    skipper = Sampler(file, _HEADER, 4)
-    skipper.skip(_TICKS - 9)
+    skipper = Sampler(file, HEADER, 4)
+    skipper.skip(TICKS - 9)
     crc = crc32(skipper.state, crc32(windows.buffer, crc32(tracker.state)))
     for channel in channels:
         channel.take_back(1)

@@ -2,13 +2,18 @@
 
 import gc
 import json
+import os
 
 import micropython
 import utime
 from machine import Pin
 
 from dtnd_firmware import panel
-from dtnd_firmware.protocol import CONFIG_FILE
+from dtnd_firmware.protocol import CONFIG_FILE, WIFI_FILE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dtnd_firmware.wifi import Wifi
 
 _LOADING_GARBAGE_BYTES = 12_000
 
@@ -51,6 +56,18 @@ def _measure(button: Pin) -> int:
     return panel.SHORT
 
 
+def _start_wifi() -> "Wifi | None":
+    """Whatever is wrong with the network, the plotter starts."""
+    try:
+        if WIFI_FILE in os.listdir():
+            from dtnd_firmware.wifi import Wifi
+
+            return Wifi()
+    except Exception as error:
+        print("No Wi-Fi:", repr(error))
+    return None
+
+
 def run() -> None:
     """Run the firmware until Ctrl-C. A press that comes while it loads is kept for it."""
     global _press, _starting
@@ -60,6 +77,7 @@ def run() -> None:
     micropython.kbd_intr(-1)
     # Collecting often keeps the code together, and the free heap in one piece for the rings.
     gc.threshold(_LOADING_GARBAGE_BYTES)  # type: ignore[attr-defined]
+    wifi = _start_wifi()  # first: an ESP32's radio needs memory that the heap would grow into
     from dtnd_firmware.app import App
     from dtnd_firmware.hardware import Hardware
 
@@ -67,6 +85,7 @@ def run() -> None:
     board = Hardware()
     try:
         app = App(board)
+        app.link.wifi = wifi
         if _button:
             _button.irq(None)
         if _press:
@@ -76,4 +95,6 @@ def run() -> None:
     finally:
         _press, _starting = panel.NOTHING, False
         board.close()
+        if wifi:
+            wifi.close()
         arm()

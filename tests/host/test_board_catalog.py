@@ -82,5 +82,5 @@ def test_the_owners_settings_come_back_from_the_boards_file():
 
 @pytest.mark.parametrize("config", [b"", b"\xff", b"[]", b"{}", b'{"settings": {"pen": 3}}'])
 def test_unreadable_board_settings_never_pass_for_the_defaults(config):
-    with pytest.raises(DtndError, match="--config"):
+    with pytest.raises(DtndError, match="cannot be read back"):
         stored_settings(config)

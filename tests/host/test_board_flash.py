@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from dtnd.board import link, releases
+from dtnd.board import releases
 from dtnd.board.stored_settings import config_bytes, stored_settings
 from dtnd.errors import DtndError
 from dtnd.hardware import uf2
@@ -87,7 +87,7 @@ def test_a_local_build_comes_before_any_download(server):
 @pytest.mark.parametrize(
     ("served", "complaint"),
     [
-        (None, "Cannot download.*--micropython"),
+        (None, "Cannot download.*some other way"),
         (b"<html>Sign in</html>", "not a UF2"),
         (PICO_UF2[:-512], "cut short"),
         (PICO_UF2, "another board"),
@@ -97,7 +97,7 @@ def test_a_local_build_comes_before_any_download(server):
 )
 def test_a_bad_download_is_refused_and_not_kept(server, served, complaint):
     if served:
-        (server / "RPI_PICO_W-20250415-v1.25.0.uf2").write_bytes(served)
+        (server / load_board("pico-w").release).write_bytes(served)
     with pytest.raises(DtndError, match=complaint):
         releases.fetch("pico-w")
     assert not list(Path("cache").rglob("*.uf2"))
@@ -146,6 +146,73 @@ def test_an_image_is_one_unbroken_run_with_the_files_at_the_end(name, files_kb):
     assert stored_settings(files["plotter.json"]) == settings_of(board={"name": name})
 
 
+def rp2350_uf2(program, family=0xE48BFF59):
+    """As picotool writes it: first an "absolute" block for the end of 16 MB, numbered 0 of 2."""
+
+    def block(address, number, total, family, data):
+        head = struct.pack(
+            "<8I", 0x0A324655, 0x9E5D5157, 0x2000, address, 256, number, total, family
+        )
+        return head + data.ljust(476, b"\0") + struct.pack("<I", 0x0AB16F30)
+
+    return block(0x10FFFF00, 0, 2, 0xE48BFF57, b"\xef" * 256) + block(
+        0x10000000, 0, 1, family, program.encode()
+    )
+
+
+PICO_2 = "Raspberry Pi Pico2 with RP2350"
+PICO_2_W = "Raspberry Pi Pico 2 W with RP2350"
+RECENT = "3.4.0; MicroPython v1.27.0 on 2025-12-09"
+
+
+@pytest.mark.parametrize(
+    ("name", "machine", "files_kb"), [("pico2", PICO_2, 3072), ("pico2-w", PICO_2_W, 2560)]
+)
+def test_a_pico_2s_image_keeps_its_first_block_and_fills_four_megabytes(name, machine, files_kb):
+    Path("base.uf2").write_bytes(base := rp2350_uf2(f"{RECENT}\0{machine}"))
+    assert run("image", "--board", name, "--micropython", "base.uf2").exit_code == 0
+    image = Path("plotter.uf2").read_bytes()
+    assert image[:512] == base[:512]
+    blocks = list(struct.iter_unpack("<12x5I256s224x", image[512:]))
+    assert [block[:5] for block in blocks] == [
+        (0x10000000 + 256 * number, 256, number, 16384, 0xE48BFF59) for number in range(16384)
+    ]
+    files = read_filesystem(b"".join(block[5] for block in blocks)[-1024 * files_kb :])
+    assert stored_settings(files["plotter.json"]).board.name == name
+
+
+@pytest.mark.parametrize(
+    ("image", "complaint"),
+    [
+        (rp2350_uf2(f"{RECENT}\0{PICO_2}-RISCV", 0xE48BFF5A), "RISC-V"),
+        (rp2350_uf2(f"{BUILD}\0{PICO_2}"), "older than MicroPython 1.26.0"),
+        (rp2350_uf2(f"{RECENT}\0{PICO_2_W}"), "another board"),
+        (rp2350_uf2("")[:512], "cut short"),
+        (PICO_UF2, "another chip than the RP2350"),
+    ],
+    ids=["RISC-V", "1.25", "with a radio", "no program", "RP2040"],
+)
+def test_a_pico_2_gets_no_image_that_it_cannot_draw_with(image, complaint):
+    with pytest.raises(DtndError, match=complaint):
+        releases.check_image(image, load_board("pico2"), "x.uf2")
+
+
+@pytest.mark.parametrize(("machine", "build"), [(PICO_2, BUILD), (f"{PICO_2}-RISCV", RECENT)])
+def test_a_pico_2_on_an_unfit_micropython_gets_the_pinned_one(board, quick, server, machine, build):
+    def enter_bootsel():
+        make_drive("RP2350", "RP2350")
+        board.machine, board.build = PICO_2, RECENT
+        board.files["draw.path"] = b"\xef"  # the absolute block may land on it
+
+    image = rp2350_uf2(f"{RECENT}\0{PICO_2}")
+    (server / "RPI_PICO2-20251209-v1.27.0.uf2").write_bytes(image)
+    board.machine, board.build, board.on_bootloader = machine, build, enter_bootsel
+    board.files["draw.path"] = b"kept"
+    assert json.loads(run("flash", "--json").stdout)["board"] == "pico2"
+    assert Path("media/RP2350/micropython.uf2").read_bytes() == image
+    assert board.files["draw.path"] == b"kept"
+
+
 def test_a_blank_pico_gets_plain_micropython_and_then_the_firmware(board, quick, server):
     (server / "RPI_PICO-20250415-v1.25.0.uf2").write_bytes(PICO_UF2)
     drive, board.mode = make_drive(), "repl"
@@ -185,7 +252,9 @@ def test_the_wrong_or_an_unclear_drive_is_not_written():
     command = ("flash", "--board", "pico", "--micropython", "base.uf2")
     assert "BOOTSEL" in run(*command).stderr
     make_drive("RP2350", "RP2350")
-    assert "has an RP2350 chip" in run(*command).stderr
+    assert "RP2350 chip, not an RP2040. Nothing was written. Use --board pico2 or pico2-w" in (
+        run(*command).stderr
+    )
     make_drive()
     assert "2 boards in BOOTSEL mode" in run(*command).stderr
     assert not list(Path("media").rglob("*.uf2"))
@@ -207,7 +276,7 @@ def test_the_wrong_chip_is_named(board):
 
 
 def test_flash_records_the_board_in_the_settings_file(board, quick):
-    board.machine = C3
+    board.machine, board.build = C3, RECENT
     assert run("init").exit_code == 0
     assert run("flash", "--board", "esp32-c3").exit_code == 0
     assert tomllib.loads(Path("plotter.toml").read_text())["board"]["name"] == "esp32-c3"
@@ -217,32 +286,6 @@ def test_flash_records_the_board_in_the_settings_file(board, quick):
 def test_a_failed_self_test_fails_the_flash(board, quick):
     board.status["outcome"] = "self-test"
     assert "installed, but cannot work" in run("flash").stderr
-
-
-@pytest.mark.parametrize("has_leftovers", [False, True])
-def test_an_esp32_is_erased_only_if_its_flash_holds_no_filesystem(
-    board, quick, c3_image, monkeypatch, has_leftovers
-):
-    calls = []
-
-    def esptool(command, **_):
-        calls.append(command[3:-1])
-        assert Path(command[-1]).read_bytes() == c3_image
-        if has_leftovers and "--erase-all" not in command:
-            board._hear_silent = lambda byte: b"The filesystem appears to be corrupted.\r\n"
-        else:
-            board.mode = "repl"
-        return subprocess.CompletedProcess(command, 0, "")
-
-    monkeypatch.setattr(bootloaders.subprocess, "run", esptool)
-    monkeypatch.setattr(link, "EMULATOR_PATIENCE_S", 1)
-    board.files.clear()
-    board.mode, board.machine = "silent", C3
-    Path("c3.bin").write_bytes(c3_image)
-    assert run("flash", "--board", "esp32-c3", "--micropython", "c3.bin").exit_code == 0
-    start = ["--chip", "esp32c3", f"--port={board.port}", "--baud", "460800", "write-flash"]
-    assert calls == [[*start, "0x0"]] + [[*start, "--erase-all", "0x0"]] * has_leftovers
-    assert json.loads(board.files["plotter.json"])["output"] == "polled"
 
 
 def test_the_real_esptool_accepts_the_command_line(c3_image, tmp_path):

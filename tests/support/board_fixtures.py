@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
-from dtnd.board import link, ports, releases
+from dtnd.board import datagrams, link, ports, releases
 from dtnd.board.stored_settings import config_bytes
 from dtnd.files.disk import cache_folder
-from dtnd.install import bootloaders
+from dtnd.install import bootloaders, running
 from dtnd.settings import Settings
 from support.fake_board import FakeBoard
 from support.watched_board import WatchedBoard
@@ -25,6 +25,10 @@ def alone(tmp_path, monkeypatch):
     monkeypatch.setattr(ports, "BUSY_PATIENCE_S", 0.2)
     monkeypatch.setattr(bootloaders, "MOUNT_PATTERNS", [str(tmp_path / "media" / "*")])
     monkeypatch.setattr(releases, "RELEASES_URL", (tmp_path / "releases").as_uri() + "/")
+    monkeypatch.setattr(running, "BLINK_S", 0.1)
+    monkeypatch.setattr(running, "LOOK_S", 0.02)
+    monkeypatch.setattr(datagrams, "BROADCAST", "127.0.0.1")
+    monkeypatch.setattr(datagrams.socket, "gethostbyname", lambda name: "127.0.0.1")
     monkeypatch.setattr(link, "LIVE_EMULATOR_PATIENCE_S", 20)
 
 

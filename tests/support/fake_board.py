@@ -6,6 +6,7 @@ The real MicroPython is in tests/emulator/test_commands.py.
 import binascii
 import io
 import json
+import os
 import socket
 import struct
 import threading
@@ -62,6 +63,8 @@ class FakeBoard:
         self.status["tick_us"] = 1000
         self.requests = []  # every line that the firmware heard, as words
         self.interruptions = 0
+        self.unique_id = os.urandom(8)
+        self.reports = {protocol.RADIO: {"state": "off"}}
         self.on_bootloader = lambda: None
         self.mangle = lambda reply: reply
         self.mode = "firmware" if "main.py" in self.files else "repl"
@@ -112,6 +115,8 @@ class FakeBoard:
         if words[2] == protocol.FILE:
             reply[2], fields = self._transfer(words[3:], bytearray(data, "latin-1"))
             reply[3:] = fields or reply[3:]
+        if words[2] == protocol.REPORT:
+            reply[3:] = [json.dumps(self.reports[words[3]])]
         return self.mangle(" ".join(map(str, [protocol.REPLY, *reply])).encode() + b"\r\n")
 
     def _transfer(self, words, data):
@@ -186,17 +191,25 @@ class FakeBoard:
             prefix = "" if folder == "." else folder + "/"
             return [name.removeprefix(prefix) for name in files if name.startswith(prefix)]
 
+        def ilistdir(folder):
+            names = listdir(folder.strip("/") or ".")
+            return {(name.split("/")[0], 0x4000 if "/" in name else 0x8000) for name in names}
+
         def show(data):
             self._printed += data
 
         modules = {
             "binascii": binascii,
             "time": SimpleNamespace(sleep=lambda seconds: None),
-            "machine": SimpleNamespace(bootloader=lambda: self.on_bootloader()),
+            "machine": SimpleNamespace(
+                bootloader=lambda: self.on_bootloader(), unique_id=lambda: self.unique_id
+            ),
+            "network": SimpleNamespace(STA_IF=0, WLAN=lambda _: SimpleNamespace(active=bool)),
             "os": SimpleNamespace(
                 stat=lambda name: [len(existing(name))] * 7,
                 uname=lambda: [self.machine] * 5,
                 listdir=listdir,
+                ilistdir=ilistdir,
                 mkdir=lambda name: None,
                 remove=files.pop,
                 rename=lambda old, new: files.update({new: files.pop(old)}),

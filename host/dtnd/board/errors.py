@@ -29,6 +29,51 @@ class LostBoardError(NoBoardError):
     cure = "Check the cable. A drawing goes on for as long as the board has power."
 
 
+class UnreachableError(LostBoardError):
+    cure = (
+        "Check that it has power, and that this computer is on its network. If its key was "
+        "changed, pair again over USB. A drawing goes on without the network."
+    )
+
+
+class NotPairedError(NoBoardError):
+    cure = "Plug it in with USB once, and set up its Wi-Fi on this computer."
+
+
+class NeedsUsbError(BoardError):
+    cure = "Plug it in with a USB cable that carries data."
+
+
+class DownloadError(BoardError):
+    cure = "Check the connection, or fetch the file some other way."
+
+
+class WhichBoardError(BoardError):
+    """The kind of board is not known, or is not the one named. It may be any of `boards`."""
+
+    cure = "Choose the kind of board that it is."
+
+    def __init__(self, problem: str, boards: list[str]) -> None:
+        super().__init__(problem)
+        self.boards = boards
+
+
+class NeedsBootselError(BoardError):
+    cure = "Hold BOOTSEL while you plug the Pico in, let its drive appear, and flash again."
+
+
+class ManyDrivesError(BoardError):
+    cure = "Unplug all but one."
+
+
+class PortGoneError(BoardError):
+    cure = "Close the program that is using it, and check the cable."
+
+
+class NotJoinedError(BoardError):
+    cure = "It keeps trying. The network must offer 2.4 GHz, and need no sign-in page."
+
+
 class ManyBoardsError(BoardError):
     cure = "Choose one, or unplug the others."
 
@@ -115,6 +160,10 @@ class WouldLosePlaceError(NeedsForceError):
 
 class WouldDropLogError(NeedsForceError):
     cure = "Fetch the log first if you want it."
+
+
+class WouldEraseError(NeedsForceError):
+    cure = "To keep them, write that MicroPython back with esptool, and flash while it runs."
 
 
 class UnsafeJogError(BoardError):

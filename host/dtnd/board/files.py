@@ -13,6 +13,8 @@ from dtnd.progress import Progress
 from dtnd_firmware import protocol, transfer
 
 _LEAST_CHUNK_BYTES = 96  # fits the smallest input buffer, however late the board reads it
+_DATAGRAM_CHUNK_BYTES = 960  # with its line, it fits one datagram in base64 or escaped
+_SURE_CHUNK_BYTES = 3000  # a longer one that failed may be more than the heap has room for
 _ATTEMPTS = 12
 _RESERVED = re.compile(b"[" + re.escape(transfer.RESERVED) + b"]")
 
@@ -60,7 +62,7 @@ class Files:
         """The file or its start, or None if there is none. A Pico can do this while it draws."""
         data, size, failures = bytearray(), most_bytes, 0
         while len(data) < size:
-            count = min(size - len(data), transfer.GET_BYTES)
+            count = min(size - len(data), self._most_bytes(transfer.GET_BYTES))
             reply = self._ask(transfer.GET, name, len(data), count, allow=(transfer.NO_FILE,))
             if reply.result == transfer.NO_FILE:
                 return None
@@ -92,7 +94,8 @@ class Files:
     def _stage(self, name: str, data: bytes) -> None:
         is_new = self._listed and name + protocol.STAGED_SUFFIX not in self._listed.sizes
         done = 0 if is_new else self._staged_bytes(name, data)
-        chunk_bytes, failures = transfer.PUT_BYTES, 0
+        chunk_bytes = most_bytes = self._most_bytes(transfer.PUT_BYTES)
+        failures = 0
         while done < len(data):
             self._progress.step("Uploading", done / len(data))
             chunk = data[done : done + chunk_bytes]
@@ -103,13 +106,17 @@ class Files:
             )
             if reply.result == protocol.OK:
                 done += len(chunk)
-                chunk_bytes, failures = min(2 * chunk_bytes, transfer.PUT_BYTES), 0
+                chunk_bytes, failures = min(2 * chunk_bytes, most_bytes), 0
                 continue
             if (failures := failures + 1) == _ATTEMPTS:
                 raise DamagedError(f"{name} was damaged on its way, so nothing was replaced.")
             chunk_bytes = max(chunk_bytes // 2, _LEAST_CHUNK_BYTES)
+            most_bytes = min(most_bytes, max(chunk_bytes, _SURE_CHUNK_BYTES))
             if reply.result == transfer.GAP:  # the board restarted, or another host wrote
                 done = self._staged_bytes(name, data)
+
+    def _most_bytes(self, over_serial: int) -> int:
+        return _DATAGRAM_CHUNK_BYTES if self._link.is_wifi else over_serial
 
     def _checksum(self, name: str) -> tuple[int, ...] | None:
         reply = self._ask(transfer.SUM, name, allow=(transfer.NO_FILE,))

@@ -1,19 +1,23 @@
 """Requests to the firmware. None of them disturbs the steps."""
 
+import json
 import os
 import re
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from mpremote.transport_serial import SerialTransport
 
 from dtnd.board import errors
-from dtnd.board.ports import close_port, find_port, open_port
+from dtnd.board.ports import WIFI_SCHEME, close_port, find_port, full_name, open_port
 from dtnd.board.status import Status
 from dtnd_firmware import protocol
+
+if TYPE_CHECKING:
+    from dtnd.board.datagrams import Datagrams
 
 PATIENCE_S = 10.0  # a flash write silences the board for 1.3 s, and a boot for about as long
 # Behind a URL or a pseudo-terminal there may be an emulator, which is 20 to 100 times slower.
@@ -23,6 +27,7 @@ LIVE_EMULATOR_PATIENCE_S = 180.0
 FIRST_RETRY_S = 0.25
 SOONEST_POLL_S, LATEST_POLL_S = 0.05, 1.0  # the longer a wait has lasted, the rarer the polls
 SEQUENCES = 1_000_000
+OUTAGE_S = 300.0  # for how long a wait outlasts a Wi-Fi network that is down
 
 RESTART = b"\r\x02\x04"  # Ctrl-B leaves a raw REPL, and Ctrl-D then runs main.py
 REBOOTED = b"soft reboot\r\n"
@@ -33,6 +38,7 @@ _END_PASTE = b"\x04"
 _PROMPT = b">>> "
 _HEARD_BYTES = 8192
 _READ_S = 0.05
+_SLOW_COMMANDS = (protocol.FILE, protocol.REPORT)  # they answer with fields of their own
 
 
 class Reply(NamedTuple):
@@ -54,10 +60,14 @@ class Reply(NamedTuple):
 
 
 class Link:
-    """A board at a port, or the only one plugged in. The port is held only once it is needed."""
+    """A board at a port, or else the only one plugged in, or else the only one on Wi-Fi.
+
+    The port is held only once it is needed.
+    """
 
     def __init__(self, port: str | None = None) -> None:
-        self._port = self._named_port = port
+        self._port = self._named_port = port and full_name(port)
+        self._datagrams: Datagrams | None = None
         self._lock = threading.RLock()
         self.heard = b""  # the latest output
         self.runs_firmware = False  # as far as we know
@@ -77,6 +87,10 @@ class Link:
         return self._port
 
     @property
+    def is_wifi(self) -> bool:
+        return self.port.startswith(WIFI_SCHEME)
+
+    @property
     def patience_s(self) -> float:
         """How long the board may stay silent."""
         if "://" in self.port or (self._transport and self._transport.is_pty):
@@ -94,6 +108,8 @@ class Link:
     def connection(self, read_timeout_s: float) -> Iterator[SerialTransport]:
         with self._lock:
             port = self.port
+            if self.is_wifi:
+                raise errors.NeedsUsbError(f"This cannot be done over Wi-Fi, with {port}.")
             try:
                 self._transport = self._transport or open_port(port)
                 self._transport.serial.timeout = read_timeout_s
@@ -115,13 +131,27 @@ class Link:
             raise reply.refusal()
         return reply.status()
 
+    def report(self, topic: str) -> dict[str, Any]:
+        """What the board measures of itself, on one of the protocol's topics."""
+        reply = self.exchange(protocol.REPORT, topic)
+        if reply.result != protocol.OK:
+            raise reply.refusal()
+        try:
+            return dict(json.loads(" ".join(reply.fields)))
+        except (ValueError, TypeError) as error:
+            raise errors.DamagedError("The board's answer was damaged on its way.") from error
+
     def wait(self, is_over: Callable[[Status], bool]) -> Status:
         """Poll until the condition holds, leaving the port free in between."""
-        start = time.monotonic()
+        start = heard = time.monotonic()
         while True:
             try:
                 if is_over(status := self.status()):
                     return status
+                heard = time.monotonic()
+            except errors.UnreachableError:
+                if not self._has_spoken or time.monotonic() > heard + OUTAGE_S:
+                    raise
             except errors.BusyPortError:
                 pass  # another terminal has the board for now
             self.release()
@@ -129,9 +159,23 @@ class Link:
 
     def exchange(self, command: str, *words: object) -> Reply:
         """Send one request until it is answered, starting the firmware if it meets the REPL."""
-        with self.connection(_READ_S) as transport:
+        with self._lock:
             self._sequence = (self._sequence + 1) % SEQUENCES
             line = " ".join(map(str, (protocol.REQUEST, self._sequence, command, *words)))
+            return (self._over_wifi if self.is_wifi else self._over_serial)(command, line)
+
+    def _over_wifi(self, command: str, line: str) -> Reply:
+        from dtnd.board.datagrams import Datagrams
+
+        self._datagrams = self._datagrams or Datagrams(self.port.removeprefix(WIFI_SCHEME))
+        self.heard = self._datagrams.ask(command, line.encode("latin-1")) + b"\n"
+        self._has_spoken = True
+        if reply := self._find_reply(command):
+            return reply
+        raise errors.OtherVersionError("The board's answer was not understood.")
+
+    def _over_serial(self, command: str, line: str) -> Reply:
+        with self.connection(_READ_S) as transport:
             if reply := self._listen(transport, command, line, after=b""):
                 return reply
             transport.serial.write(RESTART)
@@ -149,7 +193,7 @@ class Link:
         """Repeat a request until its reply comes, or a REPL prompt that follows `after`."""
         request, retries, self.heard = f"\r{line}\r".encode("latin-1"), 0, b""
         # A request about files may be long, and wait for several erases.
-        retry_s = self.patience_s / 3 if command == protocol.FILE else FIRST_RETRY_S
+        retry_s = self.patience_s / 3 if command in _SLOW_COMMANDS else FIRST_RETRY_S
         transport.serial.write(request)
         start = sent = time.monotonic()
         while (now := time.monotonic()) < start + self.patience_s:
@@ -177,7 +221,7 @@ class Link:
                     f"program version {protocol.VERSION}. Update dtnd-plotter."
                 )
             reply = Reply(result, rest.split())
-            if command == protocol.FILE and result == protocol.OK:
+            if command in _SLOW_COMMANDS and result == protocol.OK:
                 return reply
             if Status.is_whole(int(version), reply.fields):
                 return reply

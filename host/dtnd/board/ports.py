@@ -17,14 +17,39 @@ WRITE_TIMEOUT_S = 10.0
 
 # Raspberry Pi, Espressif and MicroPython, then the bridges on ESP32 boards: CP210x, CH34x, FTDI.
 _USB_VENDORS = {0x2E8A, 0x303A, 0xF055, 0x10C4, 0x1A86, 0x0403}
+_ESPRESSIF, _SERIAL_JTAG = 0x303A, 0x1001
+WIFI_SCHEME = "wifi://"
 
 
 def board_ports() -> list[str]:
     return sorted(port.device for port in list_ports.comports() if port.vid in _USB_VENDORS)
 
 
-def find_port() -> str:
-    ports = board_ports()
+def wifi_ports() -> list[str]:
+    """The plotters that this computer is paired with, whether or not they are switched on."""
+    from dtnd.board.pairing import paired_names
+
+    return [WIFI_SCHEME + name for name in paired_names()]
+
+
+def full_name(port: str) -> str:
+    """A paired plotter's bare name stands for its `wifi://` port."""
+    if port.lower().startswith(WIFI_SCHEME):
+        return port.lower().rstrip("/")
+    wifi_port = WIFI_SCHEME + port.lower()
+    return wifi_port if "/" not in port and wifi_port in wifi_ports() else port
+
+
+def is_micropythons_own_usb(port: str) -> bool:
+    """Whether an ESP32's port is made by the program, and so ends when its boot loader starts."""
+    return any(
+        found.device == port and found.vid == _ESPRESSIF and found.pid != _SERIAL_JTAG
+        for found in list_ports.comports()
+    )
+
+
+def find_port(usb_only: bool = False) -> str:
+    ports = board_ports() or ([] if usb_only else wifi_ports())
     if not ports:
         raise NoBoardError("No board found.")
     if len(ports) > 1:
@@ -58,15 +83,21 @@ def close_port(transport: SerialTransport) -> None:
         transport.serial._socket.close()
         transport.serial.is_open = False
         return
-    with suppress(OSError):  # the board may be unplugged by now
-        transport.close()
-    transport.serial.close()
+    _hang_up(transport.serial)
+
+
+def _hang_up(port: serial.Serial) -> None:
+    """Windows would clear DTR before RTS, which resets an ESP32."""
+    with suppress(OSError):  # it may be unplugged by now, or have no such lines
+        port.rts = False
+        port.dtr = False
+    port.close()
 
 
 def _diagnose(port: str) -> DtndError | None:
     """Try again for the reason, which mpremote does not give."""
     try:
-        serial.serial_for_url(port, exclusive=True).close()
+        _hang_up(serial.serial_for_url(port, exclusive=True))
     except OSError as error:
         # Windows gives only a text, and denies access to a port that is in use.
         if error.errno in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):

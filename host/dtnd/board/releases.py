@@ -4,6 +4,7 @@ import struct
 from contextlib import suppress
 from pathlib import Path
 
+from dtnd.board.errors import DownloadError
 from dtnd.errors import DtndError
 from dtnd.files.disk import cache_folder, read_bytes, write_bytes
 from dtnd.hardware import uf2
@@ -49,12 +50,19 @@ def check_image(data: bytes, board: BoardSpec, source: str) -> None:
         if board.esptool:
             _check_esp(data, board.esptool)
         elif board.uf2:
-            _check_uf2(data, board.uf2)
+            _check_uf2(program_of(data, board), board.uf2)
+        if board.is_too_old(program_of(data, board).decode("latin-1")):
+            raise ValueError(f"is older than MicroPython {board.oldest_release}")
     except ValueError as error:
         raise DtndError(
             f"{source} {error}. The {board.title} needs a file like {board.release}, "
             "from micropython.org/download."
         ) from error
+
+
+def program_of(image: bytes, board: BoardSpec) -> bytes:
+    """The image as it will lie in the flash."""
+    return uf2.decode(image, board.chip) if board.uf2 else image
 
 
 def _download(url: str) -> bytes:
@@ -65,15 +73,11 @@ def _download(url: str) -> bytes:
         with urlopen(url, timeout=DOWNLOAD_TIMEOUT_S) as response:
             data: bytes = response.read(MAX_IMAGE_BYTES)
     except (OSError, HTTPException) as error:
-        raise DtndError(
-            f"Cannot download {url}: {getattr(error, 'reason', error)}. "
-            "Fetch it some other way, and name it with --micropython FILE."
-        ) from error
+        raise DownloadError(f"Cannot download {url}: {getattr(error, 'reason', error)}.") from error
     return data
 
 
-def _check_uf2(data: bytes, layout: Uf2Layout) -> None:
-    flash = uf2.decode(data)
+def _check_uf2(flash: bytes, layout: Uf2Layout) -> None:
     if layout.banner.encode() not in flash:
         raise ValueError("is another program, or MicroPython for another board")
     if len(flash) > layout.filesystem_offset:

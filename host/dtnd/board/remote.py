@@ -21,6 +21,11 @@ from dtnd_firmware.protocol import STAGED_SUFFIX
 # Base64 in long pieces needs under half the bytes of `mpremote cp`, and far fewer round trips.
 CHUNK_BYTES = 3072
 _RAW_BANNER = b"raw REPL; CTRL-B to exit\r\n"
+_TREE = """
+def tree(folder):
+ for name,kind,*_ in os.ilistdir(folder or '/'):
+  yield from tree(folder+'/'+name) if kind==0x4000 else [folder+'/'+name]
+"""
 
 
 class BoardFiles:
@@ -53,6 +58,10 @@ class BoardFiles:
         machine, build, mpy = self.evaluate("(os.uname()[4],sys.version,getattr(i,'_mpy',0))")
         return machine, build, mpy
 
+    def unique_id(self) -> str:
+        self._waiting.append("import machine")
+        return bytes(self.evaluate("machine.unique_id()")).hex()
+
     def leave_for_bootloader(self) -> None:
         """The port vanishes, so there is no answer to wait for."""
         self._transport.exec_raw_no_follow(
@@ -70,6 +79,11 @@ class BoardFiles:
 
     def names(self, folder: str = ".") -> list[str]:
         return list(self.evaluate(f"os.listdir({folder!r})"))
+
+    def tree(self) -> list[str]:
+        """Every file, by its name with folders."""
+        self._waiting.append(_TREE)
+        return [name.removeprefix("/") for name in self.evaluate("list(tree(''))")]
 
     def make_folder(self, name: str) -> None:
         self.run(f"if size({name!r})<0:os.mkdir({name!r})")

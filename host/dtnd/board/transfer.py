@@ -14,7 +14,7 @@ from dtnd.board.remote import board_files
 from dtnd.board.stored_settings import config_bytes, stored_settings
 from dtnd.errors import DtndError
 from dtnd.geometry import Area
-from dtnd.hardware.catalog import BoardSpec, board_names, load_board
+from dtnd.hardware.catalog import identify, load_board
 from dtnd.hardware.flash_room import (
     BLOCK_BYTES,
     FULL_LOG_BYTES,
@@ -34,12 +34,6 @@ class Upload(NamedTuple):
     bytes: int
     skipped: bool
     settings_changed: bool
-
-
-def identify(machine: str) -> BoardSpec | None:
-    """The board that MicroPython's own name for it stands for."""
-    boards = map(load_board, board_names())
-    return next((board for board in boards if re.search(board.machine_pattern, machine)), None)
 
 
 def _check_board(settings: Settings, machine: str) -> None:

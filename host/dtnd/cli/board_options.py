@@ -29,7 +29,8 @@ port_option = click.option(
     envvar="DTND_PORT",
     show_envvar=True,
     metavar="PORT",
-    help="A device or a pyserial URL.  [default: the only board plugged in]",
+    help="A device, a pyserial URL, or a Wi-Fi plotter's name.  "
+    "[default: the only board plugged in, or else the only one on Wi-Fi]",
 )
 force_option = click.option(
     "--force", is_flag=True, help="Go on even if that interrupts or drops a drawing."

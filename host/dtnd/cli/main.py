@@ -18,6 +18,8 @@ _COMMANDS = {
     "init": "setup",
     "flash": "setup",
     "image": "setup",
+    "wifi": "wifi",
+    "doctor": "doctor",
     "check": "setup",
     "jog": "move",
     "home": "move",

@@ -1,5 +1,6 @@
 """The boards in `boards/`, and which pin does what on each."""
 
+import re
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -27,6 +28,8 @@ class EsptoolLayout(Section, frozen=True):
 
     offset: int
     image_chip_id: int
+    # Over a chip's own USB, a hard reset stays in a boot loader that the BOOT button started.
+    reset: Literal["hard-reset", "watchdog-reset"] = "hard-reset"
 
 
 class Pins(Section, frozen=True):
@@ -59,8 +62,21 @@ class BoardSpec(Section, frozen=True):
     machine_pattern: str  # matches MicroPython's `sys.implementation._machine`
     release: str  # the pinned download's file name
     pins: Pins
+    oldest: tuple[int, int, int] = (1, 25, 0)  # the earliest MicroPython that works
+    has_radio: bool = False
     uf2: Uf2Layout | None = None
     esptool: EsptoolLayout | None = None
+
+    @property
+    def oldest_release(self) -> str:
+        return ".".join(map(str, self.oldest))
+
+    def is_too_old(self, text: str) -> bool:
+        """Whether the text names a MicroPython before the oldest, or a preview of that."""
+        if not (found := re.search(r"MicroPython v(\d+)\.(\d+)(?:\.(\d+))?(-preview)?", text)):
+            return False
+        version = tuple(int(number or 0) for number in found.groups()[:3])
+        return version < self.oldest or (version == self.oldest and bool(found[4]))
 
 
 class Wiring(NamedTuple):
@@ -94,6 +110,12 @@ def load_board(name: str) -> BoardSpec:
         )
     except msgspec.DecodeError as error:
         raise DtndError(f"{source}: {error}") from error
+
+
+def identify(machine: str) -> BoardSpec | None:
+    """The board that MicroPython's own name for it stands for."""
+    boards = map(load_board, board_names())
+    return next((board for board in boards if re.search(board.machine_pattern, machine)), None)
 
 
 def wiring(settings: Settings) -> Wiring:

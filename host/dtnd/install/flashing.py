@@ -1,41 +1,27 @@
 """From a blank board to a ready plotter, and updates that keep the owner's files."""
 
 import re
-import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from dtnd.board import ports
+from dtnd.board import errors, ports
 from dtnd.board.control import status_at_rest
-from dtnd.board.errors import (
-    BusyError,
-    NoFirmwareError,
-    NoSettingsError,
-    OtherVersionError,
-    SilenceError,
-)
 from dtnd.board.files import Files
 from dtnd.board.link import Link
-from dtnd.board.releases import load_image
+from dtnd.board.releases import load_image, program_of
 from dtnd.board.remote import BoardFiles, board_files
 from dtnd.board.stored_settings import stored_settings
-from dtnd.board.transfer import VIRTUAL_MACHINE, board_settings, identify, send_settings
+from dtnd.board.transfer import VIRTUAL_MACHINE, board_settings, send_settings
 from dtnd.errors import DtndError
-from dtnd.hardware import uf2
-from dtnd.hardware.catalog import BoardSpec, load_board, with_board
-from dtnd.install import bootloaders
+from dtnd.hardware.catalog import BoardSpec, board_names, identify, load_board, with_board
+from dtnd.install import backup, bootloaders, running
 from dtnd.install.bundle import PACKAGE, firmware_files
+from dtnd.install.running import Running, Whereabouts, probe, wait_for
 from dtnd.progress import Progress
 from dtnd.settings import Settings
 from dtnd_firmware import outcomes, protocol
 
-Found = TypeVar("Found")
-
-REAPPEAR_S = 30.0
-OLDEST_MICROPYTHON = (1, 25)
-MPY_FORMAT, MPY_FORMAT_MASK = 6 | 3 << 8, 0x3FF  # version 6.3, which mpy-cross 1.29 writes
 _NO_FILESYSTEM = b"filesystem appears to be corrupted"
 
 
@@ -44,20 +30,6 @@ class Flashed(NamedTuple):
     port: str
     wrote_micropython: bool
     files: list[str]  # those that changed
-
-
-class Running(NamedTuple):
-    """The MicroPython that a board has."""
-
-    machine: str
-    build: str
-    mpy: int
-
-    @property
-    def is_usable(self) -> bool:
-        version = re.search(r"MicroPython v(\d+)\.(\d+)", self.build)
-        is_recent = version and tuple(map(int, version.groups())) >= OLDEST_MICROPYTHON
-        return bool(is_recent) and self.mpy & MPY_FORMAT_MASK == MPY_FORMAT
 
 
 def flash(
@@ -76,138 +48,140 @@ def flash(
         settings = with_board(settings, board_name)
         board_name = settings.board.name
     board = load_board(board_name) if board_name else None
+    progress.step("Looking for the board")
     if not (port or drive or (board and board.esptool)):
         drive = bootloaders.find_drive()
     if drive:
-        board = _named(board)
-        link = _write_uf2(drive, board, load_image(board, micropython), port, progress)
-        with link:
-            return _install(link, board, settings, force, progress, wrote_micropython=True)
+        board = _named(board, bootloaders.boards_with(bootloaders.drive_chip(drive) or ""))
+        with _write_uf2(drive, board, _image(board, micropython, progress), port, progress) as link:
+            done = _install(link, board, settings, force, progress, has_fresh_backup=False)
+        return done._replace(wrote_micropython=True)
     if board and micropython:
         load_image(board, micropython)  # refuse a wrong file before touching the board
-    with Link(port) as link:
-        if _is_virtual(link, force):  # it runs this very firmware
+    link, found = _meet(port, board, force)
+    with link:
+        if found and found.machine == VIRTUAL_MACHINE:  # it runs this very firmware
             send_settings(link, settings := settings or board_settings(link), force)
             return Flashed(settings, link.port, False, [])
-        running = _probe(link)
-        board = _named(board or (identify(running.machine) if running else None))
-        if running and not re.search(board.machine_pattern, running.machine):
-            found = identify(running.machine)
-            cure = f"Use --board {found.name}." if found else "The firmware does not support it."
-            raise DtndError(
-                f"The board at {link.port} is a {running.machine}, not a {board.title}. {cure}"
-            )
-        if running and running.is_usable and not _is_other_build(running, board, micropython):
-            return _install(link, board, settings, force, progress, wrote_micropython=False)
-        image = load_image(board, micropython)
-        if board.uf2:
-            drive = _enter_bootsel(link, running)
-    if drive:
-        link = _write_uf2(drive, board, image, port, progress)
-    else:
-        link = _write_esp(link.port, board, image, running is None, progress)
+        board = _named(board or (identify(found.machine) if found else None), [])
+        if found:
+            _check_machine(link, found.machine, board)
+            if found.suits(board) and not _is_other_build(found, board, micropython):
+                return _install(link, board, settings, force, progress, has_fresh_backup=False)
+        link = _replace_micropython(link, board, found, micropython, port, force, progress)
     with link:
-        return _install(link, board, settings, force, progress, wrote_micropython=True)
+        done = _install(link, board, settings, force, progress, has_fresh_backup=bool(found))
+    return done._replace(wrote_micropython=True)
 
 
-def _named(board: BoardSpec | None) -> BoardSpec:
+def _named(board: BoardSpec | None, likely: list[str]) -> BoardSpec:
     if board is None:
-        raise DtndError("Say which board this is with --board. `dtnd flash --help` lists them.")
+        raise errors.WhichBoardError("The kind of board is not known.", likely or board_names())
     return board
 
 
-def _is_virtual(link: Link, force: bool) -> bool:
+def _check_machine(link: Link, machine: str, board: BoardSpec) -> None:
+    if not re.search(board.machine_pattern, machine):
+        problem = f"The board at {link.port} is a {machine}, not a {board.title}."
+        if other := identify(machine):
+            raise errors.WhichBoardError(problem, [other.name])
+        raise DtndError(f"{problem} The firmware does not support it.")
+
+
+def _meet(port: str | None, board: BoardSpec | None, force: bool) -> tuple[Link, Running | None]:
+    """A port that is lost again and again is a blank C3's or S3's. One loss may be a loose plug."""
+    for attempt in range(1, running.ATTEMPTS + 1):
+        try:
+            with Link(port or ports.find_port(usb_only=True)) as link:
+                return link, _ask_what_runs(link, force)
+        except errors.NoBoardError as error:
+            if (board and board.uf2) or not wait_for(lambda: _is_listed(port), running.BLINK_S):
+                raise
+            if attempt == running.ATTEMPTS and not isinstance(error, errors.LostBoardError):
+                raise
+    return Link(port or link.port), None
+
+
+def _is_listed(port: str | None) -> bool:
+    listed = ports.board_ports()
+    return port in listed or Path(port).exists() if port else bool(listed)
+
+
+def _ask_what_runs(link: Link, force: bool) -> Running | None:
     """This also refuses to interrupt a drawing."""
-    with suppress(NoFirmwareError, SilenceError, OtherVersionError):
-        if status_at_rest(link, force):
-            with suppress(BusyError):
-                return Files(link).listing().machine == VIRTUAL_MACHINE
-    return False
+    if link.is_wifi:
+        raise errors.NeedsUsbError("A board cannot be flashed over Wi-Fi.")
+    with suppress(
+        errors.NoFirmwareError, errors.SilenceError, errors.OtherVersionError, errors.BusyError
+    ):
+        if status_at_rest(link, force) and Files(link).listing().machine == VIRTUAL_MACHINE:
+            return Running(VIRTUAL_MACHINE, "", 0)
+    return probe(link)
 
 
-def _probe(link: Link) -> Running | None:
-    try:
-        with board_files(link) as files:
-            return Running(*files.identity())
-    except SilenceError:
-        return None
-
-
-def _is_other_build(running: Running, board: BoardSpec, micropython: Path | None) -> bool:
+def _is_other_build(found: Running, board: BoardSpec, micropython: Path | None) -> bool:
     if micropython is None:
         return False
-    image = load_image(board, micropython)
-    return running.build.encode() not in (uf2.decode(image) if board.uf2 else image)
+    return found.build.encode() not in program_of(load_image(board, micropython), board)
 
 
-def _enter_bootsel(link: Link, running: Running | None) -> Path:
-    if running and not bootloaders.find_drive():  # a drive that is there now is another board's
+def _image(board: BoardSpec, micropython: Path | None, progress: Progress) -> bytes:
+    progress.step("Getting MicroPython")
+    return load_image(board, micropython)
+
+
+def _replace_micropython(
+    link: Link,
+    board: BoardSpec,
+    found: Running | None,
+    micropython: Path | None,
+    port: str | None,
+    force: bool,
+    progress: Progress,
+) -> Link:
+    where, image = Whereabouts(link.port), _image(board, micropython, progress)
+    needs_bootsel = errors.NeedsBootselError(f"The board at {link.port} needs another MicroPython.")
+    # A drive that is there already is another board's.
+    if board.uf2 and (not found or bootloaders.find_drive()):
+        raise needs_bootsel
+    if found:
         with board_files(link) as files:
-            files.leave_for_bootloader()
-        link.release()
-        if drive := _wait_for(bootloaders.find_drive):
-            return drive
-    raise DtndError(
-        f"The board at {link.port} needs another MicroPython. Hold BOOTSEL while you plug it in, "
-        "mount its drive, and run `dtnd flash` again without --port."
-    )
+            backup.back_up(files, progress)
+            if board.uf2 or ports.is_micropythons_own_usb(link.port):
+                files.leave_for_bootloader()
+    link.release()
+    if board.esptool:
+        return _write_esp(where, board, image, force or backup.is_waiting(), progress)
+    if drive := wait_for(bootloaders.find_drive, running.REAPPEAR_S):
+        return _write_uf2(drive, board, image, port, progress)
+    raise needs_bootsel
 
 
 def _write_uf2(
     drive: Path, board: BoardSpec, image: bytes, port: str | None, progress: Progress
 ) -> Link:
-    others = [] if port else ports.board_ports()
+    where = Whereabouts(port)
+    progress.step("Writing MicroPython")
     progress.note(f"Copying MicroPython to {drive}.")
     bootloaders.copy_uf2(drive, board, image)
-    return _reconnect(port, others)
+    return where.restarted()
 
 
-def _write_esp(port: str, board: BoardSpec, image: bytes, is_new: bool, progress: Progress) -> Link:
-    listed = ports.board_ports()
-    # A chip with its own USB may come back under another name.
-    fixed_port = None if port in listed else port
-    others = [other for other in listed if other != port]
+def _write_esp(
+    where: Whereabouts, board: BoardSpec, image: bytes, may_lose_files: bool, progress: Progress
+) -> Link:
+    progress.step("Writing MicroPython")
     progress.note("Writing MicroPython with esptool. This takes about a minute.")
-    bootloaders.run_esptool(port, board, image)
-    with _reconnect(fixed_port, others) as link, suppress(DtndError):
-        link.status()
-    if _NO_FILESYSTEM in link.heard:
-        if not is_new:
-            raise DtndError(
-                "This MicroPython cannot read the board's files. Go back to the one that it had, "
-                f"or give them up with `esptool --port {link.port} erase-flash`."
+    where.attempt(lambda port: bootloaders.run_esptool(port, board, image))
+    if _NO_FILESYSTEM in (link := where.restarted()).heard:
+        if not may_lose_files and where.attempt(lambda port: bootloaders.holds_files(port, board)):
+            raise errors.WouldEraseError(
+                "The flash holds the files of an earlier MicroPython, which this one cannot read."
             )
-        progress.note("The flash holds another program's data. Erasing it, and writing again.")
-        bootloaders.run_esptool(link.port, board, image, erase=True)
-        return _reconnect(fixed_port, others)
+        progress.note("This MicroPython cannot use what the flash holds. Erasing it first.")
+        where.attempt(lambda port: bootloaders.run_esptool(port, board, image, erase=True))
+        return where.restarted()
     return link
-
-
-def _reconnect(port: str | None, others: list[str]) -> Link:
-    """Wait for the restarted board: at its port, or else at the first that is not another's."""
-
-    def attempt() -> Link | None:
-        for name in [port] if port else set(ports.board_ports()) - set(others):
-            link = Link(name)
-            with suppress(DtndError), link.connection(read_timeout_s=1):
-                return link
-        return None
-
-    if link := _wait_for(attempt):
-        return link
-    raise DtndError(
-        "MicroPython is written, but the board's serial port did not open. Unplug the board, plug "
-        "it in with no button held, and run `dtnd flash` again."
-    )
-
-
-def _wait_for(attempt: Callable[[], Found | None]) -> Found | None:
-    deadline = time.monotonic() + REAPPEAR_S
-    while time.monotonic() < deadline:
-        time.sleep(0.5)  # first, as a board that is leaving is still listed for a moment
-        if found := attempt():
-            return found
-    return None
 
 
 def _install(
@@ -216,19 +190,21 @@ def _install(
     settings: Settings | None,
     force: bool,
     progress: Progress,
-    wrote_micropython: bool,
+    has_fresh_backup: bool,
 ) -> Flashed:
+    progress.step("Checking the board's files")
     with board_files(link) as files:
-        running = Running(*files.identity())
-        if not running.is_usable:
+        found = Running(*files.identity())
+        if not found.suits(board):
             raise DtndError(
-                f"The firmware cannot run on {running.build.rpartition('; ')[2]}. "
-                f"Use {board.release}, by leaving out --micropython."
+                f"The firmware cannot run on {found.build.rpartition('; ')[2]}. "
+                f"Use {board.release}, which is the default."
             )
+        may_have_moved = backup.restore(files, has_fresh_backup, progress)
         # The new firmware starts with the board's own settings, and then judges any change.
         kept = settings or Settings()
         if config := files.read(protocol.CONFIG_FILE):
-            with suppress(*[NoSettingsError] if settings else []):
+            with suppress(*[errors.NoSettingsError] if settings else []):
                 kept = stored_settings(config)
         settings = settings or with_board(kept, board.name)
         wanted = firmware_files(kept if kept.board.name == board.name else settings)
@@ -240,19 +216,22 @@ def _install(
         for name in (f"{PACKAGE}/{name}" for name in files.names(PACKAGE)):
             if name not in wanted:
                 files.remove(name)
+    if may_have_moved and any(link.status().steps):
+        link.ask(protocol.LOSE_PLACE)
+        progress.note("Those files are from an earlier attempt, so set home again.")
     if send_settings(link, settings, force):
         changes[protocol.CONFIG_FILE] = b""
     status = link.status()
-    if status.outcome in (outcomes.SELF_TEST, outcomes.BAD_SETTINGS):
+    if status.outcome in outcomes.CANNOT_START:
         raise DtndError(f"The firmware is installed, but cannot work. {status.describe()}")
-    return Flashed(settings, link.port, wrote_micropython, list(changes))
+    return Flashed(settings, link.port, False, list(changes))
 
 
 def _keep_other_programs(files: BoardFiles, changes: dict[str, bytes], progress: Progress) -> None:
     for name in ("boot.py", "main.py"):
         if name in changes and (old := files.read(name)) and PACKAGE.encode() not in old:
-            taken, backup = files.names(), f"{name}.old"
-            while backup in taken:
-                backup += ".old"
-            files.rename({name: backup})
-            progress.note(f"The board's own {name} is kept as {backup}.")
+            taken, kept_as = files.names(), f"{name}.old"
+            while kept_as in taken:
+                kept_as += ".old"
+            files.rename({name: kept_as})
+            progress.note(f"The board's own {name} is kept as {kept_as}.")

@@ -25,13 +25,14 @@ def pico_image(
     """The image holds a whole filesystem, so it replaces every file that the board had."""
     board = load_board(settings.board.name)
     if not (layout := board.uf2):
-        raise DtndError(f"The {board.title} takes no UF2 file. Use `dtnd flash`.")
+        raise DtndError(f"The {board.title} takes no UF2 file. Flash it over USB.")
     files = firmware_files(settings)
     if path is not None:
         used = _FOLDER_BLOCKS + sum(flash_room.blocks_for(len(data)) for data in files.values())
         admission.check_path(path.data, "The drawing", settings)
         flash_room.check_room(len(path.data), "The drawing", layout.filesystem_blocks - used)
         files[protocol.PATH_FILE] = path.data
-    program = uf2.decode(load_image(board, micropython))
+    release = load_image(board, micropython)
+    program = uf2.decode(release, board.chip).ljust(layout.filesystem_offset, uf2.ERASED)
     filesystem = build_filesystem(files, layout.filesystem_blocks)
-    return uf2.encode(program.ljust(layout.filesystem_offset, uf2.ERASED) + filesystem)
+    return uf2.preamble(release) + uf2.encode(program + filesystem, board.chip)

@@ -45,6 +45,10 @@ _SENTENCES = {
         "The board failed its arithmetic self-test, so it will not move. "
         "Flash it again, as the kind of board that it is."
     ),
+    outcomes.NO_MEMORY: (
+        "The board ran out of memory. Lower motors.microsteps or limits.speed_mm_s, which shortens "
+        "its step queue, or switch its Wi-Fi off."
+    ),
     outcomes.FLASH_FULL: (
         "The board's flash is full. Remove other files from it, or split the drawing."
     ),

@@ -79,6 +79,9 @@ class VirtualBoard:
     def attach(self, config: dict[str, Any]) -> VirtualOutput:
         return VirtualOutput(self)
 
+    def examine(self, topic: str, plotter: object) -> dict[str, Any]:
+        return {}
+
     def restart(self) -> None:
         pass
 

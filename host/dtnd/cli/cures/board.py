@@ -8,6 +8,13 @@ _CURES: dict[type[errors.BoardError], str] = {
         "its BOOTSEL button held while you plug it in, and then `dtnd flash`."
     ),
     errors.ManyBoardsError: "Choose one with --port, or unplug the others.",
+    errors.NotPairedError: "Plug it in with USB once, and run `dtnd wifi`.",
+    errors.DownloadError: "Fetch it some other way, and name it with --micropython FILE.",
+    errors.NeedsBootselError: (
+        "Hold BOOTSEL while you plug the Pico in, mount its drive, and run `dtnd flash` again "
+        "without --port."
+    ),
+    errors.ManyDrivesError: "Choose one with --drive, or unplug the others.",
     errors.SilenceError: (
         "If it is not drawing, unplug it and plug it in again. If it is new, run `dtnd flash`."
     ),
@@ -28,6 +35,10 @@ _CURES: dict[type[errors.BoardError], str] = {
     errors.UnfinishedDrawingError: "Continue it with `dtnd resume`, or run `dtnd stop` first.",
     errors.WouldShiftError: "If it really is at home, add --force. `dtnd stop` drives it there.",
     errors.WouldDropLogError: "Keep that with `dtnd pull` if you want it, then add --force.",
+    errors.WouldEraseError: (
+        "To keep them, write that MicroPython back with esptool, and run `dtnd flash` while it "
+        "runs. To give them up, add --force."
+    ),
     errors.UnsafeJogError: "If home is not set yet, add --anywhere.",
 }
 
@@ -37,4 +48,6 @@ def _(error: errors.BoardError) -> str:
     words = _CURES.get(type(error), error.cure)
     if isinstance(error, errors.JobFailedError) and error.status:
         words = next_step(error.status)
+    if isinstance(error, errors.WhichBoardError):
+        words = f"Use --board {' or '.join(error.boards)}."
     return f"{error.problem} {words}".rstrip()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 LIST = "list"  # -> free bytes, the size of each of FILES or -1, and the board's own name
 SUM = "sum"  # NAME -> its size and CRC-32
-GET = "get"  # NAME OFFSET COUNT -> its size, and the CRC-32 and data of at most so many bytes
+GET = "get"  # NAME OFFSET COUNT -> its size, a CRC-32 that starts from that size, and the data
 # The CRC-32 is of the staged copy up to the end of this data. Offset 0 starts a new copy.
 PUT = "put"  # NAME OFFSET CRC SHIFT LENGTH:DATA -> the size of the staged copy
 REMOVE = "remove"  # NAME
@@ -110,9 +110,10 @@ class Transfer:
 
     def close(self) -> bool:
         """True if a staged copy was open, and is now safely in the flash."""
-        file, self._file = self._file, None
-        if not file:
+        # A press that began before the upload may have started a drawing, which no write may stall.
+        if not self._file or self._app.is_busy():
             return False
+        file, self._file = self._file, None
         self._app.obey(protocol.LISTEN, [0])
         try:
             file.close()
@@ -171,4 +172,4 @@ class Transfer:
             size = file.seek(0, 2)
             file.seek(max(0, min(offset, size)))
             data = file.read(max(0, min(count, most)))
-        return size, crc32(data), b2a_base64(data, newline=False).decode()
+        return size, crc32(data, size), b2a_base64(data, newline=False).decode()

@@ -95,6 +95,18 @@ def test_a_press_waits_for_an_upload_until_its_host_falls_silent(virtual):
     assert "draw.path.new" not in names(virtual)
 
 
+def test_a_drawing_that_a_press_began_first_is_not_stalled_by_the_upload(virtual):
+    facts("draw", svg())
+    save_path(60_000)
+    upload_half(virtual)
+    writes_in_motion = []
+    virtual.flash.on_write = lambda *_: virtual.output.channels and writes_in_motion.append(1)
+    assert virtual.do(virtual.app.obey, "draw", []) == "ok"  # as the button's release does
+    virtual.wait_for(lambda: not virtual.app.is_busy())
+    assert not writes_in_motion
+    facts("upload", "x.path")
+
+
 def test_a_power_cut_at_any_write_leaves_the_old_drawing_or_the_new(plug_in):
     virtual, data = plug_in(files={"draw.path": OLD}, blocks=40), save_path(7000)
     cuts = []
@@ -126,6 +138,17 @@ def test_a_noisy_line_only_slows_a_transfer(virtual):
     assert len(set(blocks)) > 2
     with Plotter(virtual.url) as plotter:
         assert plotter.drawing().data == data
+
+
+def test_a_size_that_lost_a_digit_cuts_no_file_short(plug_in):
+    virtual = plug_in(files={"draw.log": bytes(20_000)})
+    write_line, spoilt = virtual.write_line, ["2000 ", "20000 "]
+    virtual.write_line = lambda line: (
+        write_line(line.replace("20000 ", spoilt[0], 1)) or spoilt.reverse()
+    )
+    with Plotter(virtual.url) as plotter:
+        plotter.status()
+        assert plotter.pull() == bytes(20_000)
 
 
 def test_a_damaged_transfer_replaces_neither_drawing_nor_settings(plug_in):

@@ -53,7 +53,8 @@ def test_python_starts_one_with_an_owners_hands():
         with pytest.raises(NoBoardError):
             plotter.status()
         board.do("plug")
-        plotter.jog((100, 0), held=True)
+        board.do("speed 1")
+        plotter.jog((150, 0), wait=False)
         plotter.link.wait(lambda status: status.steps[0] > 700)
         board.do("cut")
         assert not plotter.status().homed

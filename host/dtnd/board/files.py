@@ -70,7 +70,7 @@ class Files:
             with suppress(ValueError):
                 whole, crc, *text = reply.fields
                 chunk = binascii.a2b_base64("".join(text))
-                if binascii.crc32(chunk) == int(crc):
+                if binascii.crc32(chunk, int(whole)) == int(crc):
                     data += chunk
                     size, failures = min(int(whole), most_bytes), 0
             if failures == _ATTEMPTS:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dtnd.board import admission
 from dtnd.board.control import bring_to_rest, refuse_to_drop
 from dtnd.board.drawings import NO_NOTE, notes_of
-from dtnd.board.errors import NoFirmwareError, OtherVersionError, WouldDropLogError
+from dtnd.board.errors import NoFirmwareError, OtherVersionError, SilenceError, WouldDropLogError
 from dtnd.board.files import Files, Listing
 from dtnd.board.link import Link
 from dtnd.board.remote import board_files
@@ -84,11 +84,13 @@ def upload(
 
 def pull(link: Link, force: bool = False, progress: Progress | None = None) -> bytes:
     """The last job's log."""
-    with suppress(NoFirmwareError):
-        bring_to_rest(link, force)
     try:
+        bring_to_rest(link, force)
         log = Files(link, progress).read(LOG_FILE)
-    except (NoFirmwareError, OtherVersionError):  # a broken or old firmware may have left one too
+    except (NoFirmwareError, OtherVersionError, SilenceError) as error:
+        if isinstance(error, SilenceError) and not force:
+            raise
+        # A firmware that is broken, old or hung may have left a log too.
         with board_files(link) as files:
             log = files.read(LOG_FILE, progress)
     if log is None:

@@ -1,6 +1,7 @@
 """A planned drawing in words."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from dtnd.drawing.model import LeftOut
 from dtnd.pathfile import PathFile
@@ -12,7 +13,7 @@ _LISTED_PENS = 8
 def briefing(parts: Sequence[PathFile], notes: Sequence[str] = ()) -> list[str]:
     """What to know before it starts: the size, the time, the pens, and what was left out."""
     lines = [f"{parts[0].notes.get('name', 'The drawing')}: {duration(parts[0].duration_s)}"]
-    if "ink_mm" in parts[0].notes:  # another program's file need not have our figures
+    with suppress(KeyError, TypeError, ValueError):  # another program's file may lack our figures
         totals = Totals.of(parts)
         lines = [f"{parts[0].notes['name']}: {describe(totals)}", *pen_changes(totals)]
         if len(totals.pens) == 1:

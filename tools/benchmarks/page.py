@@ -109,11 +109,16 @@ def _drag_and_stop(browser: Browser, folder: Path, options: Options) -> Iterator
         page.evaluate(_COUNT_FRAMES)
         page.mouse.move(x, y)
         page.mouse.down()
+        before_s = _cpu_s(browser)
         page.mouse.move(x + _DRAG_MOVES, y + _DRAG_MOVES / 3, steps=_DRAG_MOVES)
         moved_ms = page.evaluate("movedMs")
+        frame_ms = 1000 * (_cpu_s(browser) - before_s) / len(moved_ms)
         page.mouse.up()
         rate = 1000 * (len(moved_ms) - 1) / (moved_ms[-1] - moved_ms[0])
         yield Row("page_drag_fps", f"Dragging {count:,} strokes", rate, "frames/s", "≥ 30")
+        yield Row(
+            "page_frame_ms", "The browser's CPU time for each frame", frame_ms, "ms", "≤ 33 ms"
+        )
 
         turns = iter(range(1, _STOPS + 1))
 
@@ -125,6 +130,11 @@ def _drag_and_stop(browser: Browser, folder: Path, options: Options) -> Iterator
         busy_s = _stop_s(served, replan)
         peer = "With nothing to plan", "page_stop_idle_s", idle_s
         yield Row("page_stop_s", label, busy_s, "s", "as the peer", *peer)
+
+
+def _cpu_s(browser: Browser) -> float:
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    return sum(process["cpuTime"] for process in processes)
 
 
 def _stop_s(served: Served, before=lambda: None) -> float:

@@ -35,7 +35,7 @@ export function sheetScene({ is_measuring, readings, suspects }, pattern) {
           keyOf(one) in readings &&
           line(`line.measure.${suspects.includes(keyOf(one)) ? "suspect" : "done"}`, ...one.ends),
       ),
-      line("line.measure.asked", ...asked.ends),
+      line("line.measure", ...asked.ends),
       asked.ends.map((end) => circle("circle.ring", end, 7)),
     ],
   ];

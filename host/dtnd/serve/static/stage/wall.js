@@ -13,7 +13,7 @@ export function wholeWall() {
   return boxAround([...anchors, [safe[0], safe[1]], [safe[2], safe[3]]]);
 }
 
-/** What to look at when there is no sheet: these boxes and the wall around home. @param {Box[]} boxes @returns {Box} */
+/** What to look at when there is no sheet: these boxes and the safe area's sides. @param {Box[]} boxes @returns {Box} */
 export function surroundings(boxes) {
   const [left, , right] = state.machine.safe;
   const reach = (right - left) / 4;
@@ -22,7 +22,7 @@ export function surroundings(boxes) {
     [x0, y0],
     [x1, y1],
   ]);
-  return boxes.length ? boxAround([...corners, [-reach, -reach], [reach, reach]]) : wholeWall();
+  return boxes.length ? boxAround([...corners, [left, -reach], [right, reach]]) : wholeWall();
 }
 
 /** @param {string} tag @param {Box} box @param {Props} [props] */

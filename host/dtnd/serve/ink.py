@@ -53,9 +53,10 @@ def drawable_of(parts: Sequence[PathFile]) -> Drawable:
         first += len(own)
     key, ink = packed(layers, np.concatenate(times_s))
     whole, notes = concatenated(layers), parts[0].notes
+    name = str(notes.get("name", "The drawing"))
     job = Job(
         key=key,
-        name=str(notes.get("name", "The drawing")),
+        name=name.removesuffix(", part 1") if parts[1:] else name,
         parts=[part.header["crc"] for part in parts],
         box=extent_of(whole.points_mm),
         sheet=_sheet(parts[0]),

@@ -15,6 +15,7 @@ import { leftOut, penName } from "./summary.js";
 export function troubleNotice(status) {
   if (status.is_busy) return null;
   const cures = [{ label: "Bring it home", action: "#setup/home" }];
+  if (status.switches === 2) cures.unshift({ label: "Find home", action: "board/find_home" });
   if (!status.homed) return problemNotice({ message: status.message, cures }, "warning");
   return (status.has_failed || !status.supply) && problemNotice({ message: status.message });
 }
@@ -68,6 +69,7 @@ export function underWay(status, job) {
           disabled: status.state !== "drawing",
         }),
     isPaused &&
+      status.homed &&
       ui.redoS === null &&
       h("p.hint", null, "Did the pen run dry? Click the place in the ink to redo from there."),
     !isPaused &&

@@ -9,7 +9,7 @@ import { headline } from "../header.js";
 import { penHeights } from "../setup/pen.js";
 import { camera, sizeOf } from "../stage/camera.js";
 import { colourAt, penAt, timeNear } from "../stage/ink.js";
-import { inkOf } from "../stage/layers.js";
+import { inkOf, jobLayers } from "../stage/layers.js";
 import { circle, gondola, surroundings } from "../stage/wall.js";
 import { setUi, state, ui } from "../store.js";
 import { connectionNotice, isFree, taskNotice } from "../task.js";
@@ -52,6 +52,7 @@ export function drawScreen() {
       status && (isLive ? underWay(status, job) : showsLast && job && ended(status, job)),
       !showsLast && next(job),
       taskNotice("start"),
+      taskNotice("find_home"),
       !hasLast &&
         !isLive &&
         status &&
@@ -95,12 +96,7 @@ function scene(job, isOnBoard) {
     subject: job?.sheet ?? state.machine.sheet ?? surroundings(job ? [job.box] : []),
     sheet: job?.sheet ?? undefined,
     paper: job?.paper,
-    layers: job
-      ? [
-          { name: "whole", key: job.key, box: job.box, look: "faint" },
-          { name: "drawn", key: job.key, box: job.box, untilS: redoS ?? doneS },
-        ]
-      : [],
+    layers: job ? jobLayers(job, redoS ?? doneS) : [],
     marks,
     onTap: (place) =>
       setUi({

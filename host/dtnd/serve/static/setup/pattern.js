@@ -3,6 +3,7 @@
 /** @import { Calibration, Fit, Pattern, Scene } from "../types.js" */
 import { h } from "../dom.js";
 import { camera, centreOf, sizeOf } from "../stage/camera.js";
+import { jobLayers } from "../stage/layers.js";
 import { caption, circle, gondola, line, rectangle, wholeWall } from "../stage/wall.js";
 import { state, ui } from "../store.js";
 
@@ -49,10 +50,7 @@ export function sheetScene({ is_measuring, readings, suspects }, pattern) {
       : [0, 0];
     return h("div.tag", { style: { left: `${x + dx}px`, top: `${y + dy}px` } }, named(asked));
   };
-  const layers = [
-    { name: "whole", key: job.key, box: job.box, look: "faint" },
-    { name: "drawn", key: job.key, box: job.box, untilS: status ? status.done_s : null },
-  ];
+  const layers = jobLayers(job, status ? status.done_s : null);
   return { subject: sheet, sheet, layers, marks, overlay };
 }
 

@@ -1,7 +1,7 @@
 // Ink on the stage. Each layer is a bitmap that the browser moves by itself while the owner drags
 // or zooms, and that the painter makes afresh once things are still.
 
-/** @import { Box } from "../types.js" */
+/** @import { Box, Job } from "../types.js" */
 /** @import { Ink } from "./ink.js" */
 /** @import { View } from "./painter.js" */
 /** @typedef {{key: string, view: View, untilS: number | null, fromPixels: DOMMatrix}} Painting */
@@ -46,6 +46,12 @@ export function inkOf(key) {
 /** Whether a layer shows this ink by now. @param {string} name @param {string} key */
 export function isPainted(name, key) {
   return layers.get(name)?.shown?.key === key;
+}
+
+/** What is drawn by a time, and faintly the rest. @param {Job} job @param {number | null} untilS @returns {Wish[]} */
+export function jobLayers({ key, box }, untilS) {
+  const drawn = { name: "drawn", key, box, untilS };
+  return untilS === null ? [drawn] : [drawn, { name: "whole", key, box, look: "faint" }];
 }
 
 /** @param {Element} parent @param {Wish[]} wishes from the bottom up */

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import matplotlib
 import numpy as np
 import resvg_py
 from PIL import Image, ImageDraw
@@ -32,6 +33,8 @@ _ONE_FONT = b'<style>* {font-family: "DejaVu Sans" !important}</style>'
 _DEFAULTS = {
     "background": "#ffffff",
     "dpi": 96,
+    "skip_system_fonts": True,
+    "font_dirs": [str(Path(matplotlib.get_data_path(), "fonts", "ttf"))],
 }
 
 
@@ -48,6 +51,10 @@ class Likeness(NamedTuple):
     @property
     def is_right(self) -> bool:
         return not (self.stray.any() or self.missing.any())
+
+    @property
+    def is_exact(self) -> bool:
+        return self.is_right and not (self.off_edge.any() or self.lost_edge.any())
 
 
 def run(options: Options) -> Iterator[Row]:
@@ -66,7 +73,7 @@ def run(options: Options) -> Iterator[Row]:
             print(f"refused: {error}")
         else:
             right += found.is_right
-            exact += found.is_right and not (found.off_edge.any() or found.lost_edge.any())
+            exact += found.is_exact
             if not found.is_right:
                 print(f"{file}: {found.stray.sum()} stray, {found.missing.sum()} missing pixels")
         count += 1
@@ -83,7 +90,7 @@ def compare(source: Path) -> Likeness:
     try:
         page = read_drawing(file, flatness_mm=1e3).painting
     except DtndError:
-        shown = _render(file, width=500)
+        shown = render(file, width=500)
         if np.ptp(shown, axis=(0, 1)).max() >= _SEEN:
             raise
         return Likeness(shown, *np.zeros((5, *shown.shape[:2]), dtype=bool))  # rightly refused
@@ -97,7 +104,7 @@ def compare(source: Path) -> Likeness:
     is_white = any("all white" in note for note in art.notes)
     paper = "#000000" if is_white else "#ffffff"
     options = {"zoom": zoom, "background": paper}
-    shown, fills = _render(file, **options), _render(file, style_sheet=_NO_STROKES, **options)
+    shown, fills = render(file, **options), render(file, style_sheet=_NO_STROKES, **options)
     rows, columns = shown.shape[:2]
     to_pixels = np.array((zoom, -zoom)) / MM_PER_PX
     if page.page_mm:  # resvg rounds the page to whole pixels, before it zooms and after
@@ -133,7 +140,7 @@ def compare(source: Path) -> Likeness:
     )
 
 
-def _render(file: NamedBytes, **options: object) -> np.ndarray:
+def render(file: NamedBytes, **options: object) -> np.ndarray:
     data = resvg_py.svg_to_bytes(file.data.decode(errors="replace"), **_DEFAULTS | options)
     return np.asarray(Image.open(io.BytesIO(data)).convert("RGB")).astype(np.int16)
 

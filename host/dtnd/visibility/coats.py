@@ -9,11 +9,12 @@ import shapely
 
 from dtnd.drawing.curves import Flags, Floats, Indices
 from dtnd.drawing.painting import BLACK, NO_CLIP
-from dtnd.drawing.pictures import FAINT, LUMA, SOLID, inverse, moved, rgb_of
+from dtnd.drawing.pictures import FAINT, SOLID, inverse, moved, rgb_of
 from dtnd.visibility.areas import NOTHING, Area, Areas, cropped, filled, stroked
 from dtnd.visibility.patches import Coats, look_at, patches_of
 from dtnd.visibility.scene import NEVER, Scene
 
+_LUMINANCE = np.array([0.2126, 0.7152, 0.0722])  # as masks weigh red, green and blue
 Field = Callable[[Floats], Floats]  # from rows of points
 
 
@@ -82,14 +83,14 @@ class Painter:
             return Stencil(area, area)
         coats = self._coats(ranks, self._stencil_areas[ranks], in_white=kind == "alpha")
         patches = patches_of(coats, BLACK, np.zeros(len(coats.ranks), int), self._scene.on_slice)
-        values = [LUMA @ rgb_of(p.look) if isinstance(p.look, str) else 0.5 for p in patches]
+        values = [_LUMINANCE @ rgb_of(p.look) if isinstance(p.look, str) else 0.5 for p in patches]
         area, clear = (
             _union([p.area for p, value in zip(patches, values, strict=True) if value >= least])
             for least in (FAINT, SOLID)
         )
         if all(value >= SOLID or value < FAINT for value in values):
             return Stencil(area, area)
-        return Stencil(area, clear, (lambda points: look_at(patches, BLACK, points) @ LUMA,))
+        return Stencil(area, clear, (lambda points: look_at(patches, BLACK, points) @ _LUMINANCE,))
 
     def _areas(self, is_wanted: Flags) -> Areas:
         """For each rank."""

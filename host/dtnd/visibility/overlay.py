@@ -17,7 +17,6 @@ from dtnd.visibility.patches import look_at, patches_of
 from dtnd.visibility.scene import LIGHT_PAPER, Scene
 
 _FAINT_EDGE, _PALE = 0.05, 0.25  # differences in red, green or blue
-_FLANK = 0.4  # of a stroke's width, from its middle
 
 
 class Overlay:
@@ -145,7 +144,8 @@ class Overlay:
             sums[lines.segments + end] += lines.normals(lines.segments)
         sums[np.append(lines.bounds[:-1], lines.bounds[1:] - 1)] *= 2
         mitres = 2 * sums / np.maximum((sums**2).sum(axis=1), 1)[:, None]
-        offsets = mitres * _FLANK * scene.widths[lines.owners // 2][lines.stroke_of_point, None]
+        widths = scene.widths[lines.owners // 2][lines.stroke_of_point, None]
+        offsets = mitres * (widths - scene.pen_width) / 2
         return Lines.joined([replace(lines, points=lines.points + s * offsets) for s in (1, -1)])
 
     def _seen(self, lines: Lines) -> Lines:

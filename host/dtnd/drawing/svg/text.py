@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 MAX_LETTERS = 100_000
 
 _UNSEEN = ("Cc", "Cf", "Zs", "Zl", "Zp")  # Unicode's controls and spaces
+_LEFTWARD = {"R": True, "AL": True, "L": False, "EN": False, "AN": False}
 _ANCHORS = {"middle": 0.5, "end": 1.0}
 # How far each baseline lies above the alphabetic one, in ascents and descents.
 _BASELINES = {"central": (0.5, 0.5), "hanging": (0.8, 0), "mathematical": (0.5, 0)} | {
@@ -185,7 +186,7 @@ def _laid_out(
 
 def _shaped(scene: "Scene", chunk: list[_Letter], way: complex) -> tuple[list[_Glyph], complex]:
     """A chunk's glyphs along x from the origin, and where they end."""
-    glyphs, pen = [], 0j
+    glyphs, pen, spacing = [], 0j, 0.0
     for (span, font, _), run in _runs(scene, chunk):
         style, viewport = span.context.style, span.context.viewport
         spacing, word_spacing = (
@@ -209,7 +210,7 @@ def _shaped(scene: "Scene", chunk: list[_Letter], way: complex) -> tuple[list[_G
                 glyphs.append(_Glyph(letter, font, info.codepoint, origin, advance, turn))
             pen += advance + (spacing + word_spacing * (letter.text == " ")) * (letter is not last)
             last = letter
-    return glyphs, pen
+    return glyphs, pen - spacing  # none follows the last letter
 
 
 def _runs(
@@ -217,16 +218,14 @@ def _runs(
 ) -> Iterator[tuple[tuple[_Span, Font, bool], list[_Letter]]]:
     """Letters of one span, font and direction, from left to right."""
     keys: list[tuple[_Span, Font, bool]] = []
-    base = is_leftward = chunk[0].span.context.style.word("direction") == "rtl"
-    for letter in chunk:
+    base = chunk[0].span.context.style.word("direction") == "rtl"
+    for letter, is_leftward in zip(chunk, _leftward(chunk, base), strict=True):
         font = letter.span.font
         category = unicodedata.category(letter.text)
         if category not in _UNSEEN and not font.shaper.get_nominal_glyph(ord(letter.text)):
             font = fonts.having(letter.text, *_cut(letter.span.context)) or font
             if font is letter.span.font and not category.startswith("M"):
                 scene.notes.letters[letter.text] = None
-        kind = unicodedata.bidirectional(letter.text)
-        is_leftward = kind in ("R", "AL") or (is_leftward and kind not in ("L", "EN", "AN"))
         keys.append((letter.span, font, is_leftward))
     runs = [
         (key, [letter for _, letter in pairs])
@@ -235,6 +234,16 @@ def _runs(
     ways = [list(same) for _, same in groupby(runs, lambda run: run[0][2])]
     for same in reversed(ways) if base else ways:
         yield from reversed(same) if same[0][0][2] else same
+
+
+def _leftward(chunk: list[_Letter], base: bool) -> list[bool]:
+    """Spaces and signs run with their neighbours if those agree, and otherwise with the base."""
+    ways = [_LEFTWARD.get(unicodedata.bidirectional(letter.text)) for letter in chunk]
+    before, after = (
+        list(accumulate(order, lambda last, own: last if own is None else own, initial=base))[1:]
+        for order in (ways, ways[::-1])
+    )
+    return [bool(one if one == other else base) for one, other in zip(before, after[::-1], strict=True)]
 
 
 def _baseline(span: _Span, way: complex) -> float:

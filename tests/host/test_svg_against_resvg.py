@@ -2,15 +2,18 @@
 
 import base64
 import io
+import random
+import re
 
 import numpy as np
 import pytest
 import shapely
-from benchmarks.likeness import compare, render
 from PIL import Image
 from scipy import ndimage
 
+from benchmarks.likeness import compare, render
 from dtnd.drawing.read import read_drawing
+from dtnd.errors import DtndError
 from dtnd.files.disk import NamedBytes
 from dtnd.visibility.visible import visible
 
@@ -30,8 +33,8 @@ def png():
 LINES = {
     "clip of two shapes": '<clipPath id="c" transform="rotate(9)"><circle cx="40" cy="30" r="20"/>'
     f'<rect x="45" y="30" width="40" height="30"/></clipPath><g clip-path="url(#c)">{HATCH}</g>',
-    "clip by use, even-odd": f'<defs><path id="s" d="{STAR}"/></defs><clipPath id="c">'
-    f'<use xlink:href="#s" clip-rule="evenodd"/></clipPath><g style="clip-path:url(#c)">{HATCH}</g>',
+    "clip by use, even-odd": f'<defs><path id="s" d="{STAR}"/></defs><clipPath id="c"><use '
+    f'xlink:href="#s" clip-rule="evenodd"/></clipPath><g style="clip-path:url(#c)">{HATCH}</g>',
     "clip within a clip": '<clipPath id="a"><circle cx="40" cy="50" r="30"/></clipPath>'
     '<clipPath id="b" clip-path="url(#a)"><circle cx="60" cy="50" r="30"/></clipPath>'
     f'<g clip-path="url(#b)">{HATCH}</g>',
@@ -87,8 +90,8 @@ LINES = {
     "text": '<g font-size="11"><text x="50" y="14" text-anchor="middle">AVA <tspan '
     'font-weight="bold" dy="3">fine</tspan> é€</text><text x="95" y="32" text-anchor="end" '
     'letter-spacing="2" word-spacing="4">a b c</text><text x="5 25 45" y="48" rotate="0 30">xyzw'
-    '</text><text y="64">\n<tspan x="5">one</tspan>\n<tspan x="5" dy="1.2em" font-style="italic">two'
-    '</tspan></text><text x="50" y="70" xml:space="preserve">a   b</text></g>',
+    '</text><text y="64">\n<tspan x="5">one</tspan>\n<tspan x="5" dy="1.2em" font-style="italic">'
+    'two</tspan></text><text x="50" y="70" xml:space="preserve">a   b</text></g>',
     "text and its baseline": '<g font-size="12"><text x="5" y="20" dominant-baseline="middle">Mid'
     '</text><text x="50" y="20" dominant-baseline="central">Cen</text><text x="5" y="40" '
     'dominant-baseline="hanging">Hang</text><text x="5" y="75">x<tspan baseline-shift="40%" '
@@ -169,3 +172,27 @@ def test_regions_have_the_tones_that_resvg_shows(name):
     is_smooth = ndimage.morphological_gradient(expected, 3) < 0.08
     assert expected[is_smooth].max() > 0.1
     assert abs(tones.reshape(200, 200) - expected)[is_smooth].max() < 0.04
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rounds", [5, pytest.param(100, marks=pytest.mark.long)])
+def test_any_of_these_with_a_number_spoilt_is_drawn_soundly_or_refused(rounds):
+    chance, drawn = random.Random(rounds), 0
+    for body in (LINES | TONES).values():
+        text = page(body).decode()
+        numbers = list(re.finditer(r"(?<=[ \",(])[\d.]+", text))
+        for number in chance.choices(numbers, k=rounds):
+            spoilt = chance.choice(("0", "-1", "1e999", "1e-300", "1e300", "NaN", "", "1e5", "9%"))
+            file = NamedBytes(
+                "a.svg", (text[: number.start()] + spoilt + text[number.end() :]).encode()
+            )
+            try:
+                art = visible(read_drawing(file).painting, shaded=chance.random() < 0.5)
+            except DtndError:
+                continue
+            drawn += 1
+            assert all(np.isfinite(layer.points_mm).all() for layer in art.layers)
+            for region in art.regions:
+                assert region.area.is_valid
+                assert np.isfinite(region.tone_at(shapely.get_coordinates(region.area))).all()
+    assert drawn > 20 * rounds

@@ -1,5 +1,6 @@
 """Valid polygons from fills and from wide strokes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,37 @@ from numpy.typing import NDArray
 
 from dtnd.drawing.curves import Flags, Floats, Indices, pairs_in_batches
 from dtnd.drawing.painting import Painting
-from dtnd.files.limits import too_much
-from dtnd.visibility.limits import MAX_CROSSINGS
-from dtnd.visibility.lines import Lines
+from dtnd.visibility.errors import TooIntricateError
+from dtnd.visibility.limits import MAX_AREA_POINTS, MAX_CROSSINGS
+from dtnd.visibility.lines import Lines, grouped
 
 Area = Any  # a Polygon or a MultiPolygon, perhaps empty
 Areas = NDArray[np.object_]
 NOTHING = shapely.Polygon()
+_BATCH = 5000
+
+
+class Locator:
+    """Finds the areas in which points lie. It tests part by part, since a text has thousands."""
+
+    def __init__(self, areas: Areas) -> None:
+        self._parts, self._owners = parts_of(areas)
+        self._tree = shapely.STRtree(self._parts)
+
+    def pairs(self, points: Floats) -> Iterator[tuple[int, Indices]]:
+        """Each area that holds any of the points, with those points."""
+        point, part = self._tree.query(shapely.points(points))
+        shapely.prepare(self._parts[np.bincount(part, minlength=len(self._parts)) > 8])
+        is_inside = shapely.intersects_xy(self._parts[part], *points[point].T)
+        return grouped(self._owners[part[is_inside]], point[is_inside])
+
+
+def parts_of(areas: Areas) -> tuple[Areas, Indices]:
+    """The polygons of areas, and the area of each. One that is whole is not copied."""
+    is_several = shapely.get_num_geometries(areas) > 1
+    parts, owners = shapely.get_parts(areas[is_several], return_index=True)
+    owners = np.append(np.flatnonzero(is_several)[owners], np.flatnonzero(~is_several))
+    return np.append(parts, areas[~is_several]), owners
 
 
 def filled(painting: Painting, is_wanted: Flags) -> Areas:
@@ -24,25 +49,54 @@ def filled(painting: Painting, is_wanted: Flags) -> Areas:
     rings = rings.select(np.diff(rings.bounds) > 3)
     if not len(rings):
         return areas
+    if len(rings.points) > MAX_AREA_POINTS:
+        raise TooIntricateError(f"{MAX_AREA_POINTS:,} points in fills")
     shapes, firsts, ring_counts = np.unique(rings.owners, return_index=True, return_counts=True)
     loops = shapely.linearrings(rings.points, indices=rings.stroke_of_point)
-    outlines = shapely.multilinestrings(loops, indices=np.searchsorted(shapes, rings.owners))
+    is_even_odd = np.array([style.even_odd for style in painting.styles])[painting.style_of]
     polygons = shapely.polygons(loops)
     areas[shapes] = polygons[firsts]
-    # Rings that never meet only nest, and are easy unless two in a row turn the same way.
-    is_done = shapely.is_simple(outlines)
-    nested = np.flatnonzero(is_done & (ring_counts > 1))
-    areas[shapes[nested]] = shapely.build_area(outlines[nested])
-    signed = np.add.reduceat(shapely.area(polygons) * (2 * shapely.is_ccw(loops) - 1), firsts)
-    is_even_odd = np.array([style.even_odd for style in painting.styles])[painting.style_of[shapes]]
-    is_done &= is_even_odd | np.isclose(abs(signed), shapely.area(areas[shapes]), 1e-9, 0)
-    for i in np.flatnonzero(~is_done):
+    is_apart = shapely.is_simple(loops[firsts])
+    if (several := ring_counts > 1).any():
+        which = np.repeat(np.arange(several.sum()), ring_counts[several])
+        outlines = shapely.multilinestrings(loops[np.repeat(several, ring_counts)], indices=which)
+        is_apart[several] = shapely.is_simple(outlines)
+    if (nests := np.repeat(several & is_apart, ring_counts)).any():
+        _nest(rings.select(nests), loops[nests], polygons[nests], is_even_odd, areas)
+    for i in np.flatnonzero(~is_apart):
         own = rings.bounds[firsts[i] : firsts[i] + ring_counts[i] + 1]
         outline = Lines(rings.points[own[0] : own[-1]], own - own[0], own[1:])
         faces, inner_points = faces_of(outline)
         turns = _winding_numbers(inner_points, outline)
-        areas[shapes[i]] = merged_faces(faces[(turns % 2 if is_even_odd[i] else turns) != 0])
+        areas[shapes[i]] = merged_faces(
+            faces[(turns % 2 if is_even_odd[shapes[i]] else turns) != 0]
+        )
     return areas
+
+
+def _nest(rings: Lines, loops: Areas, polygons: Areas, is_even_odd: Flags, areas: Areas) -> None:
+    """Set the areas of shapes whose rings never meet, and so only lie inside one another."""
+    boxes, starts = rings.boxes(), rings.points[rings.bounds[:-1]]
+    aside = np.outer(rings.owners, (np.ptp(boxes) + 1, 0))  # so that shapes do not meet either
+    tree = shapely.STRtree(shapely.box(*(boxes + np.tile(aside, 2)).T))
+    inner, outer = tree.query(shapely.points(starts + aside))
+    shapely.prepare(polygons[np.bincount(outer) > 8])
+    is_inside = (inner != outer) & shapely.contains_xy(polygons[outer], *starts[inner].T)
+    inner, outer, turns = inner[is_inside], outer[is_inside], 2 * shapely.is_ccw(loops) - 1
+    outside = np.bincount(inner, turns[outer], len(rings))  # the winding number there
+    is_full_outside, is_full_inside = (
+        np.where(is_even_odd[rings.owners], number % 2, number) != 0
+        for number in (outside, outside + turns)
+    )
+    is_shell, is_hole = is_full_inside & ~is_full_outside, is_full_outside & ~is_full_inside
+    shell_of = np.arange(len(rings))
+    pairs = np.flatnonzero(is_hole[inner] & is_shell[outer])
+    pairs = pairs[np.argsort(-shapely.area(polygons)[outer[pairs]])]  # the smallest is set last
+    shell_of[inner[pairs]] = outer[pairs]
+    edges = np.flatnonzero(is_shell | is_hole)
+    edges = edges[np.lexsort((is_hole[edges], shell_of[edges]))]
+    parts = shapely.polygons(loops[edges], indices=np.cumsum(is_shell[edges]) - 1)
+    shapely.multipolygons(parts, indices=rings.owners[is_shell], out=areas)
 
 
 def stroked(painting: Painting, lines: Lines, widths: Floats, tolerance: float) -> Areas:
@@ -55,8 +109,8 @@ def stroked(painting: Painting, lines: Lines, widths: Floats, tolerance: float) 
     strokes = shapely.linestrings(lines.points, indices=lines.stroke_of_point)
     for shape, path in zip(shapes, shapely.multilinestrings(strokes, indices=which), strict=True):
         style, radius = painting.styles[painting.style_of[shape]], widths[shape] / 2
-        if shapely.get_num_coordinates(path) > 1000:
-            _check_crossings(rings_of(np.array([path])))
+        if shapely.get_num_coordinates(path) > 300:
+            _check_crossings(rings_of(np.array([path])), 4)  # each has two sides
         areas[shape] = shapely.buffer(
             path,
             radius,
@@ -128,13 +182,12 @@ def _winding_numbers(points: Floats, rings: Lines) -> Indices:
     return turns
 
 
-def _check_crossings(lines: Lines) -> None:
+def _check_crossings(lines: Lines, weight: int = 1) -> None:
     """Refuse, from a sample of pairs, lines that would make more faces than memory holds."""
-    pairs = len(lines.segments) ** 2 / 2
+    pairs = weight * len(lines.segments) ** 2 / 2
     if pairs <= MAX_CROSSINGS:
         return
-    samples = int(min(1e6, 100 * pairs / MAX_CROSSINGS))
-    one, other = np.random.default_rng(0).choice(lines.segments, (2, samples))
+    chance = np.random.default_rng(0)
     nodes = np.ascontiguousarray(lines.points).view(np.complex128)[:, 0]
 
     def straddles(first: Indices, second: Indices) -> Flags:
@@ -142,6 +195,10 @@ def _check_crossings(lines: Lines) -> None:
         sides = ((nodes[second] - start) * turn).imag * ((nodes[second + 1] - start) * turn).imag
         return np.asarray(sides < -1e-18)
 
-    hits = np.count_nonzero(straddles(one, other) & straddles(other, one))
+    hits = samples = 0
+    while samples < min(1e7, 50 * pairs / MAX_CROSSINGS) and hits < 200:
+        samples += _BATCH
+        one, other = chance.choice(lines.segments, (2, _BATCH))
+        hits += int(np.count_nonzero(straddles(one, other) & straddles(other, one)))
     if hits > 5 and hits / samples * pairs > MAX_CROSSINGS:
-        raise too_much(f"{MAX_CROSSINGS:,} crossings among the edges of its fills")
+        raise TooIntricateError(f"{MAX_CROSSINGS:,} crossings among the edges of its fills")

@@ -11,7 +11,9 @@ from dtnd.drawing.curves import Flags, Floats, Indices
 from dtnd.drawing.painting import BLACK, NO_CLIP
 from dtnd.drawing.pictures import FAINT, SOLID, inverse, moved, rgb_of
 from dtnd.visibility.areas import NOTHING, Area, Areas, cropped, filled, stroked
-from dtnd.visibility.patches import Coats, look_at, patches_of
+from dtnd.visibility.errors import TooIntricateError
+from dtnd.visibility.limits import MAX_CLIPS, MAX_MASKS
+from dtnd.visibility.patches import Coats, patches_of, seen_in
 from dtnd.visibility.scene import NEVER, Scene
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])  # as masks weigh red, green and blue
@@ -31,6 +33,9 @@ class Painter:
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._stencils = scene, {NO_CLIP: Stencil()}
+        kinds = [clip.kind for clip in scene.painting.clips]
+        if len(kinds) > MAX_CLIPS or len(kinds) - kinds.count("path") > MAX_MASKS:
+            raise TooIntricateError(f"{MAX_CLIPS:,} clips, of which {MAX_MASKS:,} may be masks")
         # On a grid, edges that differ only by rounding are the same edge.
         grid = 2.0 ** np.floor(np.log2(scene.tolerance / 64))
         points_mm = np.rint(scene.painting.points_mm / grid) * grid
@@ -90,7 +95,8 @@ class Painter:
         )
         if all(value >= SOLID or value < FAINT for value in values):
             return Stencil(area, area)
-        return Stencil(area, clear, (lambda points: look_at(patches, BLACK, points) @ _LUMINANCE,))
+        rgb_at = seen_in(patches, BLACK)
+        return Stencil(area, clear, (lambda points: rgb_at(points) @ _LUMINANCE,))
 
     def _areas(self, is_wanted: Flags) -> Areas:
         """For each rank."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtnd.drawing.painting import Painting, Style
-from dtnd.files.limits import too_much
+from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.limits import MAX_DASHES
 from dtnd.visibility.lines import Lines, counted
 
@@ -32,7 +32,7 @@ def dashed(lines: Lines, painting: Painting, narrowest_gap_mm: float) -> Lines:
     offsets = np.array([style.dash_offset for style in painting.styles])[style_of] % periods
     counts = np.maximum(np.ceil((ends - starts + offsets) / periods), 1) * pairs
     if not counts.sum() <= MAX_DASHES:
-        raise too_much(f"{MAX_DASHES:,} dashes")
+        raise TooIntricateError(f"{MAX_DASHES:,} dashes")
     stroke, dash = counted(counts.astype(np.int64))
     period, pair = np.divmod(dash, pairs[stroke])
     spans = table[first_pairs[stroke] + pair]

@@ -4,6 +4,7 @@ Each segment looks for its covers in a tree, and stops as soon as it is wholly h
 pile of shapes costs little more for each segment than a shallow one.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -69,8 +70,8 @@ class Hider:
             rings = Lines(np.zeros((2, 2)), np.array([0, 2]), np.array([len(covers.ranks)]))
             self._covers = covers = Covers(*(np.append(column, NO_AREA) for column in covers))
         points, areas = rings.points, np.arange(len(covers.ranks) + 1)
-        following = points.copy()
-        following[rings.segments] = points[rings.segments + 1]
+        following = np.roll(points, -1, axis=0)
+        following[rings.bounds[1:] - 1] = points[rings.bounds[1:] - 1]
         edge_tree = box_tree(np.minimum(points, following), np.maximum(points, following))
         firsts = rings.bounds[np.searchsorted(rings.owners, areas)]
         filled = np.flatnonzero(np.diff(firsts))
@@ -97,16 +98,11 @@ class Hider:
         self, lines: Lines, segments: Indices, levels: Levels, offset: float
     ) -> Floats:
         """The spans of these segments that are hidden at an offset to their left."""
-        normals = lines.normals(segments)
-        starts = lines.points[segments] + offset * normals
-        steps = lines.points[segments + 1] - lines.points[segments]
-        steps[~steps.any(axis=1), 0] = offset * 1e-3
-        rows = np.hstack((starts, steps))
-        owners = lines.owners[lines.stroke_of_point[segments]]
         room = len(self._index.points) + 4
         stacks = np.empty((2, STACK), dtype=np.int64)
         scratch = _Scratch(stacks[0], stacks[1], np.empty(room), np.empty(2 * room))
-        arguments = rows, segments, owners, levels, self._covers, self._index, scratch
+        strokes = lines.points, lines.stroke_of_point, lines.owners, segments, float(offset)
+        arguments = *strokes, levels, self._covers, self._index, scratch
         return find_spans(
             lambda *state: _hide(*arguments, *state), len(segments), room, self._on_slice
         )
@@ -114,9 +110,11 @@ class Hider:
 
 @kernel
 def _hide(
-    rows: Floats,
-    segments: Indices,
+    points: Floats,
+    stroke_of_point: Indices,
     owners: Indices,
+    segments: Indices,
+    offset: float,
     levels: Levels,
     covers: Covers,
     index: _Index,
@@ -127,12 +125,17 @@ def _hide(
 ) -> int:
     tree, stack, hidden = index.cover_tree, scratch.cover_stack, scratch.hidden
     leaves, latest = len(tree) // 2, 0
-    for row in range(first, len(rows)):
+    for row in range(first, len(segments)):
         if counts[STEPS] > SLICE_STEPS or 2 * counts[SPANS] > len(spans):
             return row
-        x, y, dx, dy = rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
-        rank, pen = levels.ranks[owners[row]], levels.pens[owners[row]]
-        crop, size = levels.crops[owners[row]], 0
+        at = segments[row]
+        dx, dy = points[at + 1, 0] - points[at, 0], points[at + 1, 1] - points[at, 1]
+        if dx == 0 and dy == 0:  # a dot
+            dx = offset * 1e-3
+        aside = offset / math.sqrt(dx * dx + dy * dy)
+        x, y = points[at, 0] - dy * aside, points[at, 1] + dx * aside
+        owner = owners[stroke_of_point[at]]
+        rank, pen, crop, size = levels.ranks[owner], levels.pens[owner], levels.crops[owner], 0
         if crop != NO_AREA:
             size = _hide_by(crop, 1, x, y, dx, dy, index, scratch, size, counts)
         # What hid the last segment is likely to hide this one.
@@ -160,11 +163,11 @@ def _hide(
                         latest = item
                         break
         for i in range(0, size, 2):
-            if segments[row] + hidden[i] < segments[row] + hidden[i + 1]:
-                spans[counts[SPANS], 0] = segments[row] + hidden[i]
-                spans[counts[SPANS], 1] = segments[row] + hidden[i + 1]
+            if at + hidden[i] < at + hidden[i + 1]:
+                spans[counts[SPANS], 0] = at + hidden[i]
+                spans[counts[SPANS], 1] = at + hidden[i + 1]
                 counts[SPANS] += 1
-    return len(rows)
+    return len(segments)
 
 
 def _is_all(ends: Floats, size: int) -> bool:

@@ -1,5 +1,7 @@
 """How much work a painting may ask for. docs/drawings.md states these figures."""
 
 MAX_DASHES = 1_000_000
-MAX_CROSSINGS = 300_000  # among the edges of fills that are not hidden
+MAX_AREA_POINTS = 2_500_000  # in fills and clips
+MAX_CROSSINGS = 200_000  # among the edges of fills that are not hidden
+MAX_CLIPS, MAX_MASKS = 100_000, 5_000
 MAX_HIDING_STEPS = 2_000_000_000  # boxes and edges that one search looks at

@@ -4,7 +4,7 @@ A place on the strokes is one number: 7.25 is a quarter of the way from point 7 
 Spans are rows of two such places.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -15,11 +15,20 @@ from dtnd.drawing.curves import Flags, Floats, Indices
 from dtnd.drawing.model import Layer
 from dtnd.drawing.painting import Painting
 
+_MAX_SAMPLES, _SAMPLES_AT_ONCE = 500_000, 50_000
+
 
 def counted(counts: Indices) -> tuple[Indices, Indices]:
     """All pairs (i, k) for k below `counts[i]`."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def grouped(keys: Indices, values: Indices) -> Iterator[tuple[int, Indices]]:
+    """Each key, lowest first, with its values."""
+    order = np.argsort(keys, kind="stable")
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    return zip(keys[order[firsts]].tolist(), np.split(values[order], firsts[1:]), strict=False)
 
 
 def merged(spans: Floats) -> Floats:
@@ -41,15 +50,18 @@ class Lines:
     owners: Indices  # what each stroke comes from, such as a shape
 
     @classmethod
-    def of_shapes(cls, painting: Painting, is_wanted: Flags, closed: bool = False) -> Self:
+    def of_shapes(cls, painting: Painting, is_wanted: Flags, closed: bool = False) -> "Lines":
         subpaths = np.flatnonzero(is_wanted[painting.shape_of_subpath])
-        firsts, lasts = painting.bounds[subpaths], painting.bounds[subpaths + 1] - 1
-        is_open = (painting.points_mm[firsts] != painting.points_mm[lasts]).any(axis=1)
-        counts = lasts - firsts + 1
-        grown = np.maximum(counts + (is_open & closed), 2)
-        stroke, step = counted(grown)
-        points = painting.points_mm.take(firsts[stroke] + step % counts[stroke], axis=0)
-        return cls(points, np.append(0, np.cumsum(grown)), painting.shape_of_subpath[subpaths])
+        lines = cls(painting.points_mm, painting.bounds, painting.shape_of_subpath)
+        if len(subpaths) < len(lines):
+            lines = lines.take(subpaths)
+        firsts, afters = lines.points[lines.bounds[:-1]], lines.bounds[1:]
+        is_open = (firsts != lines.points[afters - 1]).any(axis=1)
+        grows = (is_open & closed) | (np.diff(lines.bounds) == 1)
+        if not grows.any():
+            return lines
+        points = np.insert(lines.points, afters[grows], firsts[grows], axis=0)
+        return cls(points, np.append(0, afters + np.cumsum(grows)), lines.owners)
 
     @classmethod
     def joined(cls, parts: Sequence["Lines"]) -> Self:
@@ -64,8 +76,8 @@ class Lines:
         return len(self.owners)
 
     @cached_property
-    def stroke_of_point(self) -> Indices:
-        return np.repeat(np.arange(len(self)), np.diff(self.bounds))
+    def stroke_of_point(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.bounds))
 
     @cached_property
     def segments(self) -> Indices:
@@ -89,14 +101,17 @@ class Lines:
         return np.hstack([way.reduceat(self.points, firsts) for way in (np.minimum, np.maximum)])
 
     def lengths(self, spans: Floats) -> Floats:
-        if not len(spans):
-            return np.empty(0)
-        start, end = np.interp(spans, np.arange(len(self.points)), self.distances).T
+        start, end = _between(self.distances, spans).T
         return np.asarray(end - start)
 
     def is_whole(self, spans: Floats) -> Flags:
         strokes = self.stroke_of_point[spans[:, 0].astype(int)]
-        return np.asarray((abs(spans - self.whole[strokes]) < 1e-8).all(axis=1))
+        return np.asarray(
+            (
+                abs(spans - np.column_stack((self.bounds[strokes], self.bounds[strokes + 1] - 1)))
+                < 1e-8
+            ).all(axis=1)
+        )
 
     def rest(self, spans: Floats) -> Floats:
         """The spans that these leave."""
@@ -104,7 +119,7 @@ class Lines:
         return merged(np.concatenate((between, spans))).ravel()[1:-1].reshape(-1, 2)
 
     def select(self, is_wanted: Flags) -> "Lines":
-        return self.take(np.flatnonzero(is_wanted))
+        return self if is_wanted.all() else self.take(np.flatnonzero(is_wanted))
 
     def take(self, strokes: Indices) -> "Lines":
         taken = Layer(self.points, self.bounds).select(strokes, "", "")
@@ -128,9 +143,7 @@ class Lines:
         return self.cut(rest[(self.lengths(rest) > shortest) | self.is_whole(rest)])
 
     def at(self, places: Floats) -> Floats:
-        before = places.astype(np.int64)
-        start, end = self.points[before], self.points.take(before + 1, axis=0, mode="clip")
-        return np.asarray(start + (places - before)[:, None] * (end - start))
+        return _between(self.points, places)
 
     def normals(self, segments: Indices) -> Floats:
         """Unit vectors to the left. A dot counts as running along x."""
@@ -139,12 +152,42 @@ class Lines:
         is_dot = length == 0
         return np.asarray(np.column_stack((-y, x + is_dot)) / (length + is_dot)[:, None])
 
-    def sampled(self, step: float, test: Callable[[Floats, Floats, Indices], Flags]) -> Floats:
-        """The spans that pass `test(points, normals, owners)`, tried at least at every step."""
-        lengths = np.diff(self.distances)[self.segments]
-        counts = (lengths / max(step, lengths.sum() / 1e6)).astype(np.int64) + 1
+    def without_where(
+        self, test: Callable[[Floats, Floats, Indices], Flags], shortest: float, stub: float
+    ) -> "Lines":
+        """Less the spans, of at least `shortest`, that pass `test(points, normals, owners)`.
+
+        Each stroke is tried at that spacing first, and only one that passes somewhere in detail.
+        """
+        starts, lengths = self.distances[self.bounds[:-1]], self.lengths(self.whole)
+        step = max(shortest, lengths.sum() / _MAX_SAMPLES)
+        stroke, piece = counted(counts := (lengths / step).astype(np.int64) + 2)
+        along = starts[stroke] + (piece + 0.5) / counts[stroke] * lengths[stroke]
+        places = np.interp(along, self.distances, np.arange(len(self.points)))
+        places = np.clip(places, self.bounds[stroke], self.bounds[stroke + 1] - 1.001)
+        is_doubtful = np.bincount(stroke, self._tested(test, places), len(self)) > 0
+        if not is_doubtful.any():
+            return self
+        lines = self.select(is_doubtful)
+        counts = (2 * np.diff(lines.distances)[lines.segments] / step).astype(np.int64) + 1
         which, piece = counted(counts)
-        segments = self.segments[which]
-        spans: Floats = segments[:, None] + (piece[:, None] + np.arange(2.0)) / counts[which, None]
-        owners = self.owners[self.stroke_of_point[segments]]
-        return merged(spans[test(self.at(spans.mean(axis=1)), self.normals(segments), owners)])
+        spans = (
+            lines.segments[which, None] + (piece[:, None] + np.arange(2.0)) / counts[which, None]
+        )
+        runs = merged(spans[lines._tested(test, spans.mean(axis=1))].astype(float))
+        runs = runs[(lines.lengths(runs) > shortest) | lines.is_whole(runs)]
+        return Lines.joined((self.select(~is_doubtful), lines.without(runs, stub)))
+
+    def _tested(self, test: Callable[[Floats, Floats, Indices], Flags], places: Floats) -> Flags:
+        found = []
+        for part in np.array_split(places, len(places) // _SAMPLES_AT_ONCE + 1):
+            segments = part.astype(np.int64)
+            owners = self.owners[self.stroke_of_point[segments]]
+            found.append(test(self.at(part), self.normals(segments), owners))
+        return np.concatenate(found)
+
+
+def _between(rows: Floats, places: Floats) -> Floats:
+    before = places.astype(np.int64)
+    start, end = rows[before], rows.take(before + 1, axis=0, mode="clip")
+    return np.asarray(start + ((places - before).T * (end - start).T).T)

@@ -8,13 +8,13 @@ import shapely
 from dtnd.drawing.curves import Flags, Floats, Indices
 from dtnd.drawing.painting import NO_CLIP, Box
 from dtnd.drawing.pictures import FAINT, LUMA, rgb_of
-from dtnd.visibility.areas import cropped, rings_of, valid
+from dtnd.visibility.areas import NOTHING, Locator, cropped, rings_of, valid
 from dtnd.visibility.coats import Painter
 from dtnd.visibility.hiding import ANY_PEN, NO_AREA, Covers, Hider, Levels
-from dtnd.visibility.lines import Lines
+from dtnd.visibility.lines import Lines, grouped
 from dtnd.visibility.model import Region
-from dtnd.visibility.patches import look_at, patches_of
-from dtnd.visibility.scene import LIGHT_PAPER, Scene
+from dtnd.visibility.patches import patches_of, seen_in
+from dtnd.visibility.scene import BAR_PEN_WIDTHS, LIGHT_PAPER, Scene
 
 _FAINT_EDGE, _PALE = 0.05, 0.25  # differences in red, green or blue
 
@@ -22,9 +22,10 @@ _FAINT_EDGE, _PALE = 0.05, 0.25  # differences in red, green or blue
 class Overlay:
     """`is_area` marks the ranks that count as areas, and `is_broad` the lines that also hide."""
 
-    def __init__(self, scene: Scene, is_area: Flags, is_broad: Flags) -> None:
+    def __init__(self, scene: Scene, is_area: Flags, is_broad: Flags, page_mm: Box | None) -> None:
         self._scene, self._painter = scene, Painter(scene)
         self._coats, self._broad = self._painter.coats(is_area), self._painter.coats(is_broad)
+        self.cropped_mm = self._crop(page_mm) if page_mm else 0.0  # of the fills' edges
         self._paper = scene.painting.paper
         self._patches = []
         if (is_area & (scene.is_ink | scene.varies)).any():
@@ -37,8 +38,11 @@ class Overlay:
         if not len(lines):
             return lines
         clips = np.setdiff1d(scene.clip_of[lines.owners], NO_CLIP)
+        is_bar = scene.widths[broad.ranks // 2] > BAR_PEN_WIDTHS * scene.pen_width
         crops = np.array([self._painter.stencil(clip).area for clip in clips], dtype=object)
-        rings = rings_of(np.concatenate((crops, coats.covers, broad.covers)))
+        rings = rings_of(
+            np.concatenate((crops, coats.covers, np.where(is_bar, broad.covers, NOTHING)))
+        )
         none = np.full(len(clips), NO_AREA)
         covers = Covers(
             np.concatenate((none, coats.cover_floors, broad.cover_floors)),
@@ -53,22 +57,6 @@ class Overlay:
         flanks = flanks.cut(flanks.rest(hider.hidden(flanks, levels, scene.tolerance / 2)))
         flanks = flanks.select(flanks.lengths(flanks.whole) > 3 * scene.widths[flanks.owners // 2])
         return self._seen(Lines.joined((lines.without(hidden, scene.tolerance), flanks)))
-
-    def crop(self, page_mm: Box) -> float:
-        """Crop the areas. Returns the length of the edges that this cuts off."""
-        areas = self._areas()
-        inside = cropped(areas, np.full(len(areas), shapely.box(*page_mm)))
-        self._patches = [
-            patch._replace(area=area)
-            for patch, area in zip(self._patches, inside, strict=True)
-            if not area.is_empty
-        ]
-        # A fill that overhangs by less than the pen's width loses nothing that could be drawn.
-        margin = self._scene.pen_width * np.array((-1, -1, 1, 1)) / 2
-        edges = shapely.boundary(areas[inside != areas])
-        return float(
-            shapely.length(shapely.difference(edges, shapely.box(*page_mm + margin))).sum()
-        )
 
     def edge_length_mm(self) -> float:
         return float(shapely.length(self._areas()).sum())
@@ -93,18 +81,19 @@ class Overlay:
         if not is_edge.any():
             return lines
 
-        def is_unseen(points: Floats, normals: Floats, _: Indices) -> Flags:
-            contrast = self._contrast(points, normals * scene.tolerance)
-            is_pale = (contrast >= _FAINT_EDGE) & (contrast < _PALE)
-            wider = self._contrast(points[is_pale], normals[is_pale] * scene.pen_width / 3)
-            contrast[is_pale] = wider  # a pale sliver does not show
-            return contrast < _FAINT_EDGE
+        rgb_at = seen_in(self._patches, self._paper)
 
-        edges, is_flat = lines.select(is_edge), not self._coats.fields
-        unseen = edges.sampled((10 if is_flat else 1) * scene.pen_width, is_unseen)
-        # A short gap would cost a lift, and the tip of a thin spike is worth drawing.
-        unseen = unseen[(edges.lengths(unseen) > scene.pen_width) | edges.is_whole(unseen)]
-        return Lines.joined((lines.select(~is_edge), edges.without(unseen, scene.pen_width / 2)))
+        def contrast(points: Floats, offsets: Floats) -> Floats:
+            return np.asarray(abs(rgb_at(points + offsets) - rgb_at(points - offsets)).max(axis=1))
+
+        def is_unseen(points: Floats, normals: Floats, _: Indices) -> Flags:
+            near = contrast(points, normals * scene.tolerance)
+            pale = (near >= _FAINT_EDGE) & (near < _PALE)  # a pale sliver does not show
+            near[pale] = contrast(points[pale], normals[pale] * scene.pen_width / 3)
+            return near < _FAINT_EDGE
+
+        edges = lines.select(is_edge).without_where(is_unseen, scene.pen_width, scene.pen_width / 2)
+        return Lines.joined((lines.select(~is_edge), edges))
 
     def regions(self) -> tuple[Region, ...]:
         scene, painting, regions = self._scene, self._scene.painting, []
@@ -121,16 +110,19 @@ class Overlay:
                 regions.append(Region(area, colour, name, look, self._paper))
         return tuple(regions)
 
+    def _crop(self, page_mm: Box) -> float:
+        areas = self._coats.areas
+        inside = cropped(areas, np.full(len(areas), shapely.box(*page_mm)))
+        self._coats = self._coats._replace(areas=inside)
+        # A fill that overhangs by less than the pen's width loses nothing that could be drawn.
+        roomy = shapely.box(*page_mm).buffer(self._scene.pen_width / 2, join_style="mitre")
+        is_cut = ~shapely.covers(roomy, areas) & self._scene.is_ink[self._coats.ranks]
+        return float(
+            shapely.length(shapely.difference(shapely.boundary(areas[is_cut]), roomy)).sum()
+        )
+
     def _areas(self) -> np.ndarray:
         return np.array([patch.area for patch in self._patches], dtype=object)
-
-    def _beside(self, points: Floats, offsets: Floats) -> list[Floats]:
-        both = np.concatenate((points + offsets, points - offsets))
-        return np.split(look_at(self._patches, self._paper, both), 2)
-
-    def _contrast(self, points: Floats, offsets: Floats) -> Floats:
-        left, right = self._beside(points, offsets)
-        return np.asarray(abs(left - right).max(axis=1))
 
     def _flanks(self, hidden: Lines) -> Lines:
         """Lines along both sides of wide strokes, which may show though their middles do not."""
@@ -162,22 +154,18 @@ class Overlay:
         if not is_doubtful.any():
             return lines
 
+        rgb_at, locator = seen_in(self._patches, self._paper), Locator(coats.areas[veils])
+
         def is_unseen(points: Floats, normals: Floats, ranks: Indices) -> Flags:
             rgba = np.column_stack((scene.rgb[ranks], scene.alpha[ranks]))
-            order = np.argsort(ranks, kind="stable")
-            for own in np.split(order, np.flatnonzero(np.diff(ranks[order])) + 1):
-                if fades[rank := ranks[own[0]]]:
-                    rgba[own] = self._painter.field(rank)(points[own])
-            tree = shapely.STRtree(shapely.points(points) if len(veils) else [])
-            for veil in veils.tolist():
-                under = tree.query(coats.areas[veil], "contains")
-                under = under[ranks[under] < coats.ranks[veil]]
-                rgba[under, 3] *= 1 - coats.rgba_at(veil, points[under])[:, 3]
-            reach = scene.widths[ranks // 2, None] / 2 + scene.tolerance
-            sides = np.stack(self._beside(points, normals * reach))
+            for rank, own in grouped(ranks[fades[ranks]], np.flatnonzero(fades[ranks])):
+                rgba[own] = self._painter.field(rank)(points[own])
+            for veil, under in locator.pairs(points):
+                under = under[ranks[under] < coats.ranks[veils[veil]]]
+                rgba[under, 3] *= 1 - coats.rgba_at(veils[veil], points[under])[:, 3]
+            offsets = normals * (scene.widths[ranks // 2, None] / 2 + scene.tolerance)
+            sides = np.stack((rgb_at(points + offsets), rgb_at(points - offsets)))
             return np.asarray(abs(sides - rgba[:, :3]).max(axis=(0, 2)) * rgba[:, 3] < FAINT)
 
-        doubtful = lines.select(is_doubtful)
-        unseen = doubtful.sampled(scene.pen_width / 2, is_unseen)
-        unseen = unseen[(doubtful.lengths(unseen) > scene.pen_width) | doubtful.is_whole(unseen)]
-        return Lines.joined((lines.select(~is_doubtful), doubtful.without(unseen, scene.tolerance)))
+        seen = lines.select(is_doubtful).without_where(is_unseen, scene.pen_width, scene.tolerance)
+        return Lines.joined((lines.select(~is_doubtful), seen))

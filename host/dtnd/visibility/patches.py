@@ -13,11 +13,12 @@ import numpy as np
 import shapely
 
 from dtnd.drawing.curves import Floats, Indices
-from dtnd.drawing.pictures import FAINT, colour_of, rgb_of
-from dtnd.files.limits import MAX_POINTS, too_much
-from dtnd.visibility.areas import Area, Areas, faces_of, merged_faces, rings_of
+from dtnd.drawing.pictures import FAINT, rgb_of
+from dtnd.files.limits import MAX_POINTS
+from dtnd.visibility.areas import Area, Areas, Locator, faces_of, merged_faces, rings_of
+from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.hiding import ANY_PEN, NO_AREA, Covers, Hider, Levels
-from dtnd.visibility.lines import Lines
+from dtnd.visibility.lines import Lines, grouped
 from dtnd.visibility.scene import NEVER
 
 _JUST_INSIDE_MM = 1e-7
@@ -59,8 +60,7 @@ def patches_of(
     paper_rgb = rgb_of(paper)
     seen = np.tile(paper_rgb, (len(faces), 1))
     level = np.arange(len(face_of)) - bounds[face_of]
-    order = np.argsort(level, kind="stable")
-    for pairs in np.split(order, np.flatnonzero(np.diff(level[order])) + 1):
+    for _, pairs in grouped(level, np.arange(len(level))):
         seen[face_of[pairs]] = _over(coats.rgba[coat_of[pairs]], seen[face_of[pairs]])
 
     varies = np.isin(np.arange(len(coats.ranks)), list(coats.fields))
@@ -69,10 +69,11 @@ def patches_of(
     np.maximum.at(top, face_of[is_ink[coat_of]], coat_of[is_ink[coat_of]])
     face_varies = np.bincount(face_of, varies[coat_of], len(faces)) > 0
     shows = (face_varies | (abs(seen - paper_rgb).max(axis=1) >= FAINT)) & (top >= 0)
+    codes = (np.rint(255 * seen).astype(np.int64) @ (1 << 16, 1 << 8, 1)).tolist()
     alike: dict[tuple[int, str | tuple[int, ...]], list[int]] = defaultdict(list)
     for face in np.flatnonzero(shows).tolist():
         stack = coat_of[bounds[face] : bounds[face + 1]]
-        key = tuple(stack.tolist()) if face_varies[face] else colour_of(seen[face])
+        key = tuple(stack.tolist()) if face_varies[face] else f"#{codes[face]:06x}"
         alike[layers[top[face]], key].append(face)
     patches = []
     for (_, key), found in alike.items():
@@ -83,16 +84,18 @@ def patches_of(
     return sorted(patches, key=lambda patch: patch.rank)
 
 
-def look_at(patches: Sequence[Patch], paper: str, points: Floats) -> Floats:
-    """Rows of RGB."""
-    seen = np.tile(rgb_of(paper), (len(points), 1))
-    tree = shapely.STRtree(shapely.points(points))
-    for patch in patches:
-        inside = tree.query(patch.area, "intersects")
-        seen[inside] = (
-            rgb_of(patch.look) if isinstance(patch.look, str) else patch.look(points[inside])
-        )
-    return seen
+def seen_in(patches: Sequence[Patch], paper: str) -> Callable[[Floats], Floats]:
+    """A function from rows of points to rows of RGB."""
+    locator = Locator(np.array([patch.area for patch in patches], dtype=object))
+
+    def rgb_at(points: Floats) -> Floats:
+        seen = np.tile(rgb_of(paper), (len(points), 1))
+        for number, inside in locator.pairs(points):
+            look = patches[number].look
+            seen[inside] = rgb_of(look) if isinstance(look, str) else look(points[inside])
+        return seen
+
+    return rgb_at
 
 
 def _shown_edges(coats: Coats, on_slice: Callable[[], None]) -> Lines:
@@ -118,15 +121,16 @@ def _stacks(coats: Coats, points: Floats, on_slice: Callable[[], None]) -> tuple
         on_slice()
         pairs = tree.query(coats.areas[first : first + batch])[::-1] + np.array([[0], [first]])
         pairs = pairs[:, floors[pairs[0]] > coats.ranks[pairs[1]]]
-        shapely.prepare(areas := coats.areas[pairs[1]])
-        pairs = pairs[:, shapely.contains_xy(areas, *points[pairs[0]].T)]
+        shapely.prepare(own := coats.areas[first : first + batch])
+        pairs = pairs[:, shapely.contains_xy(coats.areas[pairs[1]], *points[pairs[0]].T)]
+        shapely.destroy_prepared(own)
         for inside, own in reversed(np.split(pairs, np.flatnonzero(np.diff(pairs[1])) + 1, axis=1)):
             shows = floors[inside] > coats.ranks[own]
             floors[inside] = np.minimum(floors[inside], coats.floors[own])
             found.append(np.stack((inside[shows], own[shows])))
             count += int(shows.sum())
         if count > 2 * MAX_POINTS:
-            raise too_much("work in mixing its translucent fills")
+            raise TooIntricateError("work in mixing its translucent fills")
     point_of, coat_of = np.hstack([np.empty((2, 0), dtype=np.int64), *found[::-1]])
     order = np.argsort(point_of, kind="stable")
     return point_of[order], coat_of[order]

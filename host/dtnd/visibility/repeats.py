@@ -36,28 +36,25 @@ def once(
     `inks` has an item for each owner, and 0 loses to all. A short overlap stays, since a gap
     would cost a lift.
     """
-    for reach, shortest in (
-        (tolerance, _TANGENT_PEN_WIDTHS * pen_width),
-        (_EXACT_SHARE * tolerance, pen_width),
+    if not len(lines):
+        return lines
+    found, removed = _repeated(lines, inks, tolerance, on_slice), []
+    for spans, shortest in (
+        (np.sort(found), _TANGENT_PEN_WIDTHS * pen_width),
+        (found[found[:, 0] < found[:, 1]], pen_width),
     ):
-        spans = _repeated(lines, inks, reach, on_slice) if len(lines) else lines.whole
-        if len(spans):  # close the gaps outside bends
-            gaps = lines.rest(spans)
-            spans = lines.rest(gaps[(lines.lengths(gaps) > 2 * reach) | lines.is_whole(gaps)])
-        is_long = (lines.lengths(spans) > pen_width) | lines.is_whole(spans)
-        if not is_long.any():
-            break
-        is_long = (lines.lengths(spans) > shortest) | lines.is_whole(spans)
-        lines = lines.without(spans[is_long], tolerance)
-    return lines
+        gaps = lines.rest(spans)  # tiny ones lie outside bends
+        runs = lines.rest(gaps[(lines.lengths(gaps) > 2 * tolerance) | lines.is_whole(gaps)])
+        removed.append(runs[(lines.lengths(runs) > shortest) | lines.is_whole(runs)])
+    return lines.without(np.concatenate(removed), tolerance)
 
 
 def _repeated(lines: Lines, inks: Indices, reach: float, on_slice: Callable[[], None]) -> Floats:
     order = z_order(lines.points)
     sorted_points = lines.points.take(order, axis=0)
-    is_live = np.zeros(len(order), dtype=bool)
-    is_live[lines.segments] = True
-    ink_of_point = inks[lines.owners][lines.stroke_of_point]
+    is_live = np.ones(len(order), dtype=bool)
+    is_live[lines.bounds[1:] - 1] = False
+    ink_of_point = np.repeat(inks[lines.owners], np.diff(lines.bounds))
     tree, stack = box_tree(sorted_points, sorted_points), np.empty(STACK, dtype=np.int64)
     arguments = lines.points, ink_of_point, is_live, sorted_points, order, tree, stack, reach
     return find_spans(
@@ -131,7 +128,7 @@ def _compare(
     spans: Floats,
     counts: Indices,
 ) -> None:
-    """Write the span of the lower segment that runs along the upper."""
+    """Write the span of the lower segment that runs along the upper: backwards, if not exactly."""
     x, y = points[upper, 0], points[upper, 1]
     dx, dy = points[upper + 1, 0] - x, points[upper + 1, 1] - y
     ax, ay = points[lower, 0] - x, points[lower, 1] - y
@@ -152,6 +149,7 @@ def _compare(
     # A stroke's next segment starts where this one ends, and repeats it only if it turns back.
     runs_on = lower == upper + 1 and along_b >= along_a
     if start < end and strays <= reach and not runs_on:
-        spans[counts[SPANS], 0], spans[counts[SPANS], 1] = lower + start, lower + end
+        first = 0 if strays <= _EXACT_SHARE * reach else 1
+        spans[counts[SPANS], first], spans[counts[SPANS], 1 - first] = lower + start, lower + end
         counts[SPANS] += 1
         is_live[lower] = start > 0 or end < 1

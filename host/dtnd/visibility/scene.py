@@ -12,6 +12,8 @@ from dtnd.visibility.dashes import dashed
 from dtnd.visibility.lines import Lines
 
 NEVER = np.iinfo(np.int64).max  # the floor of a paint that hides nothing
+# A stroke of so many pen widths hides the edges of fills under it, or other pens' lines too.
+BROAD_PEN_WIDTHS, BAR_PEN_WIDTHS = 3, 10
 LIGHT_PAPER = 0.8  # the luma of paper on which no pen shows lighter
 _TOLERANCE_MM = 0.02  # on the wall: lines that are closer are the same line
 _GREY = 0.06  # the most by which red, green and blue differ in a grey

@@ -5,13 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from dtnd.drawing.curves import Floats, Indices
-from dtnd.files.limits import MAX_POINTS, too_much
+from dtnd.files.limits import MAX_POINTS
+from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.limits import MAX_HIDING_STEPS
 
 LEAF = 8  # items in a leaf
 SLICE_STEPS = 20_000_000  # a kernel returns after about so many, so that it can be cancelled
 SPANS, STEPS = 0, 1  # the places in a kernel's `counts`
 STACK = 160  # twice the depth of any tree, and more
+# Each step moves the bits of a number further apart, until every other bit is free.
+_SPREADS = [(bits, (2**64 - 1) // (2**bits + 1)) for bits in (16, 8, 4, 2, 1)]
 
 
 def box_tree(low: Floats, high: Floats) -> Floats:
@@ -36,17 +39,15 @@ def box_tree(low: Floats, high: Floats) -> Floats:
 
 def z_order(points: Floats) -> Indices:
     """An order in which neighbours mostly stay together."""
-    low = points.min()
-    cells = ((points - low) * (0xFFFFFF / (points.max() - low or 1))).astype(np.int64)
-    for shift, mask in (
-        (16, 0x0000FFFF0000FFFF),
-        (8, 0x00FF00FF00FF00FF),
-        (4, 0x0F0F0F0F0F0F0F0F),
-        (2, 0x3333333333333333),
-        (1, 0x5555555555555555),
-    ):
-        cells = (cells | cells << shift) & mask
-    return np.argsort(cells[:, 0] | cells[:, 1] << 1)
+    low, codes = points.min(), np.zeros(len(points), dtype=np.int64)
+    scale = 0xFFFFFF / (points.max() - low or 1)
+    for axis in (0, 1):
+        cells = ((points[:, axis] - low) * scale).astype(np.int64)
+        for shift, mask in _SPREADS:
+            cells |= cells << shift
+            cells &= mask
+        codes |= cells << axis
+    return np.argsort(codes)
 
 
 def misses_line(tree: Floats, node: int, x: float, y: float, dx: float, dy: float) -> float:
@@ -76,5 +77,5 @@ def find_spans(
         found.append(spans[: counts[SPANS]].copy())
         steps, count = steps + counts[STEPS], count + counts[SPANS]
         if steps > MAX_HIDING_STEPS or count > 2 * MAX_POINTS:
-            raise too_much("work in finding which of its lines overlap")
+            raise TooIntricateError("work in finding which of its lines overlap")
     return np.concatenate(found)

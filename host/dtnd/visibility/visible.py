@@ -9,13 +9,12 @@ from dtnd.drawing.painting import BLACK, NO_CLIP, WHITE, Paint, Painting
 from dtnd.drawing.pictures import FAINT
 from dtnd.drawing.wireframe import layers_of, wireframe
 from dtnd.progress import Progress
+from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.hiding import ANY_PEN, NO_AREA, Covers, Hider, Levels
 from dtnd.visibility.lines import Lines
 from dtnd.visibility.model import Region, Visible
 from dtnd.visibility.repeats import once
-from dtnd.visibility.scene import Scene
-
-BROAD_PEN_WIDTHS = 3  # a stroke this wide hides what passes under it
+from dtnd.visibility.scene import BAR_PEN_WIDTHS, BROAD_PEN_WIDTHS, Scene
 
 
 def visible(
@@ -34,7 +33,8 @@ def visible(
     wider than the pen counts as a filled area.
     """
     step = (progress or Progress()).step
-    scene, notes = Scene(painting, pen_width_mm, scale, lambda: step("Hiding")), []
+    scene = Scene(painting, pen_width_mm, scale, lambda: step("Hiding"))
+    notes: list[str] = []
     if not scene.is_painted.any() and painting.background < 0:
         note = "Its paths have no stroke and enclose nothing, so they are all drawn as lines."
         return Visible(wireframe(painting), notes=(note,))
@@ -46,10 +46,9 @@ def visible(
     is_line = scene.is_ink & scene.is_stroke & ~(stroke_widths & (widths > 1.5 * scene.pen_width))
     is_area = scene.is_painted & ~is_line
     is_area &= np.maximum.accumulate(scene.is_ink) | scene.varies  # an eraser needs ink under it
-    is_broad = is_line & (widths > BROAD_PEN_WIDTHS * scene.pen_width) & (scene.floors == 0)
-    is_broad &= bool(np.ptp(scene.pens[is_line]) if is_line.any() else 0) | (
-        is_area.any() and not shaded
-    )
+    least = BROAD_PEN_WIDTHS if (is_area & scene.is_ink).any() and not shaded else BAR_PEN_WIDTHS
+    is_broad = is_line & (widths > least * scene.pen_width) & (scene.floors == 0)
+    is_broad &= least == BROAD_PEN_WIDTHS or len(np.unique(scene.pens[is_line])) > 1
     lines = _with_dots(scene.strokes(is_line), scene)
     page = _Page(scene, crop)
     regions: tuple[Region, ...] = ()
@@ -61,19 +60,18 @@ def visible(
     ):
         from dtnd.visibility.overlay import Overlay
 
-        overlay = Overlay(scene, is_area, is_broad)
+        overlay = Overlay(scene, is_area, is_broad, page.box)
         lines = page.cropped(overlay.shown(lines))
-        if page.box:
-            page.cut_mm += overlay.crop(page.box)
+        page.cut_mm += overlay.cropped_mm
         page.kept_mm += overlay.edge_length_mm()
         if shaded:
-            lines, regions = _once(lines, scene), overlay.regions()
+            lines, regions = _once(lines, scene, notes), overlay.regions()
         else:
-            lines = overlay.with_contrast(_once(lines, scene, overlay.edges()))
+            lines = overlay.with_contrast(_once(lines, scene, notes, overlay.edges()))
             if count := np.count_nonzero(scene.is_bitmap & scene.is_painted):
                 notes.append(LeftOut(f"{count} bitmap(s) have no outline. Shading draws them."))
     else:
-        lines = _once(page.cropped(lines), scene)
+        lines = _once(page.cropped(lines), scene, notes)
     share = page.cut_mm and page.cut_mm / (page.cut_mm + page.kept_mm)
     return Visible(_layers(lines, scene), regions, painting.paper, tuple(notes), page.cut_mm, share)
 
@@ -135,12 +133,19 @@ def _with_dots(lines: Lines, scene: Scene) -> Lines:
     return lines.select(has_caps[lines.owners // 2] | (lines.lengths(lines.whole) > 0))
 
 
-def _once(strokes: Lines, scene: Scene, edges: Lines | None = None) -> Lines:
+def _once(strokes: Lines, scene: Scene, notes: list[str], edges: Lines | None = None) -> Lines:
     """The top stroke wins, and any stroke wins over an edge. Edges' owners come after the ranks."""
     inks = (scene.pens + 1) * np.where(scene.floors == 0, -1, 1)
     parts = [one.take(np.argsort(-one.owners, kind="stable")) for one in (strokes, edges) if one]
     lines = Lines.joined(parts) if edges else parts[0] if parts else strokes
-    return once(lines, np.append(inks, 0 * inks), scene.tolerance, scene.pen_width, scene.on_slice)
+    inks = np.append(inks, 0 * inks)
+    try:
+        return once(lines, inks, scene.tolerance, scene.pen_width, scene.on_slice)
+    except TooIntricateError:
+        notes.append(
+            "Its lines are too dense to compare, so any that it has twice are drawn twice."
+        )
+        return lines
 
 
 def _layers(lines: Lines, scene: Scene) -> tuple[Layer, ...]:

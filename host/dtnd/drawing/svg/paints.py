@@ -189,6 +189,10 @@ def _stops(
     return np.maximum.accumulate(offsets or [0]), np.array(stops), last
 
 
+def _size(element: Element) -> int:
+    return 1 + sum(map(_size, element.children))
+
+
 def _tile(scene: "Scene", server: Element, bounds: Box, reach: float, user: "Context") -> bool:
     """Cover a box, and `reach` around it, with a pattern's tiles, unless they are too many."""
     attributes, holder = _inherit(scene, server, user, "pattern")
@@ -217,9 +221,7 @@ def _tile(scene: "Scene", server: Element, bounds: Box, reach: float, user: "Con
         height,
     )
     first, after = np.floor(corners.min(axis=0) + 1e-6), np.ceil(corners.max(axis=0) - 1e-6)
-    before = scene.elements_left
-    scene.measure(draw, context)
-    cost = (after - first).prod() * (1 + before - scene.elements_left)
+    cost = (after - first).prod() * _size(holder)
     if not scene.tile_elements + cost <= MAX_TILE_ELEMENTS:
         scene.notes.counts["pattern"] += 1
         return False

@@ -20,6 +20,7 @@ _INKSCAPE = "http://www.inkscape.org/namespaces/inkscape "
 _FLOWED = ("flowRoot", "foreignObject")
 _RENDERED = SHAPES | {"svg", "g", "a", "switch", "use", "image", "text"}
 _EFFECTS = frozenset(("clip-path", "mask", "opacity", "filter", "mix-blend-mode"))
+_MEASURE_COST = 10  # in elements
 _MAX_NAME = 100
 _STENCIL = Style(fill=Paint(BLACK))
 
@@ -61,7 +62,8 @@ class Scene:
 
     def visit(self, element: Element, outer: Context, use: Element | None = None) -> None:
         tag = element.tag
-        self.elements_left -= 1
+        # Markers within markers, or masks within masks, multiply beyond all need.
+        self.elements_left -= 1 if len(self._open) < 3 else 100
         if self.elements_left < 0 or len(self.canvas.xy) > 2 * limits.MAX_POINTS:
             raise limits.too_much("points or elements, counting every marker, mask and clone")
         if tag not in _RENDERED and not (use and tag == "symbol"):
@@ -140,6 +142,7 @@ class Scene:
     def measure(self, draw: Callable[[Context], object], context: Context) -> Box | None:
         """The box around what `draw` traces, in the context's units."""
         kept = self.canvas, self.notes
+        self.elements_left -= _MEASURE_COST
         self.canvas, self.notes = Tracer(), Notes()
         try:
             draw(context._replace(matrix=IDENTITY, clip=NO_CLIP, role="measure"))

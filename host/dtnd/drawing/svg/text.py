@@ -243,7 +243,9 @@ def _leftward(chunk: list[_Letter], base: bool) -> list[bool]:
         list(accumulate(order, lambda last, own: last if own is None else own, initial=base))[1:]
         for order in (ways, ways[::-1])
     )
-    return [bool(one if one == other else base) for one, other in zip(before, after[::-1], strict=True)]
+    return [
+        bool(one if one == other else base) for one, other in zip(before, after[::-1], strict=True)
+    ]
 
 
 def _baseline(span: _Span, way: complex) -> float:

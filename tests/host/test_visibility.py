@@ -2,6 +2,7 @@
 
 import base64
 import io
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -194,6 +195,12 @@ def test_a_wireframe_has_every_path_once_and_no_tiles():
     body += '<circle r="1"/></pattern><path d="M-9 0h20v20H-9z" fill="url(#p)" stroke="red"/>'
     body += LINE * 2
     assert length_mm(Visible(wireframe(read(body).painting))) == pytest.approx(400 + 80 + 160)
+
+
+def test_a_drawing_whose_layers_are_replaced_is_drawn_as_those_layers():
+    drawing = read(LINE + '<circle r="9" fill="red"/>')
+    assert replace(drawing, name="other").painting
+    assert not replace(drawing, layers=drawing.layers[:1]).painting
 
 
 def test_variables_are_inherited_through_a_clone_and_have_fallbacks():

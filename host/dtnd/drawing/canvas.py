@@ -175,7 +175,8 @@ class Canvas(Sketch):
             flatness_mm=flatness_mm,
             layer_mode=layer_mode,
         )
-        return Drawing(wireframe(painting, backgrounds=False), notes=notes, painting=painting)
+        layers = wireframe(painting, backgrounds=False)
+        return Drawing(layers, notes=notes, painting=painting, paths=layers)
 
     def _placed(self) -> tuple[Curves, Floats, Indices, Floats]:
         """The curves in millimetres, the matrices, each node's shape and each shape's box."""

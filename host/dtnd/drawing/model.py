@@ -1,7 +1,7 @@
 """What every reader returns. Millimetres, with y up."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -55,6 +55,11 @@ class Drawing:
     notes: tuple[str, ...] = ()
     is_program: bool = False  # the layers are steps, as in G-code: their order and stops are kept
     painting: Painting | None = None  # if there is one, the layers are only its paths as lines
+    paths: tuple[Layer, ...] = field(default=(), repr=False)  # those layers, as they were read
+
+    def __post_init__(self) -> None:
+        if self.layers is not self.paths:  # a caller who replaces the layers means those
+            object.__setattr__(self, "painting", None)
 
     @classmethod
     def from_strokes(cls, strokes: Iterable[ArrayLike], name: str = "drawing") -> Self:

@@ -6,11 +6,12 @@ from functools import lru_cache
 from typing import Any
 
 from dtnd.drawing.svg.document import Document, Element
-from dtnd.drawing.svg.style import INHERITED, MARKERS
+from dtnd.drawing.svg.style import INHERITED, MARKERS, is_valid
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_SVG_SHEET_CHARACTERS
 
-Declarations = tuple[dict[str, str], dict[str, str]]  # normal and !important
+# Normal, !important, and invalid ones, which replace no other value and are only reported.
+Declarations = tuple[dict[str, str], dict[str, str], dict[str, str]]
 
 # The properties that change what a pen draws.
 _PROPERTIES = INHERITED | frozenset(
@@ -56,6 +57,9 @@ def apply_styles(document: Document) -> list[str]:
         for importance in (0, 1):
             for declarations in cascade:
                 element.attributes.update(declarations[importance])
+        for *_, invalid in cascade:
+            if invalid:
+                element.attributes = invalid | element.attributes
     root.attributes.update(page_size)  # CSS that stretches it over a web page is not its size
     return notes
 
@@ -86,11 +90,11 @@ def _inline(style: str) -> Declarations:
 
 
 def _by_importance(found: Iterable[tuple[str, str, bool]]) -> Declarations:
-    declarations: Declarations = ({}, {})
+    declarations: Declarations = ({}, {}, {})
     for name, value, is_important in found:
         own, name, value = declarations[is_important], name.strip(), value.strip()
         if name.startswith("--") or ((name := name.lower()) in _PROPERTIES and value):
-            own[name] = value
+            (own if is_valid(name, value) else declarations[2])[name] = value
         elif name == "marker":
             own.update(dict.fromkeys(MARKERS, value))
         elif name == "font" and (parts := _FONT.fullmatch(value[:1000])):

@@ -1,7 +1,6 @@
 """Gradients, patterns and embedded bitmaps."""
 
 import base64
-import math
 from collections.abc import Callable
 from itertools import product
 from typing import TYPE_CHECKING
@@ -165,7 +164,7 @@ def _gradient(
             focus_x, focus_y = length("fx", repr(x)) - x, length("fy", repr(y)) - y
             focus = focus_x / dx, focus_y / dx, length("fr", "0") / dx
     to_gradient = inverse(multiply(matrix, (dx, dy, -dy, dx, x, y)))
-    if not any(to_gradient) or not math.isfinite(sum(to_gradient) + sum(focus or ())):
+    if not any(to_gradient) or not sum(map(abs, to_gradient + (focus or ()))) < 1e30:
         return flat
     spread = attributes.get("spreadMethod", "pad")
     return Gradient(to_gradient, offsets, stops, spread, focus).paint(opacity)

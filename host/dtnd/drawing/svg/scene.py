@@ -201,6 +201,9 @@ class Scene:
             opacity = min(opacity, SOLID - 0.01)  # what is under it still shows
         self.notes.counts["filter"] += bool(link(attributes.get("filter", "")))
 
+        if "(" in (shape := attributes.get("clip-path", "")) and not link(shape):
+            self.notes.mistake(element, f"the clip {shape[:30]!r} is no <clipPath>, and is ignored")
+
         @cache
         def box() -> Box | None:
             return self.measure(lambda inner: self._draw(element, attributes, inner, use), context)
@@ -337,7 +340,9 @@ def _is_selected(attributes: dict[str, str]) -> bool:
 
 
 def _has_own_units(attributes: dict[str, str], look: Look) -> bool:
-    return "vector-effect" in attributes or ("pathLength" in attributes and bool(look.style.dashes))
+    return attributes.get("vector-effect", "none") != "none" or (
+        "pathLength" in attributes and bool(look.style.dashes)
+    )
 
 
 def _in_own_units(

@@ -39,6 +39,8 @@ class Tracer(Canvas):
         curves, every = self.curves(), np.ones(len(self), dtype=bool)
         curves.transform(np.array([matrix], dtype=float), np.zeros(len(self), dtype=np.int64))
         low, high = curves.boxes()
+        if not np.isfinite(high - low).all():
+            raise ValueError("a coordinate of its path is infinite")
         xy, rows = curves.flatten(1e-5 * (high.max() - low.min()) or 1.0, every)
         points = xy.view(complex)[:, 0]
         steps = abs(np.diff(points, prepend=points[0]))

@@ -164,14 +164,20 @@ def _derived(outer: Inherited, own: tuple[tuple[str, str], ...]) -> Inherited:
     inherited = Inherited(outer)
     for name, text in own:
         text = text[:_MAX_CHARACTERS].strip()
-        if text.lower() in _UNSET or (name == "color" and text.lower() == "currentcolor"):
-            continue
         if text == "initial":
             inherited.pop(name, None)
-            continue
-        try:
-            _CHECKS.get(name, str)(text)
-            inherited[name] = text
-        except ValueError:
+        elif not is_valid(name, text):
             inherited.problem = f"{name} {text[:30]!r} is ignored"
+        elif text.lower() not in _UNSET and (name, text.lower()) != ("color", "currentcolor"):
+            inherited[name] = text
     return inherited
+
+
+@lru_cache(maxsize=1024)
+def is_valid(name: str, text: str) -> bool:
+    try:
+        if text.lower() not in (*_UNSET, "initial") and "var(" not in text:
+            _CHECKS.get(name, str)(text[:_MAX_CHARACTERS])
+    except ValueError:
+        return False
+    return True

@@ -33,6 +33,7 @@ _FONT_SIZES = {"xx-small": "9", "x-small": "10", "small": "13", "medium": "16", 
     "smaller": "83%",
     "larger": "120%",
 }
+_LIGHT_DARK = re.compile(r"light-dark\(([^(),]++(?:\([^()]*+\))?)\s*+,")
 _XYZ_TO_RGB = ((3.2406, -1.5372, -0.4986), (-0.9689, 1.8758, 0.0415), (0.0557, -0.204, 1.057))
 _PLAIN_COLOURS = {"none": (BLACK, 0.0), "black": (BLACK, 1.0), "white": (WHITE, 1.0)}
 _MAX_TRANSFORM_CHARACTERS = 10_000
@@ -93,6 +94,8 @@ def share(text: str, default: float | None = None) -> float:
 def colour(text: str, current: str = BLACK) -> tuple[str, float]:
     """A colour as #rrggbb, and its opacity."""
     text = text.strip().lower().partition(" icc-color")[0]
+    if scheme := _LIGHT_DARK.match(text):  # as draw.io writes every colour
+        return colour(scheme[1], current)
     if text == "currentcolor":
         return colour(current)
     if text in _PLAIN_COLOURS or re.fullmatch("#[0-9a-f]{6}", text):

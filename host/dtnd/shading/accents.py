@@ -1,13 +1,10 @@
 """Small dark features that are inked solid, such as irises, lashes and a mouth's corners."""
 
-from typing import Any, cast
-
 import numpy as np
 import shapely
-from contourpy import contour_generator
 
 from dtnd.shading.hatch import Rows, hatched
-from dtnd.shading.outlines import Drawn, Shapes, mean_widths, outlines
+from dtnd.shading.outlines import Drawn, Shapes, mean_widths, outlines, polygons_above
 from dtnd.shading.raster import Raster, blurred, opened, values_at
 
 _RADIUS = 6  # pixels; anything wider is left to the shading
@@ -26,26 +23,18 @@ def find_accents(detail: Raster) -> Shapes:
     sharpened = sharp + 2.5 * (sharp - blurred(sharp, _RADIUS))
     found: Shapes = np.empty(0, object)
     for least_contrast, least_tone in _LEVELS:
-        loops = _loops(blurred((contrast > least_contrast) & (sharpened > least_tone), 1.4))
-        middles = shapely.point_on_surface(loops)
-        is_new = ~np.isin(np.arange(len(loops)), shapely.STRtree(found).query(middles, "within")[0])
+        inside = blurred((contrast > least_contrast) & (sharpened > least_tone), 1.4)
+        shapes = polygons_above(inside, 0.62)
+        shapes = shapes[shapely.length(shapes) < _LONGEST]
+        middles = shapely.point_on_surface(shapes)
+        is_new = ~np.isin(
+            np.arange(len(shapes)), shapely.STRtree(found).query(middles, "within")[0]
+        )
         shows = values_at(around, shapely.get_coordinates(middles)) < _DARKEST_AROUND
         if least_contrast > _LEVELS[0][0]:
-            shows &= shapely.length(loops) ** 2 < _ROUND * shapely.area(loops)
-        found = np.append(found, loops[is_new & shows])
+            shows &= shapely.length(shapes) ** 2 < _ROUND * shapely.area(shapes)
+        found = np.append(found, shapes[is_new & shows])
     return found
-
-
-def _loops(inside: Raster) -> Shapes:
-    generator = contour_generator(z=inside, line_type="ChunkCombinedOffset")
-    (points,), (bounds,) = cast(Any, generator.lines(0.62))
-    if points is None:
-        return np.empty(0, object)
-    ring_of = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-    lines = shapely.linestrings(points[:, ::-1] + 0.5, indices=ring_of)
-    lines = lines[shapely.is_closed(lines) & (shapely.length(lines) < _LONGEST)]
-    loops = shapely.build_area(lines)
-    return np.asarray(loops[shapely.area(loops) > 0])
 
 
 def filled(shapes: Shapes) -> Drawn:

@@ -56,9 +56,12 @@ def find_edges(detail: Raster, shape: tuple[int, int], accented: Raster | None) 
     if accented is not None:
         accents = shapely.transform(find_accents(accented), lambda at: at * shape / accented.shape)
         strokes, owners = filled(accents)
-        points, bounds = outlines(accents).strokes
-        sharpness = np.maximum(_contrast(ridges, Strokes(points * cell, bounds)), 0)
-        parts.append((strokes, _LEAST_CONTRAST + 4 * sharpness[owners]))
+        rings, accent_of = outlines(accents)
+        points, bounds = rings.divided(0.4)
+        sharpness = np.bincount(
+            accent_of, _contrast(ridges, Strokes(points * cell, bounds)).clip(0)
+        )
+        parts.append((strokes, _LEAST_CONTRAST + 4 * sharpness[owners].astype(np.float64)))
     contrast = np.concatenate([part[1] for part in parts])
     is_accent = np.arange(len(contrast)) >= count
     return Edges(Strokes.together(part[0] for part in parts), contrast, is_accent)

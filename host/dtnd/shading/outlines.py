@@ -1,12 +1,12 @@
-"""Between Shapely's polygons and strokes."""
+"""Between Shapely's polygons, and strokes and rasters."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from dtnd.shading.raster import Ints
+from dtnd.shading.raster import Floats, Ints, Raster
 from dtnd.shading.strokes import Strokes, bounds_of
 
 Shapes = NDArray[Any]  # of Shapely's geometries
@@ -44,6 +44,21 @@ def polygons_of(shapes: Shapes) -> tuple[Shapes, Ints]:
     return pieces[has_area], owners[has_area]
 
 
+def polygons_above(raster: Raster, level: float, pixel: Floats | float = 1.0) -> Shapes:
+    """Where a raster is above a level, in units of which a pixel has this size."""
+    from contourpy import contour_generator
+
+    generator = contour_generator(z=raster, fill_type="ChunkCombinedOffsetOffset")
+    (points,), (rings,), (polygons,) = cast(Any, generator.filled(level, np.inf))
+    if points is None:
+        return np.empty(0, object)
+    offsets = rings.astype(np.int64), polygons.astype(np.int64)
+    corners = (points[:, ::-1] + 0.5) * pixel
+    shapes = shapely.from_ragged_array(shapely.GeometryType.POLYGON, corners, offsets)
+    shapes = shapely.simplify(shapes, 0.1 * np.min(pixel), preserve_topology=False)
+    return polygons_of(mended(shapes))[0]
+
+
 def outlines(shapes: Shapes) -> Drawn:
     """Closed strokes round every piece and every hole."""
     pieces, owners = polygons_of(shapes)
@@ -52,6 +67,6 @@ def outlines(shapes: Shapes) -> Drawn:
     return Drawn(Strokes(shapely.get_coordinates(rings), bounds), owners[piece_of])
 
 
-def mean_widths(shapes: Shapes) -> NDArray[np.float64]:
+def mean_widths(shapes: Shapes) -> Floats:
     """That of a long strip. It is half a square's side, and a disc's radius."""
     return np.asarray(2 * shapely.area(shapes) / shapely.length(shapes))

@@ -1,16 +1,14 @@
 """The style `trace`: one line along the middle of each stroke of a scan."""
 
 import math
-from typing import Any, cast
 
 import numpy as np
 import shapely
-from contourpy import contour_generator
 from PIL import Image
 
 from dtnd.shading.centre_lines import centre_lines
 from dtnd.shading.even import shade_evenly
-from dtnd.shading.outlines import Shapes, mean_widths, mended, polygons_of
+from dtnd.shading.outlines import Shapes, mean_widths, polygons_above, polygons_of
 from dtnd.shading.picture import Picture, Steps, lightened
 from dtnd.shading.raster import Floats, Raster, blurred, opened, values_at
 from dtnd.shading.strokes import Strokes
@@ -35,7 +33,7 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
         return picture.edges_at(contrast).worth(effort)
     level = max(_otsu(darkness[::2, ::2]), _FAINTEST)
     excess = _excess_ink(darkness, level)
-    marks = _polygons(excess, pixel)
+    marks = polygons_above(excess, 0, pixel)
     # Specks go, and so do faint marks that are short. With less effort, so do larger ones.
     inner = shapely.get_coordinates(shapely.point_on_surface(marks)) / pixel
     is_clear = (values_at(darkness, inner) > 1.3 * level) | (shapely.length(marks) > _SHORT)
@@ -69,7 +67,7 @@ def _strokes_and_blots(
     is_broad = (widths > 1.5 * usual) & (widths < widest) & (shapely.length(marks) > 16 * widths)
     is_broad[is_broad] = shapely.is_empty(shapely.buffer(marks[is_broad], -widths[is_broad]))
     # Only ink wider than two radii survives this blur. Shrinking polygons would take far longer.
-    cores = _polygons(blurred(excess > 0, radius / pixel.max() / 1.65) - np.float32(0.9), pixel)
+    cores = polygons_above(blurred(excess > 0, radius / pixel.max() / 1.65), 0.9, pixel)
     blotted = np.unique(shapely.STRtree(cores).query(marks, "intersects")[0])
     blotted = blotted[~is_broad[blotted]]
     near, inner = (
@@ -119,15 +117,3 @@ def _otsu(values: Raster) -> float:
     below, sums = np.cumsum(counts, dtype=float), np.cumsum(counts * levels[1:])
     spread = (sums[-1] * below - sums * below[-1]) ** 2 / np.maximum(below * (below[-1] - below), 1)
     return float(levels[1 + spread.argmax()])
-
-
-def _polygons(excess: Raster, pixel: Floats) -> Shapes:
-    generator = contour_generator(z=excess, fill_type="ChunkCombinedOffsetOffset")
-    (points,), (rings,), (polygons,) = cast(Any, generator.filled(0, 9))
-    if points is None:
-        return np.empty(0, object)
-    offsets = rings.astype(np.int64), polygons.astype(np.int64)
-    corners = (points[:, ::-1] + 0.5) * pixel
-    marks = shapely.from_ragged_array(shapely.GeometryType.POLYGON, corners, offsets)
-    marks = shapely.simplify(marks, 0.1 * pixel.min(), preserve_topology=False)
-    return polygons_of(mended(marks))[0]

@@ -37,7 +37,7 @@ class Overlay:
         scene, coats, broad = self._scene, self._coats, self._broad
         if not len(lines):
             return lines
-        clips = np.setdiff1d(scene.clip_of[lines.owners], NO_CLIP)
+        clips = sorted(set(scene.clip_of[lines.owners].tolist()) - {NO_CLIP})
         is_bar = scene.widths[broad.ranks // 2] > BAR_PEN_WIDTHS * scene.pen_width
         crops = np.array([self._painter.stencil(clip).area for clip in clips], dtype=object)
         rings = rings_of(

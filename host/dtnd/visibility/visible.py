@@ -48,7 +48,7 @@ def visible(
     is_area &= np.maximum.accumulate(scene.is_ink) | scene.varies  # an eraser needs ink under it
     least = BROAD_PEN_WIDTHS if (is_area & scene.is_ink).any() and not shaded else BAR_PEN_WIDTHS
     is_broad = is_line & (widths > least * scene.pen_width) & (scene.floors == 0)
-    is_broad &= least == BROAD_PEN_WIDTHS or len(np.unique(scene.pens[is_line])) > 1
+    is_broad &= least == BROAD_PEN_WIDTHS or len(set(scene.pens[is_line].tolist())) > 1
     lines = _with_dots(scene.strokes(is_line), scene)
     page = _Page(scene, crop)
     regions: tuple[Region, ...] = ()

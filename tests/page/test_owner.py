@@ -1,9 +1,12 @@
 """An owner's jobs in a real Chromium, from a new folder to a finished drawing."""
 
+import json
 import math
 import shutil
 import subprocess
+import sys
 import tomllib
+from contextlib import closing
 from io import BytesIO
 
 import numpy as np
@@ -12,14 +15,17 @@ from PIL import Image
 
 from benchmarks.page_rig import DTND, SIZES, Served, wait_for
 from benchmarks.true_machine import KIT
+from dtnd.board.stored_settings import config_bytes
 from dtnd.emulator.decode import decode, signal_pins
 from dtnd.emulator.pico import Pico
 from dtnd.install.bundle import firmware_files
 from dtnd.pathfile import PathFile
 from dtnd.settings import Settings
+from dtnd.settings_file import settings_from
 from dtnd.simulation.simulate import trace
 from dtnd.simulation.step_timing import check_steps
 from dtnd_firmware.protocol import PATH_FILE
+from support.fake_board import FakeBoard
 from support.page import Owner
 
 TWO_PENS = """<svg xmlns="http://www.w3.org/2000/svg" width="120mm" height="80mm"
@@ -136,7 +142,16 @@ def test_from_a_new_folder_to_a_finished_drawing(browser, served, board, size):
         owner.look("draw-pen-change")
         owner.page.reload()
         owner.sees("Put in the black pen")
+        owner.page.evaluate("() => { OscillatorNode.prototype.start = () => window.chimed = true }")
+        owner.page.evaluate("() => { OscillatorNode.prototype.stop = () => {} }")
+        board.do("speed 1")
         owner.press("Resume")
+        owner.button("Pause").wait_for()
+        owner.go("Compose")
+        board.do("speed 30")
+        owner.sees("The drawing is finished.")
+        assert owner.page.evaluate("window.chimed")
+        owner.press("Show")
         owner.sees("Finished")
         assert board.do("where")["steps"] == [0, 0]
         owner.look("draw-finished")
@@ -322,3 +337,28 @@ def test_a_short_drawing_on_the_emulated_pico(browser, tmp_path, micropython_uf2
     np.testing.assert_allclose(
         [stroke.min(axis=0), stroke.max(axis=0)], [[-2, -2], [2, 2]], atol=0.1
     )
+
+
+def test_joining_wifi_shows_the_password_to_no_page(browser, tmp_path):
+    # The stand-in has a USB port but no radio, so nothing may look for it on a network.
+    program = """import dtnd.install.wifi as wifi, dtnd.cli.main as cli
+wifi._is_reachable = lambda name: True
+cli.main()"""
+    settings = settings_from({"board": {"name": "pico-w"}})
+    pico_w = FakeBoard({"main.py": b"import dtnd_firmware", "plotter.json": config_bytes(settings)})
+    pico_w.machine = "Raspberry Pi Pico W with RP2040"
+    pico_w.reports["radio"] = {"state": "joined", "address": "127.0.0.1", "dbm": -61}
+    with (
+        closing(pico_w),
+        Served(tmp_path, "--port", pico_w.port, dtnd=(sys.executable, "-c", program)) as served,
+        Owner(browser, "phone", f"{served.url}#setup/board") as owner,
+    ):
+        owner.page.locator("summary", has_text="Wi-Fi").click()
+        for password, answer in [("short", "8 to 63 characters"), ("open sesame", "is on attic")]:
+            owner.field("Network").fill("attic")
+            owner.page.get_by_label("Password").fill(password)
+            owner.press("Join the network")
+            owner.sees(answer)
+            owner.look(f"wifi-{len(password)}")
+        assert "sesame" not in str(served.until())
+    assert json.loads(pico_w.files["wifi.json"])["password"] == "open sesame"

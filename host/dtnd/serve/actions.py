@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from dtnd.board.errors import NeedsForceError
 from dtnd.errors import DtndError
-from dtnd.serve.problems import Cure, Problem, ProblemError, problem_of
+from dtnd.serve.problems import ProblemError, insisting, refusal_of
 
 Method = TypeVar("Method", bound=Callable[..., Awaitable[Any]])
 _REQUESTS: dict[object, type[msgspec.Struct]] = {}
@@ -40,16 +40,9 @@ def find_action(
         try:
             return await method(area, **asdict(request))
         except NeedsForceError as error:
-            problem = refusal_of(error, f"{area_name}/{name}", **asdict(request))
-            raise (ProblemError(problem) if hasattr(request, "force") else error) from None
+            insist = insisting(f"{area_name}/{name}", **asdict(request))
+            raise ProblemError(
+                refusal_of(error, insist if hasattr(request, "force") else None)
+            ) from error
 
     return run
-
-
-def refusal_of(error: Exception, action: str, **arguments: object) -> Problem:
-    """A problem, whose cure may be the same action by force."""
-    problem = problem_of(error)
-    if not isinstance(error, NeedsForceError):
-        return problem
-    insist = Cure("Do it anyway", action, {**arguments, "force": True})
-    return replace(problem, cures=(*problem.cures, insist))

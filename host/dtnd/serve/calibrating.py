@@ -13,7 +13,7 @@ from dtnd.serve.composition import VERSION, Folder, Stored
 from dtnd.serve.controls import Controls
 from dtnd.serve.hub import Hub
 from dtnd.serve.machine import Machine
-from dtnd.serve.problems import Problem, problem_of
+from dtnd.serve.problems import Problem, insisting, problem_of
 from dtnd.serve.results import Drawable, Pattern
 from dtnd.serve.workers import Worker
 from dtnd.settings import Settings
@@ -77,7 +77,7 @@ class Calibrating:
             self._keep(replace(sheet, is_measuring=True))
 
         crc = pattern.job.parts[0]
-        self._controls.draw(drawable, crc, None, force, "calibration/draw", {}, measure)
+        self._controls.draw(drawable, crc, None, force, insisting("calibration/draw"), measure)
 
     @action
     async def measure(self) -> None:

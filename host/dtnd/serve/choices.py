@@ -33,6 +33,7 @@ def choices() -> dict[str, object]:
     settings["board.name"] |= {"kind": "choice", "choices": boards, "description": ""}
     return {
         "settings": settings,
+        "radio_boards": [name for name in board_names() if load_board(name).has_radio],
         "papers": PAPERS_MM,
         "styles": STYLES,
         "fonts": list(FONTS),

@@ -15,9 +15,10 @@ from dtnd.serve.connection import Connection
 from dtnd.serve.jogging import Jog
 from dtnd.serve.last_job import LastJob
 from dtnd.serve.machine import Machine, flattened
+from dtnd.serve.problems import Cure, insisting
 from dtnd.serve.results import Drawable
 from dtnd.serve.tasks import Task, Tasks
-from dtnd.serve.workers import Worker, in_thread
+from dtnd.serve.workers import Worker
 
 if TYPE_CHECKING:
     from dtnd.pathfile import PathFile
@@ -66,7 +67,7 @@ class Controls:
         """Draw the path file that the page shows. Another page may have changed the plan since."""
         last = self._last_job.drawable
         drawable = last if last and last.job.parts == [crc] else self._planned(crc)
-        self.draw(drawable, crc, from_s, force, "board/start", {"crc": crc, "from_s": from_s})
+        self.draw(drawable, crc, from_s, force, insisting("board/start", crc=crc, from_s=from_s))
 
     def draw(
         self,
@@ -74,8 +75,7 @@ class Controls:
         crc: int,
         from_s: float | None,
         force: bool,
-        asked_as: str,
-        arguments: dict[str, object],
+        insist: Cure,
         then: Callable[[], object] = lambda: None,
     ) -> None:
         data = drawable.paths[drawable.job.parts.index(crc)]
@@ -88,7 +88,7 @@ class Controls:
             await self._tasks.do(lambda it: it.start(_path(data), force, task.progress, at))
             then()
 
-        self._tasks.begin("start", "Sending the drawing", work, asked_as, **arguments)
+        self._tasks.begin("start", "Sending the drawing", work, insist)
 
     @action
     async def outline(self, crc: int) -> None:
@@ -127,7 +127,7 @@ class Controls:
         async def work(_: Task) -> None:
             await self._tasks.do(search)
 
-        self._tasks.begin("find_home", "Finding the switches", work, "board/find_home", learn=learn)
+        self._tasks.begin("find_home", "Finding the switches", work)
 
     @action
     async def pen(self, height: Height | Pulse) -> None:
@@ -157,7 +157,7 @@ class Controls:
         async def work(task: Task) -> object:
             return await self._tasks.do(lambda plotter: walk(plotter, task))
 
-        self._tasks.begin("check", "Checking the wiring", work, "board/check", parts=parts)
+        self._tasks.begin("check", "Checking the wiring", work)
 
     @action
     async def answer(self, number: int, answer: bool | str) -> None:
@@ -177,23 +177,6 @@ class Controls:
             raise DtndError("No board was found at that port.")
         self._tasks.refuse_if_busy()
         self._connection.look_again(port)
-
-    @action
-    async def flash(self, force: bool = False) -> None:
-        settings, connection = self._machine.owner_settings, self._connection
-        name = self._machine.settings.board.name
-
-        def install(task: Task) -> dict[str, object]:
-            from dtnd.install.flashing import flash
-
-            done = flash(name, settings, port=connection.port, force=force, progress=task.progress)
-            return {"port": done.port, "files": len(done.files)}
-
-        async def work(task: Task) -> object:
-            async with connection.let_go():
-                return await in_thread(install, task)
-
-        self._tasks.begin("flash", "Looking for the board", work, "board/flash")
 
     def _planned(self, crc: int) -> Drawable:
         drawable = self._composer.drawable

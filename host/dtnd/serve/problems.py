@@ -11,6 +11,7 @@ from dtnd.board import errors as board
 from dtnd.calibration.errors import Pair, ReadingsError
 from dtnd.drawing.errors import PenConventionError
 from dtnd.errors import DtndError
+from dtnd.hardware.catalog import load_board
 from dtnd.planning.errors import OptionError, OutsideAreaError
 
 _OPTION_CURES: dict[str, tuple[str, dict[str, object]]] = {
@@ -105,9 +106,21 @@ def _(error: ReadingsError) -> Problem:
 
 @problem_of.register
 def _(error: board.NoBoardError) -> Problem:
-    if isinstance(error, board.LostBoardError):
-        return Problem(f"The plotter was unplugged. {error.cure} It will be found again.")
     return Problem(str(error), (Cure("Set up a new board", FLASH.action),))
+
+
+@problem_of.register
+def _(error: board.LostBoardError) -> Problem:
+    return Problem(f"The plotter is out of touch. {error.cure} It will be found again.")
+
+
+@problem_of.register
+def _(error: board.WhichBoardError) -> Problem:
+    cures = [
+        Cure(load_board(name).title, "machine/change", {"changes": {"board.name": name}})
+        for name in error.boards
+    ]
+    return Problem(f"{error} Then try again.", tuple(cures))
 
 
 @problem_of.register
@@ -139,6 +152,18 @@ def _(error: board.UnfinishedDrawingError | board.WouldInterruptError) -> Proble
 @problem_of.register
 def _(error: board.UnsafeJogError) -> Problem:
     return Problem("That would leave the safe area.")
+
+
+def insisting(action: str, **arguments: object) -> Cure:
+    return Cure("Do it anyway", action, {**arguments, "force": True})
+
+
+def refusal_of(error: Exception, insist: Cure | None) -> Problem:
+    """A problem, with one more cure if force would get past it."""
+    problem = problem_of(error)
+    if insist and isinstance(error, board.NeedsForceError):
+        return replace(problem, cures=(*problem.cures, insist))
+    return problem
 
 
 def _change(label: str, changes: dict[str, object]) -> Cure:

@@ -12,6 +12,7 @@ from dtnd.serve.composition import FOLDER_NAME, Folder
 from dtnd.serve.connection import Connection
 from dtnd.serve.controls import Controls
 from dtnd.serve.hub import Hub
+from dtnd.serve.installing import Installing
 from dtnd.serve.last_job import LastJob
 from dtnd.serve.machine import Machine
 from dtnd.serve.tasks import Tasks
@@ -41,6 +42,7 @@ class Session:
             "compose": self.composer,
             "machine": machine,
             "board": self.controls,
+            "install": Installing(machine, connection, self.tasks),
             "calibration": self._calibrating,
             "virtual": self.virtual,
         }

@@ -11,11 +11,10 @@ from msgspec import Struct
 from dtnd.board.plotter import Plotter
 from dtnd.errors import CancelledError, DtndError
 from dtnd.progress import Progress
-from dtnd.serve.actions import refusal_of
 from dtnd.serve.connection import Connection
 from dtnd.serve.hub import Hub
 from dtnd.serve.machine import Machine
-from dtnd.serve.problems import Problem
+from dtnd.serve.problems import Cure, Problem, refusal_of
 
 T = TypeVar("T")
 HALT_AGAIN_S = 0.05
@@ -113,10 +112,8 @@ class Tasks:
         name: str,
         stage: str,
         work: Callable[[Task], Awaitable[object]],
-        action: str,
-        **arguments: object,
+        insist: Cure | None = None,
     ) -> None:
-        """`action` and its `arguments` ask for the same again, for a cure that insists."""
         self.refuse_if_busy()
         task = self.task = Task(self._hub, Shown(name, stage))
         task.show()
@@ -126,7 +123,7 @@ class Tasks:
                 task.show(result=await work(task))
             except Exception as error:
                 if not task.progress.cancelled:
-                    task.show(problem=refusal_of(error, action, **arguments))
+                    task.show(problem=refusal_of(error, insist))
                 task.show(told=())
             task.show(is_running=False, question=None)
 

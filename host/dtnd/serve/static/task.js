@@ -23,9 +23,13 @@ export function taskNotice(name) {
   if (task?.name !== name) return null;
   if (task.problem) return problemNotice(task.problem);
   if (!task.is_running) return null;
-  const cancel = button("Cancel", () => act(name === "flash" ? "board/cancel" : "board/halt"), {
-    class: "small",
-  });
+  const cancel = button(
+    "Cancel",
+    () => act(["flash", "wifi"].includes(name) ? "board/cancel" : "board/halt"),
+    {
+      class: "small",
+    },
+  );
   const words = h("span.grow", null, `${task.stage}…`);
   return h(
     "div.stack.tight",

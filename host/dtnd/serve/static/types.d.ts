@@ -170,6 +170,7 @@ export interface State {
     papers: Record<string, Point>;
     styles: Record<string, string>;
     fonts: string[];
+    radio_boards: string[];
     most_pens: number;
     upload_bytes: number;
   };

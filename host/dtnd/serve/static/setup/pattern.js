@@ -60,12 +60,7 @@ export function trustedScene(fit) {
   const { left_mm, bottom_mm, right_mm, top_mm } = fit.trusted_area;
   const marks = () => [
     rectangle("rect.ring", [left_mm, bottom_mm, right_mm, top_mm]),
-    caption(
-      "text.on-paper",
-      `Expected within ${fit.trusted_error_mm} mm`,
-      [left_mm, top_mm],
-      [6, 16],
-    ),
+    caption("text.on-paper", `Within ${fit.trusted_error_mm} mm`, [left_mm, top_mm], [6, 16]),
   ];
   return { subject: wholeWall(), marks };
 }

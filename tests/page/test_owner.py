@@ -15,6 +15,7 @@ from PIL import Image
 
 from benchmarks.page_rig import DTND, SIZES, Served, wait_for
 from benchmarks.true_machine import KIT
+from dtnd.board.plotter import Plotter
 from dtnd.board.stored_settings import config_bytes
 from dtnd.emulator.decode import decode, signal_pins
 from dtnd.emulator.pico import Pico
@@ -212,6 +213,8 @@ def test_setting_up_the_wiring_the_pen_and_home(browser, served, board, size):
         owner.press("Save these settings")
         owner.sees("No fault was found")
         assert settings_in(served.folder)["motors"]["invert_right"] is True
+        with Plotter(board.url) as plotter:
+            wait_for(lambda: plotter.settings().motors.invert_right)
         served.act("machine/change", changes={"motors.invert_right": False})
 
         owner.go("Pen")
@@ -233,8 +236,11 @@ def test_setting_up_the_wiring_the_pen_and_home(browser, served, board, size):
         assert board.do("where")["y_mm"] < 70
         owner.look("home")
 
-        board.do("speed 1")
         owner.press("Go home")
+        wait_for(lambda: board.do("where")["steps"] == [0, 0] and not served.status()["is_busy"])
+        board.do("speed 0.2")
+        owner.choose("25 mm")
+        owner.press("Left")
         wait_for(lambda: board.do("where")["state"] == "moving")
         board.do("cut")
         owner.sees("The board does not know where the gondola is")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -111,7 +111,9 @@ class Controls:
     @action
     async def go_home(self) -> None:
         def work(plotter: Plotter) -> None:
-            x_mm, y_mm = plotter.settings().position_at(*plotter.status().steps)
+            status = plotter.status()
+            settings = plotter.settings() if status.has_job else plotter.sync_settings()
+            x_mm, y_mm = settings.position_at(*status.steps)
             plotter.jog((-x_mm, -y_mm), wait=False)
 
         await self._do(work)
@@ -158,6 +160,12 @@ class Controls:
             return await self._tasks.do(lambda plotter: walk(plotter, task))
 
         self._tasks.begin("check", "Checking the wiring", work)
+
+    @action
+    async def keep_findings(self, changes: dict[str, Any]) -> None:
+        """The board gets them at once, since its button may start the next drawing."""
+        await self._machine.change(changes)
+        await self._do(Plotter.sync_settings)
 
     @action
     async def answer(self, number: int, answer: bool | str) -> None:

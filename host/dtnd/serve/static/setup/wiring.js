@@ -79,7 +79,7 @@ function findings({ faults, changes }) {
   const lines = unsaved.map(([key, value]) =>
     h("p", null, h("code", null, `${key} = ${JSON.stringify(value)}`)),
   );
-  const save = button("Save these settings", () => act("machine/change", { changes }), {
+  const save = button("Save these settings", () => act("board/keep_findings", { changes }), {
     class: "primary small",
   });
   return [

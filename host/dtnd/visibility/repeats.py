@@ -24,6 +24,7 @@ from dtnd.visibility.search import (
     z_order,
 )
 
+_MOST_FOR_ONE = 200_000  # repeats found along one segment
 _EXACT_SHARE = 0.1  # of the tolerance
 _TANGENT_PEN_WIDTHS = 20  # curves that merely touch are within the tolerance for less than this
 
@@ -58,7 +59,7 @@ def _repeated(lines: Lines, inks: Indices, reach: float, on_slice: Callable[[], 
     tree, stack = box_tree(sorted_points, sorted_points), np.empty(STACK, dtype=np.int64)
     arguments = lines.points, ink_of_point, is_live, sorted_points, order, tree, stack, reach
     return find_spans(
-        lambda *state: _find_repeats(*arguments, *state), len(order), 2 * len(order), on_slice
+        lambda *state: _find_repeats(*arguments, *state), len(order), _MOST_FOR_ONE, on_slice
     )
 
 
@@ -148,7 +149,8 @@ def _compare(
     )
     # A stroke's next segment starts where this one ends, and repeats it only if it turns back.
     runs_on = lower == upper + 1 and along_b >= along_a
-    if start < end and strays <= reach and not runs_on:
+    crosses = abs(across_b - across_a) > reach + (highest - lowest) / 4
+    if start < end and strays <= reach and not (runs_on or crosses) and counts[SPANS] < len(spans):
         first = 0 if strays <= _EXACT_SHARE * reach else 1
         spans[counts[SPANS], first], spans[counts[SPANS], 1 - first] = lower + start, lower + end
         counts[SPANS] += 1

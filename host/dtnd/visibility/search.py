@@ -76,6 +76,6 @@ def find_spans(
         done = search(done, spans, counts)
         found.append(spans[: counts[SPANS]].copy())
         steps, count = steps + counts[STEPS], count + counts[SPANS]
-        if steps > MAX_HIDING_STEPS or count > 2 * MAX_POINTS:
+        if steps > MAX_HIDING_STEPS or count > MAX_POINTS:
             raise TooIntricateError("work in finding which of its lines overlap")
     return np.concatenate(found)

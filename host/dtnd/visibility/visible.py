@@ -137,7 +137,7 @@ def _once(strokes: Lines, scene: Scene, notes: list[str], edges: Lines | None = 
     """The top stroke wins, and any stroke wins over an edge. Edges' owners come after the ranks."""
     inks = (scene.pens + 1) * np.where(scene.floors == 0, -1, 1)
     parts = [one.take(np.argsort(-one.owners, kind="stable")) for one in (strokes, edges) if one]
-    lines = Lines.joined(parts) if edges else parts[0] if parts else strokes
+    lines = Lines.joined(parts or [strokes])
     inks = np.append(inks, 0 * inks)
     try:
         return once(lines, inks, scene.tolerance, scene.pen_width, scene.on_slice)

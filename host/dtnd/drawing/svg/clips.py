@@ -1,10 +1,9 @@
-"""Clip paths, masks, and the viewports that crop what is inside them."""
+"""Clip paths and masks."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dtnd.drawing.painting import BLACK, NO_CLIP, Box, Paint, Style
-from dtnd.drawing.pictures import IDENTITY
 from dtnd.drawing.svg import values
 from dtnd.drawing.svg.document import Element
 from dtnd.drawing.svg.style import link
@@ -40,49 +39,6 @@ def rectangle(scene: "Scene", context: "Context", box: Box) -> int:
         canvas.rectangle(left, top, right - left, bottom - top)
         canvas.paint(Style(fill=Paint(BLACK)), context.matrix)
     return clip
-
-
-def paint_in_viewport(
-    scene: "Scene",
-    element: Element,
-    context: "Context",
-    width: float,
-    height: float,
-    view_box: list[float] | None,
-) -> None:
-    """Paint an element's children in a viewport whose corner is the context's origin."""
-    fit, viewport = IDENTITY, context.viewport._replace(width=width, height=height)
-    if view_box:
-        fit = values.fit_view_box(view_box, width, height, element.get("preserveAspectRatio"))
-        viewport = viewport._replace(width=view_box[2], height=view_box[3])
-    if element.tag == "marker":  # it has a size, but percentages still refer to the page
-        viewport = context.viewport
-
-    def draw(outer: "Context") -> None:
-        scene.visit_children(element, outer.transformed(fit)._replace(viewport=viewport))
-
-    is_cropped = element.get("overflow").strip() not in ("visible", "auto")
-    if element.parent and is_cropped and context.role != "measure":
-        box = (0, 0, width, height)
-        if element.tag == "svg" or overflows(scene, element, draw, context, box):
-            context = context._replace(clip=rectangle(scene, context, box))
-    draw(context)
-
-
-def overflows(
-    scene: "Scene",
-    element: Element,
-    draw: Callable[["Context"], None],
-    context: "Context",
-    box: Box,
-) -> bool:
-    """Whether content leaves its box. Thousands of markers or tiles that do not need no clips."""
-    key = element, box, "overflows"
-    if key not in scene.known:
-        left, top, right, bottom = scene.measure(draw, context) or box
-        excess = max(box[0] - left, box[1] - top, right - box[2], bottom - box[3])
-        scene.known[key] = excess > 1e-6 * (box[2] - box[0])
-    return bool(scene.known[key])
 
 
 def _clip_path(

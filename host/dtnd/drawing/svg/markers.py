@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from dtnd.drawing.pictures import IDENTITY, multiply
-from dtnd.drawing.svg import clips, values
+from dtnd.drawing.svg import values, viewports
 from dtnd.drawing.svg.document import Element
 from dtnd.drawing.svg.shapes import Tracer
 from dtnd.drawing.svg.style import Inherited, Look
@@ -49,7 +49,7 @@ def _paint(
     )
     if min(width, height) <= 0:
         return
-    view_box, fit = scene.view_box(marker), IDENTITY
+    view_box, fit = viewports.view_box_of(scene, marker), IDENTITY
     if view_box:
         fit = values.fit_view_box(view_box, width, height, marker.get("preserveAspectRatio"))
     *_, x, y = multiply(fit, (1, 0, 0, 1, x, y))
@@ -63,7 +63,7 @@ def _paint(
         axis = cmath.rect(scale, angle)
         matrix = axis.real, axis.imag, -axis.imag, axis.real, point.real, point.imag
         placed = context._replace(style=style).transformed(values.shifted(matrix, -x, -y))
-        clips.paint_in_viewport(scene, marker, placed, width, height, view_box)
+        viewports.paint_in_viewport(scene, marker, placed, width, height, view_box)
 
 
 def _vertices(path: Tracer) -> Iterator[tuple[complex, float]]:

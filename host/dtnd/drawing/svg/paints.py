@@ -10,7 +10,7 @@ import numpy as np
 
 from dtnd.drawing.painting import BLACK, Box, Paint, Style
 from dtnd.drawing.pictures import IDENTITY, Bitmap, Gradient, inverse, moved, multiply, rgb_of
-from dtnd.drawing.svg import clips, values
+from dtnd.drawing.svg import clips, values, viewports
 from dtnd.drawing.svg.document import Element
 from dtnd.drawing.svg.style import Look, look_of
 from dtnd.errors import DtndError
@@ -226,7 +226,7 @@ def _tile(scene: "Scene", server: Element, bounds: Box, reach: float, user: "Con
         return False
     scene.tile_elements += int(cost)
     tile_box = (0, 0, width, height)
-    is_cropped = clips.overflows(scene, server, draw, context, tile_box)
+    is_cropped = viewports.overflows(scene, server, draw, context, tile_box)
     for row, column in product(*(range(int(first[i]), int(after[i])) for i in (1, 0))):
         tile = context.transformed((1, 0, 0, 1, left + column * width, top + row * height))
         draw(tile._replace(clip=clips.rectangle(scene, tile, tile_box)) if is_cropped else tile)

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from dtnd.drawing.painting import BLACK, NO_CLIP, WHITE, Box, Matrix, Paint, Style
 from dtnd.drawing.pictures import IDENTITY, SOLID, multiply
-from dtnd.drawing.svg import clips, markers, paints, values
+from dtnd.drawing.svg import clips, markers, paints, values, viewports
 from dtnd.drawing.svg.document import Document, Element, too_deep
 from dtnd.drawing.svg.notes import Notes
 from dtnd.drawing.svg.shapes import SHAPES, Tracer
 from dtnd.drawing.svg.style import Inherited, Look, link, look_of, with_variables
-from dtnd.drawing.svg.values import MM_PER_PX, Viewport
+from dtnd.drawing.svg.values import MM_PER_PX, Viewport, keyword
 from dtnd.files import limits
 
 _INKSCAPE = "http://www.inkscape.org/namespaces/inkscape "
@@ -82,7 +82,9 @@ class Scene:
             if "transform" in attributes and tag != "symbol":
                 context = self._transformed(element, attributes, context, use)
             if tag == "use":
-                context = context.transformed((1, 0, 0, 1, *corner(attributes, context)))
+                context = context.transformed(
+                    (1, 0, 0, 1, *values.corner(attributes, context.viewport))
+                )
             if _EFFECTS.isdisjoint(attributes) or context.role == "measure":
                 self._draw(element, attributes, context, use)
             else:
@@ -240,7 +242,9 @@ class Scene:
             if child := next(shown, None):
                 self.visit(child, context)
         elif tag in ("svg", "symbol"):
-            self._viewport(element, attributes | use.attributes if use else attributes, context)
+            viewports.paint_svg(
+                self, element, attributes | use.attributes if use else attributes, context
+            )
         else:
             is_layer = attributes.get(_INKSCAPE + "groupmode") == "layer"
             if tag == "g" and not context.role and (is_layer or not context.group):
@@ -272,62 +276,6 @@ class Scene:
         self.paint(trace, box, context, element.line)
         if look.markers and context.role in ("", "tile"):
             markers.paint_markers(self, element, attributes, context, look)
-
-    def _viewport(self, element: Element, sizes: dict[str, str], context: Context) -> None:
-        """`sizes` are the element's attributes, under those of the `use` that shows it."""
-        outer, box = context.viewport, self.view_box(element)
-        width_text, height_text = sizes.get("width", "auto"), sizes.get("height", "auto")
-        if element.parent is None:
-            width, height = self._page_size(width_text, height_text, box, outer)
-        else:
-            context = context.transformed((1, 0, 0, 1, *corner(element.attributes, context)))
-            width = outer.length(width_text.replace("auto", "100%"), "x")
-            height = outer.length(height_text.replace("auto", "100%"), "y")
-        if min(width, height) < 0:
-            raise ValueError("the width or height is negative")
-        if width and height:
-            clips.paint_in_viewport(self, element, context, width, height, box)
-
-    def view_box(self, element: Element) -> list[float] | None:
-        try:
-            return values.view_box(element.get("viewBox") or element.get("viewbox"))
-        except ValueError as error:
-            self.notes.mistake(element, f"{error}, so it is ignored")
-            return None
-
-    def _page_size(
-        self, width_text: str, height_text: str, box: list[float] | None, window: Viewport
-    ) -> tuple[float, float]:
-        """The page in pixels. A side that depends on a browser's window comes from the viewBox."""
-        texts = [keyword(width_text), keyword(height_text)]
-        width, height = (
-            window.length(text, "")
-            if text[-1:].isalnum() and not text.endswith(("auto", "vw", "vh"))
-            else None
-            for text in texts
-        )
-        if not any(text.endswith(("mm", "cm", "in", "pt", "pc", "q")) for text in texts):
-            self.notes.counts["pixels"] = 1
-        if box:
-            if width is None:
-                width = box[2] if height is None else height * box[2] / box[3]
-            if height is None:
-                height = width * box[3] / box[2]
-        if width is None or height is None:
-            return width or window.width, height or window.height
-        if not math.isfinite(width + height):
-            raise ValueError("the page is too large")
-        self.page_mm = 0, -height * MM_PER_PX, width * MM_PER_PX, 0
-        return width, height
-
-
-def keyword(text: str) -> str:
-    return text.strip().lower()
-
-
-def corner(attributes: dict[str, str], context: Context) -> tuple[float, float]:
-    x, y = (context.viewport.length(attributes.get(axis) or "0", axis) for axis in "xy")
-    return x, y
 
 
 def _is_selected(attributes: dict[str, str]) -> bool:

@@ -70,6 +70,15 @@ class Viewport(NamedTuple):
             return self
 
 
+def keyword(text: str) -> str:
+    return text.strip().lower()
+
+
+def corner(attributes: dict[str, str], viewport: Viewport) -> tuple[float, float]:
+    x, y = (viewport.length(attributes.get(axis) or "0", axis) for axis in "xy")
+    return x, y
+
+
 def leading_numbers(text: str) -> tuple[list[float], bool]:
     """The numbers up to the first mistake, and whether there is none."""
     tokens = _TOKENS.findall(text)

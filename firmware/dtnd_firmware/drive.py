@@ -216,7 +216,11 @@ class Drive:
         self._push_ticks()
 
     def _tend(self) -> None:
-        self._tend_app()  # first: it can stall while the queue plays to its end
+        self._watch_sensors()
+        self._tend_app()
+        self._watch_sensors()  # that can take long, even while the queue plays to its end
+
+    def _watch_sensors(self) -> None:
         if self._playing:
             if self._warning_ms:
                 self._check_supply()

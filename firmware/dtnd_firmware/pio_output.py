@@ -15,13 +15,14 @@ if TYPE_CHECKING:
     from dtnd_firmware.step_queue import Channel
     from dtnd_firmware.viper import ptr16
 
+_PIO0_CTRL = 0x50200000
 _PIO0_CTRL_SET = 0x50202000
 _PIO0_CTRL_CLEAR = 0x50203000
 _PIO0_TX_FIFO = 0x50200010
 _PIO0_IRQ = 0x50200030
 _PIO0_PINS = 0x5020003C
 _PIO0_PROGRAM_COUNTERS = (0x502000D4, 0x502000EC)
-_SERVO, _ALL_THREE = 0b100, 0b111
+_MOTORS, _SERVO, _ALL_THREE = 0b011, 0b100, 0b111
 _END_FLAGS = _ALL_THREE << 4
 _RESTART_CLOCKS = _ALL_THREE << 8
 _PULL_NOBLOCK = 0x8080
@@ -123,12 +124,10 @@ class PioOutput:
         return mem32[_PIO0_IRQ] & _END_FLAGS == _END_FLAGS
 
     def halt(self) -> "tuple[int, int]":
-        mem32[_PIO0_CTRL_CLEAR] = _ALL_THREE
-        # A servo pulse that was cut short would dip the pen.
-        while mem32[_PIO0_PINS] >> self._servo_pin & 1:
-            mem32[_PIO0_CTRL_SET] = _SERVO
-            utime.sleep_ms(3)
-            mem32[_PIO0_CTRL_CLEAR] = _SERVO
+        mem32[_PIO0_CTRL_CLEAR] = _MOTORS
+        # The servo's machine stops only between pulses: one that was cut short would dip the pen.
+        while (is_high := mem32[_PIO0_PINS] >> self._servo_pin & 1) or mem32[_PIO0_CTRL] & _SERVO:
+            mem32[_PIO0_CTRL_SET if is_high else _PIO0_CTRL_CLEAR] = _SERVO
         return self._first_unplayed(0), self._first_unplayed(1)
 
     def _first_unplayed(self, motor: int) -> int:

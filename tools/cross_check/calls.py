@@ -30,7 +30,9 @@ def record(action: Callable[[], object]) -> list[Call]:
     calls: list[Call] = []
 
     def frozen(arguments: tuple[Any, ...]) -> list[int | bytes]:
-        return [each if isinstance(each, int) else bytes(each) for each in arguments]
+        """A buffer that is passed twice stays one object, so that it gets one address."""
+        copies = {id(each): bytes(each) for each in arguments if not isinstance(each, int)}
+        return [copies.get(id(each), each) for each in arguments]
 
     def recorded(kernel: Any) -> Callable[..., int]:
         def call(*arguments: Any) -> int:
@@ -67,7 +69,9 @@ class Memory:
         return self.add(np.array(words, np.int64).astype("<u4").tobytes())
 
     def place(self, call: Call) -> Placed:
-        arguments = [each if isinstance(each, int) else self.add(each) for each in call.before]
+        buffers = {id(each): each for each in call.before if isinstance(each, bytes)}
+        addresses = {key: self.add(data) for key, data in buffers.items()}
+        arguments = [each if isinstance(each, int) else addresses[id(each)] for each in call.before]
         return Placed(call, arguments, self.add_words(~call.result))
 
     def differences(self, placed: Placed) -> Iterator[str]:

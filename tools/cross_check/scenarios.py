@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from benchmarks.machines import BELT_MACHINE
 from cross_check.calls import Call, record
 from dtnd.board.config import board_config
+from dtnd.board.files import escaped
 from dtnd.drawing.examples import rabbit
 from dtnd.geometry import Geometry
 from dtnd.hardware.fixed_point import q16, tracker_fields
 from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings import Settings
 from dtnd.simulation.virtual_board import VirtualBoard, VirtualOutput
-from dtnd_firmware import protocol, self_test
+from dtnd_firmware import protocol, self_test, transfer
 from dtnd_firmware.block import Block
 from dtnd_firmware.plotter import Plotter
 from dtnd_firmware.tracker import Tracker
@@ -49,6 +50,11 @@ def _draw(settings: Settings, size_mm: float) -> list[Call]:
     return record(partial(plotter.draw, False, on_checked=lambda: None))
 
 
+def _unescape_every_byte() -> None:
+    shift, length, text = escaped(bytes(range(256))).replace(":", " ", 1).split(" ", 2)
+    transfer.unescape(bytearray(text, "latin-1"), 0, 0, int(length), int(shift))
+
+
 _KIT = Settings().geometry
 _LOOPS_MM = 12 * (1 - np.cos(_TICKS * (0.003, 0.005))) * (1, -1)
 _JUMPS_MM = np.random.default_rng(1).uniform(-8, 8, (16, 2)).repeat(_BLOCK_TICKS, axis=0)
@@ -61,4 +67,5 @@ SCENARIOS: dict[str, Callable[[], list[Call]]] = {
     "a drawing, ULN2003": partial(_draw, Settings(), 12),
     "a drawing, STEP/DIR": partial(_draw, BELT_MACHINE, 30),
     "the self-test at boot": partial(record, self_test.answer),
+    "an upload": partial(record, _unescape_every_byte),
 }

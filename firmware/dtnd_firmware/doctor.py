@@ -47,6 +47,7 @@ def _system(plotter: "Plotter | None") -> "dict[str, Any]":
         "micropython": sys.version,
         "cpu_hz": machine.freq(),
         "self_test": self_test.passes(),
+        "has_wifi_settings": protocol.WIFI_FILE in os.listdir(),
     }
     if sys.platform == "esp32":
         import esp32  # type: ignore[import-not-found]

@@ -30,6 +30,11 @@ _ROTOR_LAG_MS = const(5)  # the supply must outlast the last step by this much
 _SETTLE_US = const(60_000)  # for a servo pulse to arrive, or a rotor to come to rest
 
 
+def ring_us(output: "Output") -> int:
+    """How much motion the rings should hold."""
+    return _FLASH_LEAD_US + 2 * output.block_us
+
+
 class SupplyError(Exception):
     """The supply failed, and the motors were stopped.
 
@@ -64,7 +69,7 @@ class Drive:
         self.block = Block(ticks)
         move_block_us = min(output.block_us, _MOVE_BLOCK_US)
         self._move_block_ticks = min(ticks, move_block_us // _MOVE_TICK_US)
-        self.queue = StepQueue(config, output, _FLASH_LEAD_US + 2 * output.block_us)
+        self.queue = StepQueue(config, output, ring_us(output))
         self.queue.rewind()
         self.pen_us: int = config["pen_ticks"] * config["tick_us"]
         self._servo_us = self._usual_servo_us = (config["pen_up_us"], config["pen_down_us"])

@@ -64,7 +64,7 @@ class Link:
                 self._line[self._length] = byte
                 self._length += 1
             after_silence = False
-            self._yield_to_output()
+            self.yield_to_output()
 
     def answer(self, request: bytes, data: "bytearray | None" = None) -> str:
         """The reply to a request, or "" if it is none. The data after its colon is used up."""
@@ -75,7 +75,7 @@ class Link:
             sequence, command = int(words[1]), words[2]
         except (ValueError, IndexError):
             return ""
-        self._yield_to_output()
+        self.yield_to_output()
         fields: tuple[object, ...] = ()
         if request == self._last_request:  # the host repeats one that a flash write kept waiting
             result = self._last_result
@@ -89,9 +89,9 @@ class Link:
         if not fields:
             if command != protocol.STATUS:
                 self._last_request, self._last_result = request, result
-            self._yield_to_output()
+            self.yield_to_output()
             fields = self._app.status()
-        self._yield_to_output()
+        self.yield_to_output()
         fields = (protocol.REPLY, protocol.VERSION, sequence, result) + fields
         return ("%s " * len(fields) % fields)[:-1]
 
@@ -109,7 +109,7 @@ class Link:
                 pass  # the checksum fails, and the host sends less
         reply = self.answer(request, data)
         if reply:
-            self._yield_to_output()
+            self.yield_to_output()
             self._board.write_line(reply)
         return bool(reply)
 
@@ -134,6 +134,6 @@ class Link:
             facts = {"error": repr(error)}
         return protocol.OK, (json.dumps(facts),)
 
-    def _yield_to_output(self) -> None:
+    def yield_to_output(self) -> None:
         if self.output:
             self.output.poll()

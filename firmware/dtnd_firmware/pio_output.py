@@ -1,5 +1,7 @@
 """A Pico's output: DMA feeds the rings to PIO, so the pins play on through any stall."""
 
+import gc
+
 import rp2
 import utime
 from machine import Pin, mem32
@@ -69,6 +71,11 @@ class PioOutput:
         self._program_start = mem32[_PIO0_PROGRAM_COUNTERS[0]]
         self._servo_pin: int = config["servo_pin"]
         self._enable = config["enable_pin"], config["enable_level"]
+
+    def fits(self, motor_words: int, other_bytes: int) -> bool:
+        gc.collect()
+        free_bytes: int = gc.mem_free() + len(_pool)  # type: ignore[attr-defined]
+        return max(6 * motor_words, len(_pool)) + other_bytes <= free_bytes
 
     def make_rings(self, motor_words: int, pen_words: int) -> "list[ptr16]":
         # DMA wraps only a ring that is aligned to its own size.

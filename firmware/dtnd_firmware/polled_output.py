@@ -3,6 +3,8 @@
 It needs only a microsecond clock, a GPIO register and PWM, so it runs on an RP2040 too.
 """
 
+import gc
+
 from machine import PWM, Pin
 from utime import sleep_ms, ticks_ms, ticks_us
 
@@ -135,6 +137,10 @@ class PolledOutput:
         self._servo_us = self._writes_due = 0
         self._written_ms = ticks_ms()
         self._channels: list[Channel] = []  # while playing
+
+    def fits(self, motor_words: int, other_bytes: int) -> bool:
+        gc.collect()
+        return bool(4 * motor_words + other_bytes <= gc.mem_free())  # type: ignore[attr-defined]
 
     def make_rings(self, motor_words: int, pen_words: int) -> "list[ptr16]":
         self._pool = pool = memoryview(bytearray(4 * motor_words + 2 * pen_words))

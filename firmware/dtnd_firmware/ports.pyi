@@ -13,6 +13,9 @@ class Output(Protocol):
     max_ring_words: int
     rides_flash_writes: bool  # whether it plays on while the processor is stalled
 
+    def fits(self, motor_words: int, other_bytes: int) -> bool:
+        """Whether the heap has room for the motors' rings, and so much more."""
+
     def make_rings(self, motor_words: int, pen_words: int) -> list[ptr16]: ...
     def start(self, channels: list[Channel]) -> None:
         """Play from the start of each ring, until the word that is zero."""

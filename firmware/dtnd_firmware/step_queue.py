@@ -237,8 +237,7 @@ class StepQueue:
         self._config = config
         self._output = output
         self._block_words = 0
-        motor_words = _power_of_two(self._words_for(length_us, min(config["step_gap_us"])))
-        motor_words = min(motor_words, output.max_ring_words)
+        motor_words = motor_ring_words(config, output, length_us)
         pen_words = _power_of_two(_PEN_WORDS_A_FRAME * (length_us // _FRAME_US + 4))
         left, right, pen = output.make_rings(motor_words, pen_words)
         self._left = Channel(left, motor_words, config["pulse_us"])
@@ -246,11 +245,6 @@ class StepQueue:
         self._motors = (self._left, self._right)
         self.channels = [self._left, self._right, Channel(pen, pen_words)]
         self.allow_speed(100)
-
-    @staticmethod
-    def _words_for(duration_us: int, gap_us: int) -> int:
-        """The most that a motor's channel can need: steps, with a margin, or idle words."""
-        return max(duration_us // gap_us * 9 // 8, duration_us // 2000) + 16
 
     def allow_speed(self, percent: float) -> float:
         """Let steps follow each other up to `percent` of the limit. Returns what is possible."""
@@ -261,7 +255,7 @@ class StepQueue:
         percent = min(percent, max(100, 100 * min(gaps_us) // shortest_us))
         for motor, gap_us in zip(self._motors, gaps_us):
             motor.limit_gap(gap_us * 100 // max(int(percent), 100))
-        self._block_words = self._words_for(
+        self._block_words = _words_for(
             self._output.block_us, min(self._left.gap_us, self._right.gap_us)
         )
         return percent
@@ -292,6 +286,16 @@ class StepQueue:
             output.tail(0) - self._left.head - 1 & mask >= self._block_words
             and output.tail(1) - self._right.head - 1 & mask >= self._block_words
         )
+
+
+def motor_ring_words(config: "dict[str, Any]", output: "Output", length_us: int) -> int:
+    wanted = _power_of_two(_words_for(length_us, min(config["step_gap_us"])))
+    return min(wanted, output.max_ring_words)
+
+
+def _words_for(duration_us: int, gap_us: int) -> int:
+    """The most that a motor's channel can need: steps, with a margin, or idle words."""
+    return max(duration_us // gap_us * 9 // 8, duration_us // 2000) + 16
 
 
 def _power_of_two(at_least: int) -> int:

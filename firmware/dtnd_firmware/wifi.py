@@ -134,6 +134,7 @@ class Wifi:
     def _answer(self, app: "App", now_ms: int) -> None:
         """A forged datagram gets no reply. One without a good ticket gets only a new ticket."""
         datagram, sender = self._socket.recvfrom(seal.MOST_BYTES + 1)
+        app.link.yield_to_output()
         if not (opened := self._seal.open(seal.REQUEST, datagram)):
             return
         nonce, ticket, body = opened
@@ -142,7 +143,9 @@ class Wifi:
             request, _, data = body.partition(b":")
             reply = app.link.answer(request, bytearray(data))
         ticket = self._tickets.issue(utime.ticks_ms())
-        self._socket.sendto(self._seal.close(seal.REPLY, nonce, ticket, reply.encode()), sender)
+        datagram = self._seal.close(seal.REPLY, nonce, ticket, reply.encode())
+        app.link.yield_to_output()
+        self._socket.sendto(datagram, sender)
 
     def _stay_joined(self, app: "App", now_ms: int) -> None:
         """Joining stalls the processor for a moment, which only a drawing's long queue hides.

@@ -36,6 +36,9 @@ class VirtualOutput:
         self.channels: list[Channel] = []  # while playing
         self._asked_us = 0
 
+    def fits(self, motor_words: int, other_bytes: int) -> bool:
+        return True
+
     def make_rings(self, motor_words: int, pen_words: int) -> list[ptr16]:
         return [array("H", bytes(2 * words)) for words in (motor_words, motor_words, pen_words)]
 

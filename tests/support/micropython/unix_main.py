@@ -29,6 +29,9 @@ class Motors:
         self.phases, self.steps, self.crcs = [0, 0], [0, 0], [0, 0]
         self.stop()
 
+    def fits(self, motor_words, other_bytes):
+        return True
+
     def make_rings(self, motor_words, pen_words):
         return [array("H", bytes(2 * words)) for words in (motor_words, motor_words, pen_words)]
 

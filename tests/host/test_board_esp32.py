@@ -207,6 +207,7 @@ def test_the_flash_is_erased_only_if_it_holds_another_programs_data(plug, has_le
 @pytest.mark.parametrize("flash_mb", [8, 16])
 def test_an_upgrade_keeps_every_file_though_the_filesystem_grows(plug, flash_mb):
     module = plug("esp32-s3", flash_mb).runs("1.25.0", before := released_files())
+    module.program.files = {"draw.path.new": b"half an upload"} | module.program.files
     flash("esp32-s3")
     assert any("--erase-all" in call for call in module.calls) == (flash_mb == 16)
     del before["plotter.json"]  # which is written anew

@@ -270,6 +270,13 @@ def test_an_update_keeps_the_owners_files_and_settings(board, quick):
     assert json.loads(run("flash", "--json").stdout)["files"] == []
 
 
+def test_an_update_fits_beside_a_drawing_that_fills_the_flash(board, quick):
+    board.files |= {"draw.path": b"p" * 1000, "dtnd_firmware/app.mpy": b"old" * 1000}
+    board.flash_bytes = sum(map(len, board.files.values()))
+    assert run("flash").exit_code == 0
+    assert (board.files["dtnd_firmware/app.mpy"], len(board.files["draw.path"])) == (b"new", 1000)
+
+
 def test_the_wrong_chip_is_named(board):
     board.machine = C3
     assert "not a Raspberry Pi Pico. Use --board esp32-c3" in run("flash", "--board", "pico").stderr

@@ -4,6 +4,7 @@ import hmac
 import json
 import os
 import random
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -12,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmarks.page_rig import Served
 from dtnd.board import datagrams, errors, link, pairing
 from dtnd.board.files import Files, escaped
 from dtnd.board.link import Link
@@ -127,6 +129,17 @@ def test_the_commands_find_the_plotter_and_work_as_over_usb(wall, air, ring):
     assert "over Wi-Fi" in facts("flash", "--port", "wall")["error"]
     assert "No board found" in facts("flash")["error"]
     assert "It knows wall" in facts("status", "--port", "wifi://../other")["error"]
+
+
+def test_the_page_finds_the_plotter(wall, air, tmp_path):
+    program = f"""
+from dtnd.board import datagrams, ports
+from dtnd.cli.main import main
+datagrams.BROADCAST, datagrams.seal.UDP_PORT = "127.0.0.1", {air.port}
+datagrams.Datagrams._look_up = ports.board_ports = lambda *_: []
+main()"""
+    with Served(tmp_path, dtnd=(sys.executable, "-c", program)) as page:
+        assert (page.status()["port"], page.status()["state"]) == ("wifi://wall", "ready")
 
 
 def test_two_paired_plotters_must_be_told_apart(air):

@@ -117,6 +117,12 @@ def test_bad_input_changes_nothing(pico_w, words, password, complaint):
     assert (pico_w.interruptions, pairing.paired_names()) == (0, [])
 
 
+def test_a_script_that_gives_no_password_does_not_remove_the_old_one(pico_w):
+    set_up()
+    assert "No password" in run("wifi", "--network", "attic", answers="").stderr
+    assert stored(pico_w)["password"] == PASSWORD
+
+
 def test_a_board_that_draws_or_has_no_radio_is_left_alone(pico_w):
     pico_w.status["state"] = "drawing"
     assert "would interrupt" in set_up().stderr

@@ -63,6 +63,7 @@ class FakeBoard:
         self.status["tick_us"] = 1000
         self.requests = []  # every line that the firmware heard, as words
         self.interruptions = 0
+        self.flash_bytes = 2_000_000
         self.unique_id = os.urandom(8)
         self.reports = {protocol.RADIO: {"state": "off"}}
         self.on_bootloader = lambda: None
@@ -178,7 +179,12 @@ class FakeBoard:
                 raise OSError("[Errno 2] ENOENT")
             return files[name]
 
+        def free_bytes():
+            return self.flash_bytes - sum(map(len, files.values()))
+
         def append(name, data):
+            if len(data) > free_bytes():
+                raise OSError("[Errno 28] ENOSPC")
             files[name] += data
 
         def open_file(name, mode):
@@ -208,6 +214,7 @@ class FakeBoard:
             "os": SimpleNamespace(
                 stat=lambda name: [len(existing(name))] * 7,
                 uname=lambda: [self.machine] * 5,
+                statvfs=lambda folder: [1, 1, 0, free_bytes()],
                 listdir=listdir,
                 ilistdir=ilistdir,
                 mkdir=lambda name: None,

@@ -18,7 +18,10 @@ def size(name: str) -> int:
 
 def crc(name: str) -> int:
     total = 0
-    with open(name, "rb") as file:
-        while chunk := file.read(4096):
-            total = binascii.crc32(chunk, total)
+    try:
+        with open(name, "rb") as file:
+            while chunk := file.read(4096):
+                total = binascii.crc32(chunk, total)
+    except OSError:
+        return -1  # a damaged file is written again
     return total

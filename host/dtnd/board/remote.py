@@ -5,6 +5,7 @@ import base64
 import binascii
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from struct import error as StructError
 from typing import Any
@@ -68,6 +69,10 @@ class BoardFiles:
             "import machine,time;time.sleep(.2);machine.bootloader()"
         )
         self._transport.in_raw_repl = False
+
+    def free_bytes(self) -> int:
+        sizes = self.evaluate("tuple(os.statvfs('/'))")
+        return int(sizes[1] * sizes[3])
 
     def size(self, name: str) -> int | None:
         size: int = self.evaluate(f"size({name!r})")
@@ -143,6 +148,8 @@ class BoardFiles:
 def board_files(link: Link) -> Iterator[BoardFiles]:
     """Interrupt whatever runs. A drawing brakes and stays resumable."""
     with link.connection(read_timeout_s=link.patience_s) as transport:
+        patience = {"timeout": link.patience_s, "timeout_overall": link.patience_s}
+        read_until = partial(transport.read_until, 1, **patience)
         # The firmware tidies up after itself. Only another program needs a soft reset.
         soft_reset, link.runs_firmware = not link.runs_firmware, False
         # mpremote's own `enter_raw_repl` prints whatever it did not expect.
@@ -151,7 +158,7 @@ def board_files(link: Link) -> Iterator[BoardFiles]:
         steps = [(b"\r\x01", _RAW_BANNER), (b"\x04", REBOOTED), (b"", _RAW_BANNER)]
         for keys, answer in steps if soft_reset else steps[:1]:
             transport.serial.write(keys)
-            if answer not in transport.read_until(1, answer, timeout_overall=link.patience_s):
+            if answer not in read_until(answer):
                 raise SilenceError(f"MicroPython does not answer at {link.port}.")
         transport.in_raw_repl = True
         try:
@@ -171,4 +178,4 @@ def board_files(link: Link) -> Iterator[BoardFiles]:
                 with suppress(OSError):
                     # Ctrl-C ends a command that our own interruption may have left half sent.
                     transport.serial.write(b"\x03" + RESTART)
-                    transport.read_until(1, REBOOTED, timeout_overall=link.patience_s)
+                    read_until(REBOOTED)

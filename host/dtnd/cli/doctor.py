@@ -9,6 +9,7 @@ from dtnd.cli.progress_bar import shown_progress
 
 @click.command("doctor")
 @port_option
+@click.option("--config", hidden=True, expose_value=False)  # every command takes it
 @json_option
 def doctor_command(port: str | None, as_json: bool) -> None:
     """Measure a connected board, and print a report to put in a bug report.

@@ -7,6 +7,7 @@ import click
 from dtnd.cli.board_options import force_option
 from dtnd.cli.common import emit, json_option
 from dtnd.cli.progress_bar import shown_progress
+from dtnd.errors import DtndError
 
 
 @click.command("wifi")
@@ -18,6 +19,7 @@ from dtnd.cli.progress_bar import shown_progress
 @click.option("--forget", metavar="NAME", help="Only remove a plotter's key from this computer.")
 @click.option("--port", metavar="PORT", envvar="DTND_PORT", help="The board's USB port.")
 @force_option
+@click.option("--config", hidden=True, expose_value=False)  # every command takes it
 @json_option
 def wifi_command(
     network: str | None,
@@ -71,6 +73,8 @@ def wifi_command(
 
 def _password(network: str) -> str:
     if not sys.stdin.isatty():
-        return sys.stdin.readline().rstrip("\r\n")
+        if not (line := sys.stdin.readline()):
+            raise DtndError("No password was piped in. For an open network, give an empty line.")
+        return line.rstrip("\r\n")
     words = f"The password of {network} (none if it is open)"
     return str(click.prompt(words, "", hide_input=True, show_default=False, err=True))

@@ -9,7 +9,7 @@ _BLOCK_LINK_BYTES = 8  # littlefs keeps two pointers in a block, on average
 LEAST_LOG_BYTES = 48 * 1024
 FULL_LOG_BYTES = 280 * 1024
 SPARE_BLOCKS = 4  # littlefs copies a block to change it
-_OWN_BYTES = 250_000  # of a board's flash: the firmware, the settings and a short log
+_OWN_BYTES = 280_000  # of a board's flash: the firmware, the settings and a short log
 
 
 def blocks_for(size_bytes: int) -> int:

@@ -1,7 +1,7 @@
 """A copy of the owner's files, kept on this computer while MicroPython is replaced.
 
 From 1.26, an ESP32's filesystem fills its flash, and an older one of another size cannot be
-mounted. On a Pico 2, the block that a UF2 begins with lands on the filesystem's last sector.
+mounted. On a Pico 2, the block that a UF2 begins with can land on the filesystem's last sector.
 """
 
 from contextlib import suppress
@@ -24,8 +24,12 @@ class _Backup(msgspec.Struct):
 
 
 def back_up(files: BoardFiles, progress: Progress) -> None:
-    """All but the firmware itself. It is private, since it may hold the network's password."""
-    names = [name for name in files.tree() if not name.startswith(f"{PACKAGE}/")]
+    """All but the firmware and broken uploads. It is private: it may hold the Wi-Fi settings."""
+    names = [
+        name
+        for name in files.tree()
+        if not (name.startswith(f"{PACKAGE}/") or name.endswith(protocol.STAGED_SUFFIX))
+    ]
     file = _file(files)
     if protocol.CONFIG_FILE in names or not file.exists():  # or else that one is still needed
         contents = {name: files.read(name, progress) or b"" for name in names}

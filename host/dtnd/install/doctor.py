@@ -126,7 +126,7 @@ def _judge(
             "warning", "The flash is slow or worn, so a drawing may halt for a moment.",
         )  # fmt: skip
     if board and board.has_radio:
-        yield _radio(measured[protocol.RADIO])
+        yield _radio(facts)
 
 
 def _system(facts: dict[str, Any]) -> Iterator[Finding]:
@@ -161,6 +161,8 @@ def _timing(facts: dict[str, Any], tick_us: int, board: BoardSpec) -> Iterator[F
 
 def _radio(radio: dict[str, Any]) -> Finding:
     state = radio.get("state", "unknown")
+    if state == "off" and radio.get("has_wifi_settings"):
+        return Finding("Wi-Fi", "set up, but it did not start", "fault", "Set it up again.")
     if state == "joined":
         advice = "The signal is weak, so commands may be slow."
         return _check(

@@ -15,6 +15,7 @@ from dtnd.board.stored_settings import stored_settings
 from dtnd.board.transfer import VIRTUAL_MACHINE, board_settings, send_settings
 from dtnd.errors import DtndError
 from dtnd.hardware.catalog import BoardSpec, board_names, identify, load_board, with_board
+from dtnd.hardware.flash_room import BLOCK_BYTES, SPARE_BLOCKS, blocks_for
 from dtnd.install import backup, bootloaders, running
 from dtnd.install.bundle import PACKAGE, firmware_files
 from dtnd.install.running import Running, Whereabouts, probe, wait_for
@@ -211,6 +212,7 @@ def _install(
         changes = {name: data for name, data in wanted.items() if not files.holds(name, data)}
         _keep_other_programs(files, changes, progress)
         files.make_folder(PACKAGE)
+        _make_room(files, changes, progress)
         files.write(changes, progress)
         # A module left by an older version, or a .py that would shadow its .mpy.
         for name in (f"{PACKAGE}/{name}" for name in files.names(PACKAGE)):
@@ -225,6 +227,16 @@ def _install(
     if status.outcome in outcomes.CANNOT_START:
         raise DtndError(f"The firmware is installed, but cannot work. {status.describe()}")
     return Flashed(settings, link.port, False, list(changes))
+
+
+def _make_room(files: BoardFiles, changes: dict[str, bytes], progress: Progress) -> None:
+    """Beside a large drawing, the old modules go first. What is left of them cannot start."""
+    needed = SPARE_BLOCKS + sum(blocks_for(len(data)) for data in changes.values())
+    if changes and needed * BLOCK_BYTES > files.free_bytes():
+        progress.note("The flash is nearly full, so the old firmware is removed first.")
+        for name in changes:
+            if name.startswith(f"{PACKAGE}/"):
+                files.remove(name)
 
 
 def _keep_other_programs(files: BoardFiles, changes: dict[str, bytes], progress: Progress) -> None:

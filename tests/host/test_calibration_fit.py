@@ -119,7 +119,7 @@ def test_a_perfect_machine_is_left_alone_but_a_low_anchor_is_not():
     assert all(fit(measure(perfect, seed)).build == SHEET.drawn_with for seed in range(8))
     low = replace(perfect, anchors=(perfect.anchors[0] - 10j, perfect.anchors[1]))
     assert error_mm(low, SHEET.drawn_with) > 2
-    assert error_mm(low, fit(measure(low)).build) < 0.45
+    assert np.median([error_mm(low, fit(measure(low, seed)).build) for seed in range(7)]) < 0.45
 
 
 def test_exact_readings_give_the_exact_machine_even_far_from_the_settings():

@@ -107,7 +107,7 @@ def fit(
     problem = whole._replace(sheets=[sheet.without(mistaken)])
     agreement = _Agreement.at(start, problem, prior)
     _check_scatter(problem, agreement)
-    _check_choice(problem, prior)
+    _check_choice(problem._replace(ruler_mm=sheet.ruler_mm), prior)
     if earlier and _agree(problem, earlier, gondola, start):
         problem = problem._replace(sheets=[*earlier, *problem.sheets])
 
@@ -125,11 +125,8 @@ def _best_build(problem: Problem, gondola: Gondola) -> tuple[Belief, Build]:
     Under the fullest prior alone, the ruler's errors would give a true machine faults.
     """
     sheets = problem.sheets
-    same, plain, full = (
-        unchanged_machine(sheets),
-        plain_machine(sheets),
-        full_machine(sheets, gondola),
-    )
+    same, plain = unchanged_machine(sheets), plain_machine(sheets)
+    full = full_machine(sheets, gondola)
     merged = full.merged()
     rough = problem.solve(merged, merged.means[0])
     if not rough.has_converged:
@@ -207,10 +204,8 @@ def _check_scatter(problem: Problem, agreement: _Agreement) -> None:
     (sheet,) = problem.sheets
     scatter = (agreement.chi2 / max(agreement.spare, 1)) ** 0.5
     if not scatter <= _MOST_SCATTER:
-        worst = np.argsort(
-            -abs(agreement.precision @ agreement.surprises_mm) * agreement.sigmas_mm
-        )[:3]
-        suspects = [sheet.pairs[index] for index in worst]
+        scores = abs(agreement.precision @ agreement.surprises_mm) * agreement.sigmas_mm
+        suspects = [sheet.pairs[index] for index in np.argsort(-scores)[:3]]
         raise sheet.refusal(
             f"The distances contradict each other by about {scatter * problem.ruler_mm:.1f} mm, "
             f"most of all {named(suspects)}. Measure again. If the readings are right, a motor "

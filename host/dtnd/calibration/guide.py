@@ -26,14 +26,13 @@ def guide_bytes(sheet: Sheet, strokes: list[Floats], pairs: list[Pair], kind: st
         colour = _EDGE_COLOUR if end in EDGES else _COLOUR
         axes.plot(*line.T, color=colour, linewidth=0.8, alpha=0.6, zorder=1)
         x_mm, y_mm = _clearest(line[15:-15], [*taken, *lines[:index], *lines[index + 1 :]])
-        name, align = f"{start}-{end}", "center"
         if end in EDGES:  # these run close beside each other, so name them below the paper
             x_mm = line[0, 0]
             y_mm = paper.bottom_mm - paper.height_mm * 0.04 * (1 + below.count(x_mm))
             below.append(x_mm)
         taken.append(np.array([[x_mm, y_mm]]))
         box = {"facecolor": "white", "edgecolor": colour, "boxstyle": "round,pad=0.2"}
-        axes.text(x_mm, y_mm, name, color=colour, ha=align, va=align, bbox=box)
+        axes.text(x_mm, y_mm, f"{start}-{end}", color=colour, ha="center", va="center", bbox=box)
     axes.set(
         aspect="equal", xlim=np.array(paper[::2]) * 1.01, ylim=np.array(paper[1::2]) * (1.3, 1.01)
     )
@@ -54,7 +53,7 @@ def _line(sheet: Sheet, pair: Pair) -> Floats:
     start, end = sheet.ends(pair)
     line = np.linspace(start, end, 81)
     bow_mm = sheet.enlargement * (1 - np.linspace(-1, 1, len(line)) ** 2)
-    if start[1] == end[1]:
+    if any(start[1] == y == end[1] and start[0] < x < end[0] for x, y in sheet.marks.values()):
         line[:, 1] += bow_mm * np.sign(start[1]) * (9.0 if start[0] == -end[0] else -12.0)
     elif pair[1] in EDGES:
         line[:, 0] += bow_mm * np.sign(start[0]) * 12 * (start[1] - end[1]) / sheet.paper_mm[1]

@@ -69,9 +69,9 @@ class Prior(NamedTuple):
 
 
 def unchanged_machine(sheets: Sequence[Sheet]) -> Prior:
-    """The settings that drew the first sheet were right. A shaky hand is no proof of that."""
+    """The settings that drew the first sheet were right. A very shaky hand is no proof."""
     vector = sheets[0].drawn_with.vector
-    return Prior(np.ones(1), vector[None], np.zeros((1, len(vector), 1)), most_scatter=1)
+    return Prior(np.ones(1), vector[None], np.zeros((1, len(vector), 1)), most_scatter=1.6)
 
 
 def plain_machine(sheets: Sequence[Sheet]) -> Prior:

@@ -165,10 +165,9 @@ class Calibration:
         safe = changed(self.settings, self._changes(result), str(self.target)).safe_area
         expected_mm = round(belief.expected_error_mm(sheet.paper), 3)
         trusted_mm = round(max(_LEAST_TRUSTED_MM, 2 * expected_mm), 1)
+        before_mm = worst_error_mm(result.build, sheet.drawn_with, sheet.paper)
         return {
-            "error_before_mm": round(
-                worst_error_mm(result.build, sheet.drawn_with, sheet.paper), 3
-            ),
+            "error_before_mm": round(before_mm, 3),
             "expected_error_mm": expected_mm,
             "error_after_mm": expected_mm,
             "error_in_safe_area_mm": round(belief.expected_error_mm(safe), 3),

@@ -7,7 +7,6 @@ Spans are rows of two such places.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -64,7 +63,9 @@ class Lines:
         return cls(points, np.append(0, afters + np.cumsum(grows)), lines.owners)
 
     @classmethod
-    def joined(cls, parts: Sequence["Lines"]) -> Self:
+    def joined(cls, parts: Sequence["Lines"]) -> "Lines":
+        if len(parts) == 1:
+            return parts[0]
         counts = np.concatenate([np.diff(part.bounds) for part in parts])
         return cls(
             np.concatenate([part.points for part in parts]),
@@ -129,9 +130,9 @@ class Lines:
         """A stroke for each span."""
         firsts = np.floor(spans[:, 0]).astype(np.int64)
         counts = np.maximum(np.ceil(spans[:, 1]).astype(np.int64) - firsts + 1, 2)
-        stroke, step = counted(counts)
         bounds = np.append(0, np.cumsum(counts))
-        points = self.points.take(firsts[stroke] + step, axis=0, mode="clip")
+        rows = np.arange(bounds[-1]) + np.repeat(firsts - bounds[:-1], counts)
+        points = self.points.take(rows, axis=0, mode="clip")
         points[bounds[:-1]], points[bounds[1:] - 1] = self.at(spans[:, 0]), self.at(spans[:, 1])
         return Lines(points, bounds, self.owners[self.stroke_of_point[firsts]])
 

@@ -47,6 +47,7 @@ def once(
         gaps = lines.rest(spans)  # tiny ones lie outside bends
         runs = lines.rest(gaps[(lines.lengths(gaps) > 2 * tolerance) | lines.is_whole(gaps)])
         removed.append(runs[(lines.lengths(runs) > shortest) | lines.is_whole(runs)])
+    del found, spans, gaps, runs  # a dense drawing has millions
     return lines.without(np.concatenate(removed), tolerance)
 
 

@@ -87,8 +87,9 @@ class _Page:
         if not self.box or not len(lines):
             return lines
         (left, bottom, right, top), scene = self.box, self._scene
-        inside = np.clip(lines.points, (left, bottom), (right, top))
-        if abs(inside - lines.points).max() > scene.tolerance:
+        x, y = lines.points.T
+        overhang = max(left - x.min(), bottom - y.min(), x.max() - right, y.max() - top)
+        if overhang > scene.tolerance:
             ring = np.array([(left, bottom), (right, bottom), (right, top), (left, top)] * 2)[:5]
             zero, zeros = np.zeros(1, dtype=np.int64), np.zeros(len(scene.pens), dtype=np.int64)
             page = Lines(ring.astype(float), np.array([0, 5]), zero)
@@ -98,9 +99,11 @@ class _Page:
             )
             self.cut_mm += float(lines.lengths(outside).sum()) or scene.tolerance * len(outside)
             lines = lines.without(outside, scene.tolerance)
-            inside = np.clip(lines.points, (left, bottom), (right, top))
         self.kept_mm += float(lines.lengths(lines.whole).sum())
-        return replace(lines, points=inside)
+        points = (
+            np.clip(lines.points, (left, bottom), (right, top)) if overhang > 0 else lines.points
+        )
+        return replace(lines, points=points)
 
 
 def _is_all_white(scene: Scene) -> bool:

@@ -42,6 +42,7 @@ def points(array):
     ("body", "expected_mm"),
     [
         (LINE * 3, 80),
+        (f'<path d="M-.1 10V90" {PEN}/>', 80),
         (LINE + f'<path d="M95 50H70M20 50h5" {PEN}/>', 85),
         (f'<path d="M10 10H60H30V40" {PEN}/>', 80),
         (LINE + LINE.replace("#000", "red"), 80),

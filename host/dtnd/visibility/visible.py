@@ -90,6 +90,10 @@ class _Page:
         x, y = lines.points.T
         overhang = max(left - x.min(), bottom - y.min(), x.max() - right, y.max() - top)
         if overhang > scene.tolerance:
+            # A border just off the page still shows by its width, and is moved onto the edge.
+            excess = ((lines.boxes() - self.box) * (-1, -1, 1, 1)).max(axis=1)
+            is_cut = excess > scene.widths[lines.owners // 2] / 2
+            whole, lines = lines.select(~is_cut), lines.select(is_cut)
             ring = np.array([(left, bottom), (right, bottom), (right, top), (left, top)] * 2)[:5]
             zero, zeros = np.zeros(1, dtype=np.int64), np.zeros(len(scene.pens), dtype=np.int64)
             page = Lines(ring.astype(float), np.array([0, 5]), zero)
@@ -98,7 +102,7 @@ class _Page:
                 lines, Levels(zeros, zeros + ANY_PEN, zeros), scene.tolerance / 2
             )
             self.cut_mm += float(lines.lengths(outside).sum()) or scene.tolerance * len(outside)
-            lines = lines.without(outside, scene.tolerance)
+            lines = Lines.joined((whole, lines.without(outside, scene.tolerance)))
         self.kept_mm += float(lines.lengths(lines.whole).sum())
         points = (
             np.clip(lines.points, (left, bottom), (right, top)) if overhang > 0 else lines.points

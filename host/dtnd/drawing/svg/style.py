@@ -91,7 +91,7 @@ def look_of(inherited: Inherited, viewport: Viewport) -> Look:
         _paint(inherited, "stroke"),
     )
     width = length("stroke-width", "1")
-    if not width:
+    if width < 1e-12:  # some editors leave a rounding error for 0
         stroke, stroke_link = None, ""
     dashes = _dashes(inherited.word("stroke-dasharray", "none"), viewport)
     cap, join = inherited.word("stroke-linecap"), inherited.word("stroke-linejoin")

@@ -76,7 +76,7 @@ def check_crc(
     file: "BinaryIO", header: "dict[str, int]", between_reads: "Callable[[], object]"
 ) -> None:
     file.seek(PREFIX_BYTES)
-    chunk = memoryview(bytearray(4096))
+    chunk = memoryview(bytearray(1024))  # a small heap may have no larger gap
     crc = 0
     while count := file.readinto(chunk):  # type: ignore[attr-defined]
         crc = crc32(chunk[:count], crc)

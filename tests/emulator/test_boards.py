@@ -94,8 +94,9 @@ def test_the_smallest_heap_still_takes_an_upload_and_a_redo(micropython_uf2):
         Files(link).write({protocol.PATH_FILE: random.Random(1).randbytes(40_000)})
         print(f"40 kB in {(rig.now_us - began_us) / 1e6:.1f} s")
         Files(link).write({protocol.PATH_FILE: path.data})
+    rig.console.clear()
     ask(rig, "draw 0 500000")
-    assert rig.wait_for_rest()["outcome"] == outcomes.FINISHED
+    assert rig.wait_for_rest()["outcome"] == outcomes.FINISHED, rig.read_file("draw.log")[-120:]
 
 
 @long
@@ -164,13 +165,15 @@ def test_no_servo_pulse_is_lost_to_a_classic_esp32s_pwm(micropython_uf2):
 
 @pytest.mark.parametrize("erase_ms", [45, pytest.param(600, marks=long)])
 def test_the_doctor_measures_the_board_and_changes_nothing(micropython_uf2, erase_ms):
-    rig = Rig(micropython_uf2, planned("kit")[1].data, erase_ms=erase_ms)
+    unusable = {protocol.WIFI_FILE: b"{"}  # which must not keep the plotter from starting
+    rig = Rig(micropython_uf2, planned("kit")[1].data, files=unusable, erase_ms=erase_ms)
     files, edges = rig.files(), len(rig.recording().time_us)
     with rig.serve() as url:
         diagnosis = diagnose(url)
     print(diagnosis.text())
     doubts = [finding.name for finding in diagnosis.findings if finding.verdict != "ok"]
     assert doubts == ["Flash erase"] * (erase_ms == 600)
+    assert diagnosis.measured[protocol.SYSTEM]["has_wifi_settings"]
     erases_us = diagnosis.measured[protocol.FLASH]["erase_us"]
     assert np.median(erases_us) / 1000 == pytest.approx(erase_ms, abs=10)
     assert 20 < diagnosis.measured[protocol.TIMING]["tick_work_us"] < 200

@@ -164,6 +164,8 @@ def test_the_doctor_judges_each_figure_and_tells_no_secret(pico_w):
     }
     assert (report.exit_code, pico_w.interruptions) == (1, 0)
     assert "address" not in report.stdout
+    pico_w.reports["system"]["has_wifi_settings"], pico_w.reports["radio"] = True, {"state": "off"}
+    assert "set up, but it did not start" in run("doctor").stdout
 
 
 def test_the_doctor_reports_on_a_board_with_no_firmware(board):

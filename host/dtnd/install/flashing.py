@@ -100,7 +100,7 @@ def _meet(port: str | None, board: BoardSpec | None, force: bool) -> tuple[Link,
                 raise
             if attempt == running.ATTEMPTS and not isinstance(error, errors.LostBoardError):
                 raise
-    return Link(port or link.port), None
+    return Link(port or ports.find_port(usb_only=True)), None
 
 
 def _is_listed(port: str | None) -> bool:

@@ -1,4 +1,6 @@
 import math
+from contextlib import suppress
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -235,6 +237,29 @@ OWN_CODES = [
     ("lower", "raise"),
     ("SET_PIN PIN=pen VALUE=1", "SET_PIN PIN=pen VALUE=0"),
 ]
+
+
+@pytest.mark.parametrize(
+    ("down", "up"),
+    [
+        ("M9", "M8"),
+        ("M5", "M3"),
+        ("G1 Z-1", "G1 Z1"),
+        ("G1 Z5", "G1 Z0"),
+        ("G91 Z10\nG90", "G91 Z-8\nG90"),
+        ("G91 Z-8\nG90", "G91 Z10\nG90"),
+        ("M280 P0 S90", "M280 P0 S10"),
+        ("M300 S50", "M300 S30"),
+        ("M3 S20", "M3 S90"),
+    ],
+)
+def test_a_file_without_its_first_or_last_lift_is_right_or_is_asked_about(read, down, up):
+    ends = [[], [up], [up, "G1 X0 Y0"]]
+    for start, end, most, count in product([[], [up]], ends, (2, 5), (1, 2, 5)):
+        strokes = random_strokes(count, most, most, count)
+        middle = Dialect("", down, up, G1).write(strokes).strip().removeprefix(up).removesuffix(up)
+        with suppress(PenConventionError):
+            assert_strokes(read("\n".join([*start, middle, *end])), strokes)
 
 
 @pytest.mark.parametrize(("down", "up"), OWN_CODES)

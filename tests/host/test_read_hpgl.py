@@ -26,7 +26,7 @@ def read(text, name="a.plt", **options):
         "SP0;PU400,400;PR;PD400,0,0,400;",
         "\x1b.(;\x1b.I81;;17:\x1b.N;19:" + CORNER + "\x1b.)\x1a",
         '\x1b%-12345X@PJL JOB\r\n\x1bE\x1b&l1O\x1b%1BBP1,"PD1,1;";' + CORNER + "\x1b%0Atext\x1bE",
-        'CO"a comment, PD9,9";VS20;!MC0;RO90;' + CORNER + "PG;",
+        'CO"a comment, PD9,9";VS20;!MC0;RO90;RO;' + CORNER + "PG;",
         "IP0,0,4000,4000;SC0,100,0,100;PU10,10;PD20,10,20,20;",
         "IP0,0,8000,4000;SC50,150,0,100,1;PU10,10;PD20,10,20,20;",
         "IP400,400,800,800;SC1,0,0,1;PU1,0;PD0,0,0,1;",
@@ -132,3 +132,22 @@ def test_damage_is_refused_with_its_place(bad):
 def test_what_is_past_a_limit_is_refused(make):
     with pytest.raises(DtndError, match="over the limit"):
         read(make())
+
+
+@pytest.mark.parametrize(
+    ("degrees", "corner"),
+    [
+        (90, [(190, 10), (190, 20), (180, 20)]),
+        (180, [(190, 90), (180, 90), (180, 80)]),
+        (270, [(10, 90), (10, 80), (20, 80)]),
+    ],
+)
+def test_turned_axes_start_from_another_corner_of_the_paper(degrees, corner):
+    drawing = read(f"IN;PS8000,4000;SP1;PU0,0;PD400,0;PU;RO{degrees};PU400,400;PD800,400,800,800;")
+    assert_strokes(drawing, [[(0, 0), (10, 0)], corner])
+    assert f"by {degrees}°" in drawing.notes[0]
+
+
+def test_turned_axes_scale_to_the_upright_paper():
+    drawing = read("IN;PS8000,4000;RO90;IP;SC0,1,0,1;SP1;PU0,0;PD1,0,1,1;")
+    assert_strokes(drawing, [[(200, 0), (200, 100), (0, 100)]])

@@ -26,6 +26,7 @@ class Levels:
     swaps: Indices  # ...and that directly follow another value
     first: float
     last: float
+    opening: tuple[float, float]  # at the first two moves, if the second is a G1
 
     @classmethod
     def tally(cls, values: Floats, span_of_node: Indices, kinds: NDArray[np.int8]) -> Self:
@@ -40,6 +41,9 @@ class Levels:
         def count(which: Flags) -> Indices:
             return np.bincount(level_of_span[which], minlength=len(levels))
 
+        moves, opening = np.flatnonzero((kinds == FEED) | (kinds == RAPID))[:2], (UNKNOWN, UNKNOWN)
+        if len(moves) == 2 and kinds[moves[1]] == FEED:
+            opening = tuple(np.append(UNKNOWN, values)[span_of_node[moves]])
         return cls(
             levels,
             spans=count(feeds >= 0),
@@ -49,11 +53,12 @@ class Levels:
             swaps=count(np.append(False, is_set[:-1])[is_set]),
             first=values[is_set][0],
             last=values[is_set][-1],
+            opening=opening,
         )
 
     def drawing_side(self, name: str) -> str:
         """Whether "low" or "high" values draw, or "" if the file does not tell."""
-        values, family = self.values, name.split()[0]
+        values = self.values
         # The clearest sign: G0 moves at some values, and about as often G1 moves at others.
         travel, drawn = self.rapid > self.fed, self.fed > self.rapid
         if drawn.any() and 2 * self.rapid[travel].sum() >= self.fed[drawn].sum():
@@ -68,6 +73,14 @@ class Levels:
         by_moves = (
             "" if abs(low_share - high_share) < 0.5 else "low" if low_share > high_share else "high"
         )
+        side = self._likely_side(name, by_moves, low, high)
+        # Where lines and travel look alike, a file opens with one travel and then draws.
+        down, up = values[[low, high] if side == "low" else [high, low]]
+        return "" if not by_moves and self.opening in ((down, up), (UNKNOWN, up)) else side
+
+    def _likely_side(self, name: str, by_moves: str, low: int, high: int) -> str:
+        """`low` and `high` number the two commonest values."""
+        values, family = self.values, name.split()[0]
         by_end = "low" if self.last >= values[high] else "high"
         if by_moves == by_end:
             return by_end
@@ -87,8 +100,11 @@ class Levels:
             return "" if by_moves == "low" else "high"
         if family == "power":
             drives_servo = min(self.swaps[[low, high]]) > 1 and len(values) <= 3
-            if not drives_servo or values[low] <= _OFF_POWER * values[high]:
+            if values[low] <= _OFF_POWER * values[high]:
                 return "high"
+            if not drives_servo:  # a laser's two powers, unless the higher looks like travel
+                opens_as_servo = len(values) == 2 and self.opening[0] > self.opening[1]
+                return "" if opens_as_servo and not self.multi_move[high] else "high"
         return by_end if not by_moves and self.first == self.last else ""
 
     def drawing(self, family: str, side: str) -> Flags:

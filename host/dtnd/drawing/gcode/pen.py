@@ -38,9 +38,10 @@ def choose_reading(machine: Machine, pen: str | None) -> Reading:
     if pen == "g0":
         return plain
     family, _, side = {"m3": "m3-high", "m5": "m3-low"}.get(pen or "", pen or "").partition("-")
+    signals = signals_of(machine, kinds)
     readings = [
         reading
-        for signal in signals_of(machine, kinds)
+        for signal in signals
         if family in ("", signal.family)
         and (reading := _read_signal(signal, kinds, machine.first_placed, side, bool(pen)))
     ]
@@ -61,6 +62,8 @@ def choose_reading(machine: Machine, pen: str | None) -> Reading:
             best = other  # both must be down to leave a mark
     if best.lowerings <= 1 or best.codes:
         _check_unknown_codes(machine, best, kinds)
+    if best is plain:
+        _check_lone_change(signals, plain, kinds, machine.first_placed)
     if best.lowerings <= 1 or best.option.startswith(_ACCESSORIES):
         return _check_against_g0(best, plain, kinds)
     return best
@@ -89,6 +92,21 @@ def _check_unknown_codes(machine: Machine, reading: Reading, kinds: Kinds) -> No
     found = np.unique(np.concatenate([[], *places.values()]))
     if len(found) > 1 or 1 in found:
         raise _ambiguous(f"{' and '.join(list(places)[:2])} may be lifting the pen", reading)
+
+
+def _check_lone_change(
+    signals: Sequence[Signal], plain: Reading, kinds: Kinds, first_placed: float
+) -> None:
+    """A signal that is first set after an opening G1 may lower the pen for the only stroke."""
+    moves = np.flatnonzero(kinds != IN_PLACE)
+    if len(moves) < 2 or not plain.draws[moves[:2]].all():
+        return
+    for signal in signals:
+        nodes, values = signal.changes.T
+        if np.count_nonzero(nodes <= moves[-1]) == 1 and moves[0] < nodes[0] <= moves[1]:
+            side = "low" if values[0] <= np.append(values, 0)[1] else "high"
+            if lowered := _read_signal(signal, kinds, first_placed, side, True):
+                raise _ambiguous("its first move may be travel", lowered, plain)
 
 
 def _check_against_g0(best: Reading, plain: Reading, kinds: Kinds) -> Reading:

@@ -18,11 +18,25 @@ class Frame:
     scaling: list[float] = field(default_factory=list)  # the numbers of SC
     origin: complex = 0j
     scale: complex = 1 + 1j  # for x, and for y
+    quarter_turns: int = 0  # of the axes on the paper, anticlockwise
+
+    @property
+    def to_paper(self) -> tuple[complex, complex]:
+        """A factor and a shift. Turned axes start from another corner of the paper."""
+        size = sum(self.page)
+        corners = 0j, complex(size.real, 0), size, complex(0, size.imag)
+        return 1j**self.quarter_turns, corners[self.quarter_turns]
+
+    @property
+    def _turned_page(self) -> tuple[complex, complex]:
+        low, high = (complex(corner.imag, corner.real) for corner in self.page)
+        return (low, high) if self.quarter_turns % 2 else self.page
 
     @property
     def is_assumed(self) -> bool:
         """Whether the size rests on a paper that the file does not name."""
-        return bool(self.scaling) and self.scaling[4:5] != [2] and (self.p1, self.p2) == _A4
+        is_default = self.page == _A4 and (self.p1, self.p2) in (_A4, self._turned_page)
+        return bool(self.scaling) and self.scaling[4:5] != [2] and is_default
 
     def set_page(self, length: float = 0, width: float = 0, *_: float) -> None:
         if length > 0 and width > 0:
@@ -31,14 +45,15 @@ class Frame:
 
     def set_points(self, *numbers: float) -> None:
         size = self.p2 - self.p1
-        self.p1, self.p2 = self.page
+        self.p1, self.p2 = self._turned_page
         if numbers:
             self.p1 = complex(numbers[0], numbers[1])
             self.p2 = complex(numbers[2], numbers[3]) if numbers[2:] else self.p1 + size
         self.set_scaling(*self.scaling)
 
     def set_points_in_percent(self, *numbers: float) -> None:
-        low, size = self.page[0], (self.page[1] - self.page[0]) / 100
+        low, high = self._turned_page
+        size = (high - low) / 100
         pairs = zip(numbers[::2], numbers[1::2], strict=True)
         points = [low + stretched(complex(*pair), size) for pair in pairs]
         self.set_points(*(part for point in points for part in (point.real, point.imag)))

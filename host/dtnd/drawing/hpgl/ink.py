@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 from dtnd.drawing.canvas import Canvas
 from dtnd.drawing.hpgl.frame import UNITS_PER_MM
-from dtnd.drawing.painting import BLACK, NO_CLIP, Paint, Style
+from dtnd.drawing.painting import BLACK, NO_CLIP, Matrix, Paint, Style
 from dtnd.files.limits import MAX_POINTS, too_much
 
 # A point to move to, or the name of a method of the canvas with its arguments.
 Step = complex | tuple[str, tuple[object, ...]]
 
-_TO_MM = (1 / UNITS_PER_MM, 0, 0, 1 / UNITS_PER_MM, 0, 0)
 # The language's own palette, with darker yellow and cyan as pens have them.
 _PALETTE = (BLACK, "#ff0000", "#00a000", "#e0c000", "#0000ff", "#ff00ff", "#00b0b0", "#804000")
 # On and off, in percent of a pattern's length.
@@ -45,6 +44,7 @@ class Ink:
         self._clip = NO_CLIP
         self._end: complex | None = None  # of the subpath that is being traced
         self._steps = 0
+        self._to_mm: Matrix = (1 / UNITS_PER_MM, 0, 0, 1 / UNITS_PER_MM, 0, 0)
 
     def add(self, start: complex, step: Step, end: complex) -> None:
         self.count(1)
@@ -95,6 +95,11 @@ class Ink:
             ends = min(xs), max(xs)
             self.lines([[complex(x, row * spacing) * turn for x in ends] for row in rows], clip)
 
+    def set_axes(self, turn: complex, shift: complex) -> None:
+        self.flush()
+        turn, shift = turn / UNITS_PER_MM, shift / UNITS_PER_MM
+        self._to_mm = turn.real, turn.imag, -turn.imag, turn.real, shift.real, shift.imag
+
     def set_window(self, ring: Sequence[complex] = ()) -> None:
         self.flush()
         self._clip = NO_CLIP
@@ -115,7 +120,7 @@ class Ink:
     def _paint(self, style: Style, clip: int) -> None:
         if self.pen not in self._groups:
             self._groups[self.pen] = self.canvas.group(f"pen {self.pen}")
-        self.canvas.paint(style, _TO_MM, clip, self._groups[self.pen])
+        self.canvas.paint(style, self._to_mm, clip, self._groups[self.pen])
 
     def _trace_all(self, rings: Sequence[Sequence[Step]]) -> bool:
         self.has_marks |= bool(rings)

@@ -58,7 +58,6 @@ class _Job:
         self._plotter = plotter = Plotter(ink)
         self._line_types = dict(LINE_TYPES)
         self._colour_range = [0.0, 255.0] * 3
-        self._rotation = 0.0
         self._label_characters = 0
         self._buffered_label = b""
         ink.is_on_page = page == 1
@@ -161,6 +160,7 @@ class _Job:
 
     def _initialise(self, *_: float) -> None:
         self._plotter.set_pen_down(False)
+        self._rotate()
         self._plotter.at = 0j
         self._set_defaults()
         self._plotter.frame.set_points()
@@ -175,10 +175,18 @@ class _Job:
         self._set_fill()
 
     def _rotate(self, degrees: float = 0) -> None:
-        """It turns the paper and not the picture, unless a page has two rotations."""
-        if degrees != self._rotation and self.ink.has_marks:
-            self.notes["The axes turn (RO) in the middle of a page, which is not followed."] = None
-        self._rotation = degrees
+        """The pen stays where it is on the paper."""
+        if degrees % 90:
+            raise ValueError("RO turns by 0, 90, 180 or 270 degrees")
+        plotter, frame = self._plotter, self._plotter.frame
+        plotter.dot()
+        old_turn, old_shift = frame.to_paper
+        frame.quarter_turns = int(degrees // 90) % 4
+        turn, shift = frame.to_paper
+        plotter.at = (plotter.at * old_turn + old_shift - shift) / turn
+        self.ink.set_axes(turn, shift)
+        if frame.quarter_turns and self.ink.is_on_page:
+            self.notes[f"The file turns its plot by {degrees:g}° on the paper (RO)."] = None
 
     def _set_window(self, *corners: float) -> None:
         self.ink.set_window(box_ring(*self._plotter.points(corners, False)) if corners else ())

@@ -108,6 +108,7 @@ def test_on_dark_paper_the_ink_is_white_and_a_photo_is_no_negative():
     assert (photo.colour, photo.is_shading) == ("#ffffff", False)
     assert photo.points_mm[:, 0].min() > -1
     assert drawn(Text("Hi"), paper_colour="navy") == [("", "#ffffff")]
+    assert drawn(drawing(("", "#111111"), ("", RED)), paper_colour="black")[0] == ("", "#ffffff")
 
 
 def test_a_chosen_layer_stays_in_register_with_the_others():

@@ -149,3 +149,12 @@ def test_the_cards_patches_are_solid_up_to_the_pens_width(pen_mm, solid_patches)
         line.buffer(pen_mm / 2).covers(line.envelope.buffer(-1)) for line in lines_of(patches)
     ]
     assert is_solid == [True] * solid_patches + [False] * (12 - solid_patches)
+
+
+def test_a_gradient_that_fades_to_nothing_is_fitted_by_its_ink():
+    glow = b"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">
+      <radialGradient id="a"><stop offset="0.45"/><stop offset="0.5" stop-opacity="0"/>
+      </radialGradient><circle cx="50" cy="50" r="50" fill="url(#a)"/></svg>"""
+    path = plan(NamedBytes("glow.svg", glow), options=PlanOptions(fit=(40, 40)))
+    size_mm = np.ptp(np.concatenate(path.polylines().strokes), axis=0)
+    assert 37 < size_mm.min() <= size_mm.max() <= 40

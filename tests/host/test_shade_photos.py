@@ -49,7 +49,7 @@ def ink_of(layer, pen_mm=0.5):
         ("lines", 0.021, 0.85, 22),
         ("wave", 0.021, 0.85, 40),
         ("spiral", 0.024, 0.85, 40),
-        ("crosshatch", 0.05, 0.75, 25),
+        ("crosshatch", 0.042, 0.8, 23),
         ("sketch", 0.08, 0.5, 30),
     ],
 )
@@ -154,6 +154,54 @@ def test_more_time_gives_a_truer_picture():
     paths = [planned(PHOTOS[1], 100, time_s=60 * minutes) for minutes in (2, 4, 7)]
     errors = [score(PHOTOS[1], path.polylines().strokes, 100).rms for path in paths]
     assert errors[0] > 1.5 * errors[1] > 3 * errors[2]
+
+
+@pytest.mark.parametrize("style", ["lines", "crosshatch", "sketch"])
+def test_twice_the_usual_time_is_used_for_a_truer_picture(style):
+    usual = planned(PHOTOS[0], 90, style=style)
+    longer = planned(PHOTOS[0], 90, style=style, time_s=1.9 * usual.duration_s)
+    assert longer.duration_s == pytest.approx(1.9 * usual.duration_s, rel=0.05)
+    before, after = (score(PHOTOS[0], path.polylines().strokes, 90) for path in (usual, longer))
+    assert after.rms < 0.85 * before.rms
+    assert after.ssim > before.ssim
+
+
+@pytest.mark.parametrize("style", ["wave", "spiral"])
+def test_more_time_makes_the_one_line_finer(style):
+    usual = planned(PHOTOS[0], 90, style=style)
+    longer = planned(PHOTOS[0], 90, style=style, time_s=1.2 * usual.duration_s)
+    assert longer.duration_s == pytest.approx(1.2 * usual.duration_s, rel=0.05)
+    before, after = (score(PHOTOS[0], path.polylines().strokes, 90) for path in (usual, longer))
+    assert after.ssim > before.ssim
+    assert len(longer.polylines().strokes) == 1
+
+
+def test_the_time_counts_only_the_pens_that_are_drawn():
+    options = PlanOptions(
+        fit=(60, 60), pens=("black", "red"), only=("red",), shading=ShadeOptions(time_s=60)
+    )
+    assert plan(Photo(SMALL), options=options).duration_s == pytest.approx(60, rel=0.05)
+
+
+def test_pale_flat_colours_are_traced_along_their_edges():
+    image = Image.new("RGB", (600, 400), "#fdf6e3")
+    ImageDraw.Draw(image).ellipse((50, 100, 249, 299), "#ffe066")
+    ImageDraw.Draw(image).rectangle((350, 100, 549, 299), "#a8d8ea")
+    (layer,) = shaded(image, 120, style="trace")
+    true = shapely.Point(-30, 0).buffer(20).union(shapely.box(10, -20, 50, 20)).boundary
+    traced = shapely.MultiLineString(layer.strokes())
+    assert shapely.hausdorff_distance(*shapely.segmentize([true, traced], 0.3)) < 1.5
+
+
+def test_what_would_not_show_is_refused_or_told():
+    with pytest.raises(DtndError, match="only a speck"):
+        ShadeOptions(crop=(0.001, 0.001, 0.009, 0.009))
+    for white in ({"pens": ("white",)}, {"colour": "white"}):
+        with pytest.raises(DtndError, match="paper's colour"):
+            plan(Photo(SMALL), options=PlanOptions(fit=(30, 30), **white))
+    blank = Photo(Image.new("L", (9, 9), 255), "blank")
+    job = plan_job([blank, Photo(SMALL)], options=PlanOptions(fit=(60, 30)))
+    assert job.left_out == ["blank is too pale to need any ink."]
 
 
 def test_a_time_that_cannot_be_met_or_used_is_told():

@@ -10,6 +10,7 @@ from dtnd.planning.strokes import Floats
 
 # The rows give X, Y and Z over those of white, for linear sRGB.
 _TO_XYZ = np.array([[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0177, 0.1095, 0.8728]])
+SAME_PEN = 8.0  # in the units of `differences`: black and #222 are one pen, black and #333 two
 _GREY_CHROMA = 10.0
 # fmt: off
 _NAMES = {
@@ -66,6 +67,11 @@ def differences(labs: Floats, lab: Floats, lightness_weight: float = 0.5) -> Flo
             + np.maximum(hue_squared, 0) / (1 + 0.015 * mean_chroma) ** 2
         )
     )
+
+
+def is_alike(colour: str, other: str) -> bool:
+    labs = lab_of([colour, other])
+    return bool(differences(labs, labs[1])[0] <= SAME_PEN)
 
 
 def nearest(colours: Sequence[str], pens: Sequence[str]) -> list[str]:

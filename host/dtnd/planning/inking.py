@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, compress
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from dtnd.drawing.painting import BLACK, WHITE, Matrix
 from dtnd.drawing.photo import Photo
 from dtnd.drawing.pictures import LUMA, moved, rgb_of
 from dtnd.errors import DtndError
-from dtnd.planning.colours import nearest, pen_colour
+from dtnd.planning.colours import is_alike, nearest, pen_colour
 from dtnd.planning.errors import OptionError
 from dtnd.planning.options import ItemOptions, PlanOptions
 from dtnd.planning.pens import Tagged, chosen, label, passes
@@ -45,6 +46,9 @@ class _Piece:
         box = extent_of(self.outline_mm)
         return box.width_mm * box.height_mm if self.regions or self.photo_pens else 0.0
 
+    def chosen(self, photo_layers: list[Layer]) -> list[Layer]:
+        return [layer for layer in photo_layers if layer.colour in self.photo_pens]
+
 
 def inked(
     placed: Sequence[tuple[Subject, Matrix]],
@@ -64,8 +68,8 @@ def inked(
     def so_far(*more: Layer) -> list[Layer]:
         return list(filter(stroke_count, chain(more, *(piece.layers for piece in pieces))))
 
-    def time_with(shading: list[Layer]) -> float:
-        if not (layers := so_far(*shading)):
+    def time_with(shading: list[Layer], piece: _Piece | None = None) -> float:
+        if not (layers := so_far(*(piece.chosen(shading) if piece else shading))):
             return 0.0
         quiet = Progress(lambda *_: progress.step("Shading"))
         layers = passes(layers, PlanOptions(one_pen=is_one_pen), has_stops=False)
@@ -88,12 +92,14 @@ def inked(
         if isinstance(photo := piece.subject.art, Photo):
             from dtnd.shading.photos import shade_photo
 
+            if all(is_alike(pen, paper) for pen in ([colour] if colour else piece.photo_pens)):
+                raise OptionError("The pen has the paper's colour. Give `paper_colour` too.")
             corners_mm, own = piece.outline_mm[:3], replace(own, pens=pens)
+            time_of = partial(time_with, piece=piece)
             shaded = shade_photo(
-                photo, corners_mm, settings, own, paper=paper, time_of=time_with, progress=told
+                photo, corners_mm, settings, own, paper=paper, time_of=time_of, progress=told
             )
-            drawn = (layer for layer in shaded if layer.colour in piece.photo_pens)
-            piece.layers = [replace(layer, is_shading=False) for layer in drawn]
+            piece.layers = [replace(layer, is_shading=False) for layer in piece.chosen(shaded)]
         else:
             from dtnd.shading.fills import shade_regions
 
@@ -103,6 +109,9 @@ def inked(
             piece.layers = _in_file_order([*shaded, *piece.layers], piece.subject.layer_names)
     if not (layers := so_far()):
         raise DtndError(f"{pieces[0].subject.name} is too pale to need any ink. Make it darker.")
+    for piece in waiting:
+        if not any(map(stroke_count, piece.layers)):
+            progress.note(LeftOut(f"{piece.subject.name} is too pale to need any ink."))
     return [replace(layer, colour=colour) for layer in layers] if colour else layers
 
 
@@ -145,7 +154,9 @@ def _in_file_order(layers: list[Layer], names: Sequence[str]) -> list[Layer]:
 def _moved_to(paper: str, own_paper: str, layers: list[Layer]) -> list[Layer]:
     """Black ink that was meant for light paper becomes white on dark, and the other way round."""
     old, new = _pen_for(own_paper), _pen_for(paper)
-    return [replace(layer, colour=new) if layer.colour == old else layer for layer in layers]
+    if old == new:
+        return layers
+    return [replace(one, colour=new) if is_alike(one.colour, old) else one for one in layers]
 
 
 def _pen_for(paper: str) -> str:

@@ -9,12 +9,11 @@ from typing import Protocol
 import numpy as np
 
 from dtnd.drawing.model import Layer
-from dtnd.planning.colours import differences, hex_of, lab_of, nearest, pen_colour
+from dtnd.planning.colours import SAME_PEN, differences, hex_of, lab_of, nearest, pen_colour
 from dtnd.planning.errors import OptionError
 from dtnd.planning.options import FILE_ORDER, ItemOptions, PlanOptions
 from dtnd.planning.strokes import Flags, concatenated, drawn_mm
 
-_SAME_PEN = 8.0  # in the units of `differences`: black and #222 are one pen, black and #333 two
 _ANSWERS_TO = 30.0  # "blue" names the drawing's nearest colour, if it is this near
 _LISTED_NAMES = 20
 
@@ -95,9 +94,9 @@ def _merged(layers: Sequence[Layer]) -> list[str]:
     labs, leaders, pen_of = lab_of(colours), [0], {}
     for i, colour in enumerate(colours):
         gaps = differences(labs[leaders], labs[i])
-        if gaps.min() > _SAME_PEN:
+        if gaps.min() > SAME_PEN:
             leaders.append(i)
-        pen_of[colour] = colour if gaps.min() > _SAME_PEN else colours[leaders[gaps.argmin()]]
+        pen_of[colour] = colour if gaps.min() > SAME_PEN else colours[leaders[gaps.argmin()]]
     return [pen_of[layer.colour] for layer in layers]
 
 
@@ -139,7 +138,7 @@ def _named(layers: Sequence[Tagged], word: str, option: str) -> Flags:
         labs = lab_of([layer.colour for layer in layers])
         gaps = differences(labs, lab_of([colour])[0])
         if gaps.min() <= _ANSWERS_TO:
-            found = differences(labs, labs[gaps.argmin()]) <= _SAME_PEN
+            found = differences(labs, labs[gaps.argmin()]) <= SAME_PEN
     if not found.any():
         known = dict.fromkeys(filter(None, [*map(label, layers), *(one.colour for one in layers)]))
         raise OptionError(

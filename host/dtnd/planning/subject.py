@@ -108,6 +108,10 @@ def subject_of(
             stroke_widths=options.stroke_widths,
             progress=progress,
         )
+        if options.fit and not options.keep_page and not all(one.is_flat for one in art.regions):
+            from dtnd.planning.fading import without_faded_margins
+
+            art = without_faded_margins(art, settings.pen.width_mm / scale)
     else:
         layers = wireframe(painting) if painting else drawing.layers
         art, scale = Visible(tuple(filter(stroke_count, layers))), None

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from dtnd.drawing.model import Layer
 from dtnd.errors import DtndError
 from dtnd.progress import Progress
-from dtnd.shading.picture import Steps
+from dtnd.shading.picture import LEAST_EFFORT, MOST_EFFORT, Steps
 
 Shade = Callable[[float, Steps], list[Layer]]  # at an effort
 TimeOf = Callable[[list[Layer]], float]  # the seconds that the whole job takes with this shading
 
-_LEAST_EFFORT, _MOST_EFFORT = -12.0, 2.5
 _MAX_TRIES = 12
 _AIM, _CLOSE, _ALLOWED = 0.99, 0.025, 0.05  # shares of the time
 
@@ -41,10 +40,10 @@ def shaded_in_time(
             f"It cannot be drawn in {time_s / 60:.3g} min: the quickest takes about "
             f"{least_s / 60:.3g} min. Allow more time, or draw it smaller."
         )
-    if best[0] < time_s * (1 - _ALLOWED):
+    if best[1] and best[0] < time_s * (1 - _ALLOWED):
         progress.note(
             f"The picture takes {best[0] / 60:.3g} of the {time_s / 60:.3g} min allowed. "
-            "More ink would not improve it at this size."
+            "More time would not improve it at this size."
         )
     return best[1]
 
@@ -59,4 +58,4 @@ def _next_effort(tried: list[tuple[float, float]]) -> float:
     slope = 0.35 if too_slow else 0.25  # about what the styles show
     if len(tried) > 1:
         slope = max((miss - tried[-2][1]) / (effort - tried[-2][0]), 0.05)
-    return min(max(effort - miss / slope, _LEAST_EFFORT), _MOST_EFFORT)
+    return min(max(effort - miss / slope, LEAST_EFFORT), MOST_EFFORT)

@@ -6,21 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtnd.native.loader import kernel
-from dtnd.shading.ink import TONE_SIGMA, cover_of, inked, remaining_tone
+from dtnd.shading.ink import cover_of, inked, remaining_tone
 from dtnd.shading.joins import joined
-from dtnd.shading.lines.style import engraved
-from dtnd.shading.picture import Picture, Steps
+from dtnd.shading.lines.style import engraved, stippled_tone
+from dtnd.shading.picture import Picture, Steps, fineness
 from dtnd.shading.raster import Floats, Raster, blurred, value_at
 from dtnd.shading.strokes import Strokes
 
-_SLOPE = math.tan(math.radians(30))  # steeper lines cross more squarely, but are slower
-_PITCH = 10.5  # cells down a column
+_SLOPE = math.tan(math.radians(27))  # steeper lines cross more squarely, but are slower
+_PITCH = 11.0  # cells down a column
 # Each set's slope, its phase, and the tone from which it is drawn. That is about half way between
 # the cover without it and with it.
-_SETS = ((-_SLOPE, 0.0, 0.07), (-_SLOPE, 0.5, 0.16), (_SLOPE, 0.0, 0.275), (_SLOPE, 0.5, 0.36))
+_SETS = ((-_SLOPE, 0.0, 0.07), (-_SLOPE, 0.5, 0.16), (_SLOPE, 0.0, 0.27), (_SLOPE, 0.5, 0.355))
 _LEVEL_FROM = 0.45
-_BLACK = 0.9  # from this tone on crossings would not show, and level lines alone are quicker
-_LIFT_PRICE = 0.25  # tone times cells that a line must gain, to be worth starting
+_BLACK = 0.8  # from this tone on crossings would not show, and level lines alone are quicker
+_LIFT_PRICE = 0.35  # tone times cells that a line must gain, to be worth starting
+_LEFT_FOR_DOTS = 0.06
 _HALO = 0.14
 _SHORTEST = 5  # cells of a level line
 
@@ -29,11 +30,12 @@ def shade_crosshatch(picture: Picture, effort: float, steps: Steps) -> Strokes:
     tone, edges = picture.tone_for(effort, _HALO), picture.edges.worth(effort - 0.5)
     wanted = remaining_tone(tone, cover_of(inked(tone.shape, edges)))
     price = _LIFT_PRICE * 2 ** -max(effort, -2.0)
+    wanted -= _LEFT_FOR_DOTS * fineness(effort)
     drawn = Strokes.together([edges, *(_hatched(wanted, *one, price) for one in _SETS)])
     # Where the slanted lines are about enough, level ones would only be specks.
     is_dark = blurred(tone, 1.5) > _LEVEL_FROM
-    enough = blurred(cover_of(inked(tone.shape, drawn)), TONE_SIGMA) - 0.03
-    level = engraved(np.where(is_dark, tone, enough), drawn, picture, effort - 0.5, steps)
+    aim = np.where(is_dark, tone, stippled_tone(tone, drawn, effort))
+    level = engraved(aim, drawn, picture, effort - 0.5, steps)
     level = level.select(np.flatnonzero(level.sizes >= _SHORTEST * 4 ** -max(effort, 0.0)))
     return joined(Strokes.together([drawn, level]), picture, effort)
 

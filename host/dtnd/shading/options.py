@@ -54,6 +54,8 @@ class ShadeOptions:
                 "The crop keeps nothing, or leaves the photo. Give its left, top, right and "
                 "bottom edges, each from 0 to 100% and measured from the top left corner."
             )
+        if max(right, bottom) <= 0.01:  # shares were typed for percentages
+            raise DtndError("The crop keeps only a speck of one corner. Its edges run to 100%.")
         if not (abs(self.brightness) <= 1 and abs(self.contrast) <= 1):
             raise DtndError("Brightness and contrast must be between -100% and 100%.")
         if not 0.1 <= self.darkest <= 1:

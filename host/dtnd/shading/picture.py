@@ -20,9 +20,11 @@ from dtnd.shading.strokes import Strokes
 
 Tone = TypeVar("Tone", np.float32, np.float64)
 
+LEAST_EFFORT, MOST_EFFORT = -12.0, 5.0
 MAX_CELLS = 12_000_000  # A0 with a 0.3 mm pen
 MIN_CELLS_A_SIDE = 4
 _EDGE_PIXELS_A_CELL, _MAX_EDGE_PIXELS = 2.0, 1_200_000
+_STRESS = 1.4
 _HALO_SHARE = 0.02  # of the picture; beyond it, haloes grow fainter
 
 
@@ -105,14 +107,24 @@ class Picture:
 
     def tone_for(self, effort: float, halo: float = 0.0) -> Raster:
         """`halo` is how much lighter it is around accents, so that shading does not hide them."""
-        tone = lightened(self.tone, effort) * np.float32(self.darkest)
+        tone = lightened(self.tone, effort)
+        # Fine marks can show more than the eye's blur lets through, so small detail is stressed.
+        if stress := _STRESS * fineness(effort) ** 2:
+            tone = np.clip(tone + stress * (tone - blurred(tone, 1.0)), 0, 1)
+        tone = tone * np.float32(self.darkest)
         if not halo:
             return tone
         accents = cover_of(inked(tone.shape, self.edges.worth(effort, accents_only=True)))
         lighter = self.lightness * np.minimum(14 * blurred(accents, 5), 1)
         # A busy picture gets less, so that its tone stays true.
+        halo *= 1 - fineness(effort) / 2
         halo *= min(1, _HALO_SHARE / max(float(np.mean(lighter**2)), 1e-9)) ** 0.5
         return np.asarray(np.maximum(tone - halo * lighter, 0))
+
+
+def fineness(effort: float) -> float:
+    """From 0 at the usual effort or less, to 1 at the most that still improves a picture."""
+    return max(effort, 0.0) / MOST_EFFORT
 
 
 def lightened(tones: NDArray[Tone], effort: float) -> NDArray[Tone]:

@@ -8,8 +8,9 @@ import numpy as np
 from dtnd.native.loader import kernel
 from dtnd.shading.edges import direction_at
 from dtnd.shading.ink import SAMPLES, Ink, bit_count, cover_of, draw, inked
+from dtnd.shading.lines.style import engraved, stippled_tone
 from dtnd.shading.pace import Pace, move_s
-from dtnd.shading.picture import Picture, Steps
+from dtnd.shading.picture import Picture, Steps, fineness
 from dtnd.shading.raster import Floats, Ints, Raster, blurred, gaussian, mirrored, value_at
 from dtnd.shading.strokes import Strokes
 
@@ -21,6 +22,7 @@ _SPREAD = 0.4  # radians either side of the form's direction
 _SLANT = math.radians(-22)  # where there is no form to follow
 _START_LACKS = (0.6, 0.4, 0.25, 0.16, 0.11)  # darkest first, so that scribbles run on outwards
 _LEAST_LACK = 0.09  # what a step must find, to be worth its time
+_LEFT_FOR_DOTS = 0.12
 _HALO = 0.08
 _COLUMNS_A_CALL = 64
 
@@ -38,7 +40,18 @@ class _Page(NamedTuple):
 
 
 def shade_sketch(picture: Picture, effort: float, steps: Steps) -> Strokes:
-    tone, edges = picture.tone_for(effort, _HALO), picture.edges.worth(effort)
+    """Given time, the scribble is finer and lighter, and stipple makes up the tone."""
+    tone, fine = picture.tone_for(effort, _HALO), fineness(effort)
+    if not fine:
+        return _scribbled(tone, picture, effort, steps)
+    lighter = tone - _LEFT_FOR_DOTS * fine * np.minimum(3 * tone, 1)
+    drawn = _scribbled(lighter, picture, effort, steps.part(0, 2))
+    dots = engraved(stippled_tone(tone, drawn, effort), drawn, picture, effort, steps.part(1, 2))
+    return Strokes.together([drawn, dots])
+
+
+def _scribbled(tone: Raster, picture: Picture, effort: float, steps: Steps) -> Strokes:
+    edges = picture.edges.worth(effort)
     # A scribble strays over edges and leaves specks bare, so it aims at a crisper, darker picture.
     tone = np.clip(1.05 * tone + 0.6 * (tone - blurred(tone, 4)), 0, 1.02)
     ink, thrift = inked(tone.shape, edges), 3 ** -max(effort, -1.0)

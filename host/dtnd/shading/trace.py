@@ -16,7 +16,7 @@ from dtnd.shading.strokes import Strokes
 _PIXELS_A_CELL, _MAX_PIXELS = 4.0, 4_000_000
 _LIGHT_BLOCKS = 64  # along the longer side, for judging the light that falls on the paper
 _FAINTEST = 0.14  # contrast with the paper, below which it is grain or shows through from behind
-_SOLID = 0.75
+_PALEST_AREA, _SOLID = 0.1, 0.75
 _SHORT = 20  # cells round a mark
 _WIDEST = 0.07  # of the picture, for a stroke
 _BLOT = 2.5  # times the usual stroke's width, from which ink is an area and not a stroke
@@ -26,10 +26,11 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
     detail = picture.detail(_PIXELS_A_CELL, _MAX_PIXELS)
     pixel = np.divide(picture.grid.shape, detail.shape)
     steps.done(0.1)
-    darkness = _darkness(detail)
+    is_flat = _is_flat(detail)
+    darkness = _darkness(detail, is_flat or _has_clean_corners(detail))
     if _is_photo(darkness[::4, ::4]):
         # A photo has no strokes to follow. With no shading to help, its edges need more contrast.
-        contrast = min(max(0.3 / (float(detail.std()) + 1e-6), 1.2), 2.2)
+        contrast = min(max(0.3 / (float(detail.std()) + 1e-6), 1.2), 8.0 if is_flat else 2.2)
         return picture.edges_at(contrast).worth(effort)
     level = max(_otsu(darkness[::2, ::2]), _FAINTEST)
     excess = _excess_ink(darkness, level)
@@ -86,13 +87,27 @@ def _is_photo(darkness: Raster) -> bool:
     broad = opened(darkness, math.ceil(max(darkness.shape) / 50))
     return bool(
         (paper < 0.6 and paper + ink < 0.9)
-        or np.mean((broad > _FAINTEST) & (broad < _SOLID)) > 0.04
+        or np.mean((broad > _PALEST_AREA) & (broad < _SOLID)) > 0.04
     )
 
 
-def _darkness(detail: Raster) -> Raster:
-    """Against the paper around it, however unevenly the page is lit."""
+def _is_flat(detail: Raster) -> bool:
+    """Whether it is mostly areas of exactly one colour, with no grain and no shadows."""
+    stride = max(min(detail.shape) // 30, 1)
+    samples = detail[::stride, ::stride]
+    steps = np.abs(np.diff(samples, axis=0))[:, 1:] + np.abs(np.diff(samples, axis=1))[1:]
+    return bool(np.mean(steps < 0.002) > 0.6)
+
+
+def _has_clean_corners(detail: Raster) -> bool:
+    return bool(detail[[0, 0, -1, -1], [0, -1, 0, -1]].max() < 0.01)
+
+
+def _darkness(detail: Raster, is_evenly_lit: bool) -> Raster:
+    """Against the paper around it. In even light, a pale area is a colour and not a shadow."""
     light = 1 - blurred(detail, 0.8)
+    if is_evenly_lit:
+        return np.clip(1 - light / max(np.quantile(light[::4, ::4], 0.9), np.float32(0.05)), 0, 1)
     image = Image.fromarray(light)
     blocks = np.asarray(image.reduce(max(max(light.shape) // _LIGHT_BLOCKS, 1)))
     paper = blurred(-opened(-blocks, 3), 1.5)

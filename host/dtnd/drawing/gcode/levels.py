@@ -109,7 +109,7 @@ class Levels:
 
     def drawing(self, family: str, side: str) -> Flags:
         """Which values draw, given the side that does. There may be several depths or powers."""
-        if len(self.values) == 2 and family != "power":
+        if len(self.values) == 2 and (family, side) != ("power", "high"):
             return np.array([side == "low", side != "low"])
         lift = self.values if side == "low" else -self.values
         is_used = (self.fed > 0) | (self.spans > 1)

@@ -25,7 +25,8 @@ class _Editor(NamedTuple):
 def edited(tracks: Strokes, goal: Goal) -> Strokes:
     """One pass over all lines, and then over all places that lack ink."""
     sheet, line = sheet_of(tracks, goal), np.full(len(goal.tone), -1.0)
-    editor = _Editor(sheet, error_taps(), line, goal.cell_price, goal.lift_price, goal.shortest)
+    taps = error_taps(goal)
+    editor = _Editor(sheet, taps, line, goal.cell_price, goal.lift_price, goal.shortest)
     room = len(tracks.points) + sheet.error.size // 4 + len(sheet.error)
     result = Strokes(np.empty((room, 2)), np.zeros(room + 1, np.int64))
     count = _edit(editor, tracks, result)

@@ -19,14 +19,16 @@ _LEVEL = 0.05  # slopes under this are rounded off in the price
 
 def relax(tracks: Strokes, goal: Goal, steps: int, done: Callable[[float], None]) -> None:
     speeds, scratch = np.zeros(len(tracks.points)), np.empty((2, len(goal.tone) + 1))
-    for step in range(steps):
-        done(step / steps)
-        _slide(tracks, sheet_of(tracks, goal), speeds, goal.slope_price, scratch)
+    # The error from close by changes fast with a line's place, so long steps would overshoot.
+    step = _STEP / max(goal.detail_weight, 1.0)
+    for number in range(steps):
+        done(number / steps)
+        _slide(tracks, sheet_of(tracks, goal), speeds, step, goal.slope_price, scratch)
 
 
 @kernel
 def _slide(
-    tracks: Strokes, sheet: Sheet, speeds: Floats, slope_price: float, scratch: Floats
+    tracks: Strokes, sheet: Sheet, speeds: Floats, step: float, slope_price: float, scratch: Floats
 ) -> None:
     points, carry, partial = tracks.points, scratch[0], scratch[1]
     rows = sheet.error.shape[1]
@@ -40,11 +42,11 @@ def _slide(
             start, stop = rows_of(v, half)
             force = value_at(sheet.error, u, v - half) * _bare(sheet.once, int(u), start - 1)
             force -= value_at(sheet.error, u, v + half) * _bare(sheet.once, int(u), stop)
-            move = min(max(_MOMENTUM * speeds[first + i] + _STEP * force, -_MAX_MOVE), _MAX_MOVE)
+            move = min(max(_MOMENTUM * speeds[first + i] + step * force, -_MAX_MOVE), _MAX_MOVE)
             ahead = 0.0
             if i + 1 < size:
                 rise = points[first + i + 1, 1] - v
-                ahead = _STEP * (_STIFFNESS + slope_price / 2 / math.sqrt(rise * rise + _LEVEL**2))
+                ahead = step * (_STIFFNESS + slope_price / 2 / math.sqrt(rise * rise + _LEVEL**2))
             pivot = 1 + behind + ahead - behind * carry[i]
             carry[i + 1], partial[i + 1] = ahead / pivot, (v + move + behind * partial[i]) / pivot
             behind = ahead

@@ -18,7 +18,7 @@ _MAX_SLOPE = 0.7
 
 def seed_tracks(tone: Raster, effort: float) -> Strokes:
     columns, rows = tone.shape
-    taps = gaussian(_COUPLING * 2 ** -max(effort / 2, -1.0))
+    taps = gaussian(_COUPLING * 2 ** -min(max(effort / 2, -1.0), 1.0))
     padded = np.pad(np.arange(columns), len(taps) // 2, "symmetric")
     # A whole turn is at -1, so that the first line comes after half a turn.
     wave, phase = np.ones(columns, np.complex64), np.zeros(columns, np.float32)

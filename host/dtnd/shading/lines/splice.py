@@ -5,15 +5,15 @@ import numpy as np
 from dtnd.shading.raster import Ints
 from dtnd.shading.strokes import Strokes, bounds_of, counted, near_pairs, paired
 
-_REACH, _MAX_RISE = 3.5, 1.3  # cells
+_MAX_RISE = 1.3  # cells
 
 
-def spliced(tracks: Strokes) -> Strokes:
-    """Where one line stops about where another starts, make them one."""
+def spliced(tracks: Strokes, reach: float) -> Strokes:
+    """Where one line stops within reach of where another starts, make them one."""
     if not len(tracks.points):
         return tracks
     ends = tracks.points[tracks.ends]
-    one, other = near_pairs(ends, _REACH)
+    one, other = near_pairs(ends, reach)
     stop, start = np.where(one & 1, one, other), np.where(one & 1, other, one)
     gap, rise = (ends[start] - ends[stop]).T
     sizes = np.minimum(tracks.sizes[stop >> 1], tracks.sizes[start >> 1])

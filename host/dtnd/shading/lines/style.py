@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtnd.shading.ink import cover_of, inked, remaining_tone
+from dtnd.shading.ink import TONE_SIGMA, cover_of, inked, remaining_tone
 from dtnd.shading.joins import joined
 from dtnd.shading.lines.edit import edited
 from dtnd.shading.lines.relax import relax
@@ -10,14 +10,17 @@ from dtnd.shading.lines.seed import seed_tracks
 from dtnd.shading.lines.splice import spliced
 from dtnd.shading.lines.tracks import Goal
 from dtnd.shading.pace import move_s
-from dtnd.shading.picture import Picture, Steps
+from dtnd.shading.picture import Picture, Steps, fineness
 from dtnd.shading.raster import Raster, blurred, values_at
-from dtnd.shading.strokes import Strokes, counted
+from dtnd.shading.strokes import Strokes, bounds_of, counted
 
 _SECOND_PRICE = 0.15  # the squared error, summed over cells, that a second of drawing is worth
 _ROUNDS, _STEPS_A_ROUND = 4, 5
+_DETAIL_WEIGHT = 0.15  # from about 1 on, light tones break into dashes and dots
+_SPLICE_REACH = 3.5  # cells
 _CLEARANCE = 0.04
 _HALO = 0.07
+_CAP = (1 - np.pi / 4) / 2
 
 
 def shade_lines(picture: Picture, effort: float, steps: Steps) -> Strokes:
@@ -34,11 +37,25 @@ def engraved(
     goal = _goal(tone, drawn, picture, effort)
     tracks = seed_tracks(remaining_tone(tone, cover_of(goal.under)), effort)
     for number in range(_ROUNDS):
-        tracks = spliced(tracks)
+        tracks = spliced(tracks, _SPLICE_REACH - 2.5 * fineness(effort))
         relax(tracks, goal, _STEPS_A_ROUND, steps.part(number + 1, _ROUNDS + 2).done)
         tracks = edited(tracks, goal)
     relax(tracks, goal, _STEPS_A_ROUND, steps.part(_ROUNDS + 1, _ROUNDS + 2).done)
-    return tracks
+    return _capped(tracks)
+
+
+def stippled_tone(tone: Raster, drawn: Strokes, effort: float) -> Raster:
+    """What to engrave between another style's lines: nothing, or given time, all that they lack."""
+    as_drawn = blurred(cover_of(inked(tone.shape, drawn)), TONE_SIGMA) - 0.03
+    return np.asarray(as_drawn + min(2 * fineness(effort), 1) * (tone - as_drawn))
+
+
+def _capped(tracks: Strokes) -> Strokes:
+    """Each point stands for a square cell of ink. A round end must go further to give as much."""
+    counts = np.repeat(1 + (tracks.sizes == 1), tracks.sizes)
+    capped = Strokes(np.repeat(tracks.points, counts, 0), bounds_of(counts)[tracks.bounds])
+    capped.points[capped.ends, 0] += np.resize((-_CAP, _CAP), len(tracks.ends))
+    return capped
 
 
 def _goal(tone: Raster, drawn: Strokes, picture: Picture, effort: float) -> Goal:
@@ -56,6 +73,7 @@ def _goal(tone: Raster, drawn: Strokes, picture: Picture, effort: float) -> Goal
         slope_price=price * slope_s,
         lift_price=price * pace.lift_s,
         shortest=round(float(np.interp(effort, (-2, 0, 0.6), (12, 4, 1)))),
+        detail_weight=_DETAIL_WEIGHT * 25 ** fineness(effort),
     )
 
 

@@ -11,7 +11,7 @@ from dtnd.shading.raster import Raster, blurred, gaussian
 from dtnd.shading.strokes import Strokes
 
 # The error is judged from afar, for tone, and a little from close by, for even spacing and detail.
-_DETAIL_SIGMA, _DETAIL_WEIGHT = 0.9, 0.15
+_DETAIL_SIGMA = 0.9
 _REACH = 8
 
 
@@ -33,6 +33,7 @@ class Goal(NamedTuple):
     slope_price: float  # for one of rise or fall
     lift_price: float
     shortest: int  # cells, of a line or of a gap in one
+    detail_weight: float  # of the error from close by, against that from afar
 
 
 def sheet_of(tracks: Strokes, goal: Goal) -> Sheet:
@@ -42,13 +43,13 @@ def sheet_of(tracks: Strokes, goal: Goal) -> Sheet:
     # The error is squared, so its gradient is blurred twice.
     close = blurred(excess, _DETAIL_SIGMA * math.sqrt(2))
     far = blurred(close, math.sqrt(2 * (TONE_SIGMA**2 - _DETAIL_SIGMA**2)))
-    return Sheet(once, twice, far + np.float32(_DETAIL_WEIGHT) * close + goal.keep_clear)
+    return Sheet(once, twice, far + np.float32(goal.detail_weight) * close + goal.keep_clear)
 
 
-def error_taps() -> Raster:
+def error_taps(goal: Goal) -> Raster:
     """What a cell of ink adds to `Sheet.error` is the sum of each row times itself."""
     far, close = (gaussian(sigma * math.sqrt(2), _REACH) for sigma in (TONE_SIGMA, _DETAIL_SIGMA))
-    return np.stack((far, close * np.float32(math.sqrt(_DETAIL_WEIGHT))))
+    return np.stack((far, close * np.float32(math.sqrt(goal.detail_weight))))
 
 
 def half_height(tracks: Strokes, stroke: int, point: int) -> float:

@@ -158,3 +158,18 @@ def test_a_gradient_that_fades_to_nothing_is_fitted_by_its_ink():
     path = plan(NamedBytes("glow.svg", glow), options=PlanOptions(fit=(40, 40)))
     size_mm = np.ptp(np.concatenate(path.polylines().strokes), axis=0)
     assert 37 < size_mm.min() <= size_mm.max() <= 40
+
+
+@pytest.mark.parametrize("look", [grey(1), lambda points_mm: np.zeros((len(points_mm), 3))])
+def test_the_darkest_tone_holds_for_even_and_graded_fills(look):
+    (layer,) = shaded((shapely.box(0, 0, 40, 40), look), darkest=0.5)
+    assert ink_of(layer.strokes()).area / 40**2 == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_gradient_is_shaded_in_the_style():
+    def steep_share(style):
+        strokes = shaded((shapely.box(0, 0, 40, 40), ramp), style=style)[0].strokes()
+        steps = np.abs(np.concatenate([np.diff(one, axis=0) for one in strokes])).sum(axis=0)
+        return steps[1] / steps.sum()
+
+    assert steep_share("lines") < 0.2 < 0.4 < steep_share("wave")

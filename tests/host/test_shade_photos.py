@@ -114,6 +114,29 @@ def test_lines_run_the_fast_way_unless_given_an_angle(angle, expected):
     assert np.degrees(np.angle((steps**2).sum())) / 2 == pytest.approx(expected, abs=3)
 
 
+def headings(layer):
+    """The share of its length that runs at each angle, in bands of 15 degrees around 0, 15..."""
+    steps = np.concatenate([np.diff(one, axis=0) for one in layer.strokes()]) @ (1, 1j)
+    bands = np.round(np.degrees(np.angle(steps)) / 15).astype(int) % 12
+    return np.bincount(bands, abs(steps), 12) / abs(steps).sum()
+
+
+def test_crosshatch_crosses():
+    (layer,) = shaded(Image.new("L", (8, 8), 155), 40, style="crosshatch")
+    assert min(headings(layer)[[2, -2]]) > 0.35
+
+
+def test_a_sketch_follows_the_forms():
+    upright_folds = 128 + 50 * np.sin(np.arange(120) / 5) * np.ones((120, 1))
+    (layer,) = shaded(Image.fromarray(upright_folds.astype("u1")), style="sketch")
+    assert headings(layer)[4:9].sum() > 0.85
+
+
+def test_the_lines_of_two_pens_are_not_parallel():
+    layers = shaded(Image.new("RGB", (8, 8), "#b06060"), 30, pens=("#000000", "#ff0000"))
+    assert [headings(layer).argmax() for layer in layers] == [1, 0]
+
+
 def test_each_pen_draws_its_own_colour_from_light_to_dark():
     image = Image.new("RGB", (80, 20), "white")
     for number, colour in enumerate(("#ffff00", "#ff0000", "#808080")):
@@ -183,14 +206,15 @@ def test_the_time_counts_only_the_pens_that_are_drawn():
     assert plan(Photo(SMALL), options=options).duration_s == pytest.approx(60, rel=0.05)
 
 
-def test_pale_flat_colours_are_traced_along_their_edges():
+@pytest.mark.parametrize("style", ["trace", "lines"])
+def test_pale_flat_colours_are_traced_along_their_edges(style):
     image = Image.new("RGB", (600, 400), "#fdf6e3")
     ImageDraw.Draw(image).ellipse((50, 100, 249, 299), "#ffe066")
     ImageDraw.Draw(image).rectangle((350, 100, 549, 299), "#a8d8ea")
-    (layer,) = shaded(image, 120, style="trace")
+    (layer,) = shaded(image, 120, style=style)
     true = shapely.Point(-30, 0).buffer(20).union(shapely.box(10, -20, 50, 20)).boundary
-    traced = shapely.MultiLineString(layer.strokes())
-    assert shapely.hausdorff_distance(*shapely.segmentize([true, traced], 0.3)) < 1.5
+    assert (true - ink_of(layer, 1.6)).length < 0.02 * true.length
+    assert style == "lines" or ink_of(layer).area < 1.1 * 0.5 * true.length
 
 
 def test_what_would_not_show_is_refused_or_told():

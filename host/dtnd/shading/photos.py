@@ -18,7 +18,7 @@ from dtnd.shading.colour import adjusted, separated, tone_of
 from dtnd.shading.options import ShadeOptions
 from dtnd.shading.pace import fast_angle
 from dtnd.shading.picture import MIN_CELLS_A_SIDE, Grid, Picture, Steps
-from dtnd.shading.raster import Floats, Raster
+from dtnd.shading.raster import Floats, Raster, has_flat_colours
 from dtnd.shading.strokes import Strokes
 from dtnd.shading.styles import shade_in
 
@@ -105,9 +105,16 @@ def _picture(
     tone = _sampled(cover, frame, grid.shape, grid.shape, fades=True)
     detail_at = partial(_sampled, detail, frame, grid.shape)
     pixels_a_cell = cover.width / math.dist(frame[0], frame[1])
+    contrast = _edge_contrast(detail) if has_edges else 0.0
     return Picture(
-        grid, grid.pace(settings), frame, tone, detail_at, options.darkest, pixels_a_cell, has_edges
+        grid, grid.pace(settings), frame, tone, detail_at, options.darkest, pixels_a_cell, contrast
     )
+
+
+def _edge_contrast(detail: Image.Image) -> float:
+    """Pale flat colours get all their outlines. In a pale photo, that would trace the grain."""
+    tones = np.divide(detail.resize((120, 120), Image.Resampling.NEAREST), 255, dtype=np.float32)
+    return max(0.6 / max(float(np.ptp(tones)), 0.15), 1.0) if has_flat_colours(tones) else 1.0
 
 
 def _sampled(

@@ -78,7 +78,7 @@ class Picture:
     detail_at: Callable[[tuple[int, int]], Raster]  # the same area, in a raster of any shape
     darkest: float  # what is drawn for a tone of 1
     source_pixels_a_cell: float = math.inf
-    has_edges: bool = True
+    edge_contrast: float = 1.0  # multiplies the contrast at which edges are found; 0 for none
 
     def detail(self, pixels_a_cell: float, max_pixels: int) -> Raster:
         """As fine as is asked, unless that is too large, or much finer than the source."""
@@ -88,9 +88,9 @@ class Picture:
 
     @cached_property
     def edges(self) -> Edges:
-        if not self.has_edges:
+        if not self.edge_contrast:
             return Edges(Strokes.of([]), np.empty(0), np.empty(0, bool))
-        return self.edges_at(1.0)
+        return self.edges_at(self.edge_contrast)
 
     def edges_at(self, contrast: float) -> Edges:
         """Those of the picture with its contrast multiplied."""

@@ -73,6 +73,14 @@ def opened(raster: Raster, radius: int) -> Raster:
     return raster
 
 
+def has_flat_colours(raster: Raster) -> bool:
+    """Whether it is mostly areas of exactly one colour, with no grain and no shadows."""
+    stride = max(min(raster.shape) // 30, 1)
+    samples = raster[::stride, ::stride]
+    steps = np.abs(np.diff(samples, axis=0))[:, 1:] + np.abs(np.diff(samples, axis=1))[1:]
+    return bool(np.mean(steps < 0.002) > 0.6)
+
+
 def value_at(raster: Raster, u: float, v: float) -> float:
     """Bilinear, for kernels. Places outside take the nearest cell's value."""
     columns, rows = raster.shape

@@ -44,7 +44,7 @@ def shade_sketch(picture: Picture, effort: float, steps: Steps) -> Strokes:
     tone, fine = picture.tone_for(effort, _HALO), fineness(effort)
     if not fine:
         return _scribbled(tone, picture, effort, steps)
-    lighter = tone - _LEFT_FOR_DOTS * fine * np.minimum(3 * tone, 1)
+    lighter = np.asarray(tone - _LEFT_FOR_DOTS * fine * np.minimum(3 * tone, 1), np.float32)
     drawn = _scribbled(lighter, picture, effort, steps.part(0, 2))
     dots = engraved(stippled_tone(tone, drawn, effort), drawn, picture, effort, steps.part(1, 2))
     return Strokes.together([drawn, dots])

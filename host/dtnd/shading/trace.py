@@ -10,7 +10,7 @@ from dtnd.shading.centre_lines import centre_lines
 from dtnd.shading.even import shade_evenly
 from dtnd.shading.outlines import Shapes, mean_widths, polygons_above, polygons_of
 from dtnd.shading.picture import Picture, Steps, lightened
-from dtnd.shading.raster import Floats, Raster, blurred, opened, values_at
+from dtnd.shading.raster import Floats, Raster, blurred, has_flat_colours, opened, values_at
 from dtnd.shading.strokes import Strokes
 
 _PIXELS_A_CELL, _MAX_PIXELS = 4.0, 4_000_000
@@ -26,7 +26,7 @@ def shade_trace(picture: Picture, effort: float, steps: Steps) -> Strokes:
     detail = picture.detail(_PIXELS_A_CELL, _MAX_PIXELS)
     pixel = np.divide(picture.grid.shape, detail.shape)
     steps.done(0.1)
-    is_flat = _is_flat(detail)
+    is_flat = has_flat_colours(detail)
     darkness = _darkness(detail, is_flat or _has_clean_corners(detail))
     if _is_photo(darkness[::4, ::4]):
         # A photo has no strokes to follow. With no shading to help, its edges need more contrast.
@@ -89,14 +89,6 @@ def _is_photo(darkness: Raster) -> bool:
         (paper < 0.6 and paper + ink < 0.9)
         or np.mean((broad > _PALEST_AREA) & (broad < _SOLID)) > 0.04
     )
-
-
-def _is_flat(detail: Raster) -> bool:
-    """Whether it is mostly areas of exactly one colour, with no grain and no shadows."""
-    stride = max(min(detail.shape) // 30, 1)
-    samples = detail[::stride, ::stride]
-    steps = np.abs(np.diff(samples, axis=0))[:, 1:] + np.abs(np.diff(samples, axis=1))[1:]
-    return bool(np.mean(steps < 0.002) > 0.6)
 
 
 def _has_clean_corners(detail: Raster) -> bool:

@@ -113,7 +113,8 @@ def _picture(
 
 def _edge_contrast(detail: Image.Image) -> float:
     """Pale flat colours get all their outlines. In a pale photo, that would trace the grain."""
-    tones = np.divide(detail.resize((120, 120), Image.Resampling.NEAREST), 255, dtype=np.float32)
+    tones = np.array(detail.resize((120, 120), Image.Resampling.NEAREST), np.float32)
+    tones /= 255
     return max(0.6 / max(float(np.ptp(tones)), 0.15), 1.0) if has_flat_colours(tones) else 1.0
 
 

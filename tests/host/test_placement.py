@@ -51,6 +51,7 @@ def placed(points, settings=KIT, **choices):
         ({"fit": "a4", "keep_page": True}, (-95, -128.5, 5, -78.5)),
         ({"settings": TAPED}, (-20, -45, 80, 5)),
         ({"settings": TAPED, "fit": "sheet"}, (-65, -67.5, 125, 27.5)),
+        ({"settings": TAPED, "fit": "sheet", "rotate": 90}, (-39.25, -158.5, 99.25, 118.5)),
         ({"settings": TAPED, "at": (0, 0)}, (-50, -25, 50, 25)),
         ({"settings": TAPED, "as_is": True}, (10, 20, 110, 70)),
         ({"settings": TAPED, "keep_page": True}, (-65, -148.5, 35, -98.5)),

@@ -1,15 +1,23 @@
 """Every style, by its name."""
 
-from importlib import import_module
-from typing import cast
-
+from dtnd.shading.crosshatch import shade_crosshatch
+from dtnd.shading.lines.style import shade_lines
 from dtnd.shading.picture import Picture, Steps
+from dtnd.shading.sketch import shade_sketch
 from dtnd.shading.strokes import Strokes
+from dtnd.shading.trace import shade_trace
+from dtnd.shading.wave import shade_spiral, shade_wave
 
-_MODULES = {"lines": "lines.style", "spiral": "wave"}
+_STYLES = {
+    "lines": shade_lines,
+    "wave": shade_wave,
+    "spiral": shade_spiral,
+    "crosshatch": shade_crosshatch,
+    "sketch": shade_sketch,
+    "trace": shade_trace,
+}
 
 
 def shade_in(style: str, picture: Picture, effort: float, steps: Steps) -> Strokes:
     """Strokes in cells. An effort of 0 is the default; more takes longer and less is quicker."""
-    module = import_module(f"dtnd.shading.{_MODULES.get(style, style)}")
-    return cast(Strokes, getattr(module, f"shade_{style}")(picture, effort, steps))
+    return _STYLES[style](picture, effort, steps)

@@ -5,9 +5,9 @@ import pytest
 
 from benchmarks.true_machine import KIT
 from benchmarks.wall_trial import measured, pattern_steps, sheet_steps
-from dtnd.calibration.accuracy import worst_error_mm
+from dtnd.calibration.accuracy import grid, worst_mm
 from dtnd.calibration.fit import fit
-from dtnd.calibration.machine import Build, VirtualMachine
+from dtnd.calibration.machine import Build, VirtualMachine, pen_places
 from dtnd.calibration.pattern import Pattern, gauge_places
 from dtnd.calibration.sheet import Sheet
 from dtnd.calibration.update import Calibration
@@ -56,7 +56,9 @@ def draw_pattern(settings):
 
 
 def error_mm(true_settings, build):
-    return worst_error_mm(Build.of(true_settings), build, SHEET.paper)
+    points = grid(SHEET.paper)
+    ink = pen_places(Build.of(true_settings).vector[None], build.full_steps(points))[0]
+    return worst_mm(ink - points)
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.calibration.machine import Build, Floats, pen_places, place_jacobian
+from dtnd.calibration.machine import Build, Floats, place_jacobian
 from dtnd.calibration.posterior import UNSEEN_MM
 from dtnd.geometry import Area
 
@@ -21,14 +21,6 @@ def worst_mm(errors_mm: Floats) -> Floats:
     """For errors of the shape (..., points, 2), the largest once their mean is taken off."""
     centred_mm = errors_mm - errors_mm.mean(axis=-2, keepdims=True)
     return np.asarray(np.linalg.norm(centred_mm, axis=-1).max(axis=-1))
-
-
-def worst_error_mm(true: Build, believed: Build, area: Area) -> float:
-    """On a machine whose settings hold another build."""
-    points_mm = grid(area)
-    return float(
-        worst_mm(pen_places(true.vector[None], believed.full_steps(points_mm))[0] - points_mm)
-    )
 
 
 def shape_jacobian(build: Floats, area: Area) -> Floats:

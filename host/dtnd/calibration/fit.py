@@ -23,6 +23,9 @@ _MOST_SHAPE_ERROR = 6.0
 _MOST_HIDDEN_ERROR = 20.0
 _CHANGED_CHI2 = 25.0  # what joining two sheets of one machine costs less than once in a hundred
 _SHARES = (0.06, 0.03, 0.91)  # of machines that are unchanged, plain and neither
+# Settings change only at these odds that they are wrong. At even odds, bad luck with the ruler
+# would spoil one true machine in 400. A wrong one nearly always gives odds of millions.
+_ODDS_TO_CHANGE = 100
 _DRAWS = 300
 _UNITS = {"centimetres": 10.0, "inches": 25.4, "metres": 1000.0}
 _UNMEASURED = Gondola()
@@ -140,13 +143,15 @@ def _best_build(problem: Problem, gondola: Gondola) -> tuple[Belief, Build]:
     logs = np.log(_SHARES) + [posterior.log_evidence for posterior in posteriors]
     shares = np.exp(logs - logs.max())
     draws = [posterior.draws(_DRAWS) for posterior in posteriors]
-    counts = np.round(_DRAWS * shares / shares.sum()).astype(int)
+    shares /= shares.sum()
+    counts = np.round(_DRAWS * shares).astype(int)
     kinds = [
         (posterior.mean, some[:count])
         for posterior, some, count in zip(posteriors, draws, counts, strict=True)
         if count
     ]
-    beliefs = [Belief(Build.from_vector(mean), kinds) for mean, _ in kinds]
+    choices = kinds[:1] if shares[0] > 1 / _ODDS_TO_CHANGE else kinds
+    beliefs = [Belief(Build.from_vector(mean), kinds) for mean, _ in choices]
     belief = min(beliefs, key=lambda one: one.errors_mm(sheets[-1].paper).mean())
     # Settings that are left as they were are still known only as well as the ruler can tell.
     sigmas = draws[2 if belief.build.model.cords_apart_mm else 1].std(axis=0)

@@ -18,16 +18,17 @@ from dtnd.settings import Gondola
 
 # How much wider than usual all the sigmas are, and for what share of machines.
 _SPREADS = ((1.0, 0.75), (2.0, 0.22), (7.0, 0.03))
-_MOST_GONDOLA_SPREAD = 1.5
+_MOST_GONDOLA_SPREAD = 1.8
 _ALLOWING_SHARE = 0.2
-_LENGTH_SIGMA_MM = 6.5
+# The usual sigmas are those of the ranges in docs/calibration.md.
+_LENGTH_SIGMA_MM = 5.8
 # Means and sigmas, for a light gondola on cords and for a heavy one on belts.
 _ON_CORDS = {
-    model.APART: (25, 7),
-    model.PEN_BELOW: (22, 5),
-    model.MASS_BELOW: (15, 9),
-    model.PULLEY: (0, 3),
-    model.STRETCH: (7e-4, 7e-4),
+    model.APART: (25, 5.8),
+    model.PEN_BELOW: (22.5, 4.3),
+    model.MASS_BELOW: (15, 8.7),
+    model.PULLEY: (0, 2),
+    model.STRETCH: (5e-4, 5e-4),
 }
 _ON_BELTS = {
     model.APART: (50, 17),
@@ -38,11 +39,12 @@ _ON_BELTS = {
     model.CORD_WEIGHT: (0.02, 0.005),
 }
 _MEASURED_SIGMAS_MM = {model.APART: 1.5, model.PEN_BELOW: 1.5, model.MASS_BELOW: 4.0}
-_SPOOL_SIGMA, _PULLEY_SIGMA = 0.013, 0.0015  # of the cable's travel in a step
-_REMAINDER_SIGMA_MM = 0.1
-_GAIN_A_TURN_MM = (0.1, 0.07)  # of a spool's radius, where cord piles up
-_GAIN_A_LAYER_MM = (0.43, 0.12)
-_LAYER_PLACES = (-1.7, -1.2, -0.8, -0.53, -0.27, 0, 0.27, 0.53, 0.8, 1.2, 1.7)  # in reaches
+_SPOOL_SIGMA, _PULLEY_SIGMA = 0.0115, 0.0012  # of the cable's travel in a step
+_REMAINDER_SIGMA_MM = 0.05
+_GAIN_A_TURN_MM = (0.1, 0.058)  # of a spool's radius, where cord piles up
+_GAIN_A_LAYER_MM = (0.4, 0.14)
+# In reaches. On the sheet they are about as close as the spline's knots.
+_LAYER_PLACES = (-1.5, *np.linspace(-1.05, 1.05, 15).tolist(), 1.5)
 
 
 class Prior(NamedTuple):

@@ -8,7 +8,6 @@ import numpy as np
 from msgspec.structs import asdict
 
 from dtnd.calibration import history
-from dtnd.calibration.accuracy import worst_error_mm
 from dtnd.calibration.fit import Fit, fit
 from dtnd.calibration.machine import Build
 from dtnd.calibration.sheet import MOST_BACKLASH_MM, Reading, Sheet
@@ -165,7 +164,7 @@ class Calibration:
         safe = changed(self.settings, self._changes(result), str(self.target)).safe_area
         expected_mm = round(belief.expected_error_mm(sheet.paper), 3)
         trusted_mm = round(max(_LEAST_TRUSTED_MM, 2 * expected_mm), 1)
-        before_mm = worst_error_mm(result.build, sheet.drawn_with, sheet.paper)
+        before_mm = belief._replace(build=sheet.drawn_with).expected_error_mm(sheet.paper)
         return {
             "error_before_mm": round(before_mm, 3),
             "expected_error_mm": expected_mm,

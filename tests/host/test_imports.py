@@ -66,6 +66,18 @@ assert all(callable(getattr(dtnd, name)) for name in dtnd.__all__) and "plan" in
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
+def test_planning_plain_strokes_loads_nothing_for_fills_css_or_the_board(tmp_path):
+    (tmp_path / "a.svg").write_text('<svg><path d="M0 0H90V50" fill="none" stroke="black"/></svg>')
+    program = """
+import sys
+from dtnd.cli.main import dtnd
+dtnd(["plan", "a.svg"], standalone_mode=False)
+loaded = {"shapely", "tinycss2", "PIL", "matplotlib", "dtnd.board.errors"} & set(sys.modules)
+assert not loaded, loaded
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=tmp_path)
+
+
 def test_the_firmware_needs_nothing_of_the_host():
     names = {name[0] for file in (ROOT / "firmware").rglob("*.py") for name in imported(file)}
     assert "machine" in names

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from dtnd.cli.cures import cure
+from dtnd.cli.cures import message_for
 from dtnd.drawing.choices import PEN_CONVENTIONS
 from dtnd.drawing.errors import PenConventionError
 from dtnd.errors import DtndError
@@ -216,7 +216,7 @@ def test_an_ambiguous_file_is_refused_until_the_pen_is_named(read, text):
     with pytest.raises(PenConventionError, match=r"a\.nc: .*ambiguous") as refusal:
         read(text)
     for pen in refusal.value.choices:
-        assert f"--pen {pen} for" in cure(refusal.value)
+        assert f"--pen {pen} for" in message_for(refusal.value)
         assert strokes_of(read(text, pen=pen))
     assert strokes_of(read(text, pen="g0"))
 

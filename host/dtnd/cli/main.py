@@ -1,5 +1,6 @@
 """The entry point. Commands are imported only when they are used, so that all start quickly."""
 
+import atexit
 import gc
 import json
 import os
@@ -59,9 +60,9 @@ class _LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except (DtndError, OSError, MemoryError) as error:
-            from dtnd.cli.cures import cure
+            from dtnd.cli.cures import message_for
 
-            message = _NO_MEMORY if isinstance(error, MemoryError) else cure(error)
+            message = _NO_MEMORY if isinstance(error, MemoryError) else message_for(error)
             if wants_json:
                 click.echo(json.dumps({"error": message}))
             raise click.ClickException(message) from error
@@ -78,6 +79,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A large file makes millions of objects that all stay alive, and collecting passes over them.
     gc.set_threshold(500_000)
+    atexit.register(gc.freeze)  # nor need Python search them all for cycles as it exits
     # A Windows pipe cannot carry every letter of a file's name.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     dtnd()

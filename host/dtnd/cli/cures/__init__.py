@@ -1,6 +1,5 @@
 """Errors in the command line's words. Each module here registers those of one part."""
 
-import pkgutil
 from functools import singledispatch
 from importlib import import_module
 
@@ -11,5 +10,10 @@ def cure(error: Exception) -> str:
     return str(error)
 
 
-for _module in pkgutil.iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
+def message_for(error: Exception) -> str:
+    """The cures are loaded only now, since they import the errors of every part."""
+    import pkgutil
+
+    for module in pkgutil.iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}")
+    return cure(error)

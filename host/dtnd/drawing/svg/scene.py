@@ -55,7 +55,9 @@ class Scene:
         # A background that CSS gives the page is paper too.
         root, self.paper = document.elements[0], WHITE
         with suppress(ValueError):
-            colour, alpha = values.colour(root.get("background-color") or root.get("background"))
+            colour, alpha = values.colour(
+                root.get("background-color") or root.get("background") or "none"
+            )
             self.paper = colour if alpha >= SOLID else WHITE
         to_mm = (MM_PER_PX, 0, 0, -MM_PER_PX, 0, 0)
         self.visit(root, Context(to_mm, Viewport(300, 150), Inherited(), {}))

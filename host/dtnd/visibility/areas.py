@@ -1,6 +1,7 @@
 """Valid polygons from fills and from wide strokes."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from numpy.typing import NDArray
 from dtnd.drawing.curves import Flags, Floats, Indices, pairs_in_batches
 from dtnd.drawing.painting import Painting
 from dtnd.visibility.errors import TooIntricateError
-from dtnd.visibility.limits import MAX_AREA_POINTS, MAX_CROSSINGS
+from dtnd.visibility.grid import Grid
+from dtnd.visibility.limits import MAX_AREA_POINTS, MAX_CROSSINGS, MAX_GRID_SIDE
 from dtnd.visibility.lines import Lines, grouped
+from dtnd.visibility.scene import Scene
 
 Area = Any  # a Polygon or a MultiPolygon, perhaps empty
 Areas = NDArray[np.object_]
@@ -42,7 +45,7 @@ def parts_of(areas: Areas) -> tuple[Areas, Indices]:
     return np.append(parts, areas[~is_several]), owners
 
 
-def filled(painting: Painting, is_wanted: Flags) -> Areas:
+def filled(painting: Painting, is_wanted: Flags, scene: Scene) -> Areas:
     """What each shape's fill covers, by its rule."""
     areas = np.full(len(is_wanted), NOTHING)
     rings = Lines.of_shapes(painting, is_wanted, closed=True)
@@ -66,12 +69,27 @@ def filled(painting: Painting, is_wanted: Flags) -> Areas:
     for i in np.flatnonzero(~is_apart):
         own = rings.bounds[firsts[i] : firsts[i] + ring_counts[i] + 1]
         outline = Lines(rings.points[own[0] : own[-1]], own - own[0], own[1:])
-        faces, inner_points = faces_of(outline)
-        turns = _winding_numbers(inner_points, outline)
-        areas[shapes[i]] = merged_faces(
-            faces[(turns % 2 if is_even_odd[shapes[i]] else turns) != 0]
-        )
+        areas[shapes[i]] = _tangle(outline, is_even_odd[shapes[i]], scene)
     return areas
+
+
+def _tangle(rings: Lines, is_even_odd: bool, scene: Scene) -> Area:
+    """The area of a shape whose rings cross."""
+
+    def is_full(turns: Indices) -> Flags:
+        return np.asarray((turns % 2 if is_even_odd else turns) != 0)
+
+    try:
+        faces, inner_points = faces_of(rings)
+    except TooIntricateError:
+        if not scene.shaded:
+            raise
+        grid = Grid.around(rings.points, scene.pen_width, MAX_GRID_SIDE)
+        scene.grid_cell, labels = max(scene.grid_cell, grid.cell), np.full(grid.shape, -1)
+        window, turns = grid.windings(rings, scene.on_slice)
+        labels[window][is_full(turns)] = 0
+        return shapely.MultiPolygon(list(grid.faces(labels)[0]))
+    return merged_faces(faces[is_full(_winding_numbers(inner_points, rings))])
 
 
 def _nest(rings: Lines, loops: Areas, polygons: Areas, is_even_odd: Flags, areas: Areas) -> None:
@@ -134,6 +152,10 @@ def rings_of(areas: Areas) -> Lines:
 
 def faces_of(lines: Lines) -> tuple[Areas, Floats]:
     """The faces into which lines divide the plane, and a point inside each."""
+    # Copies of one line add no face, and noding would compare each with all the rest.
+    firsts = {bytes(lines.points[a:b]): i for i, (a, b) in enumerate(pairwise(lines.bounds))}
+    if len(firsts) < len(lines):
+        lines = lines.take(np.array(list(firsts.values())))
     _check_crossings(lines)
     strokes = shapely.linestrings(lines.points, indices=lines.stroke_of_point)
     noded = shapely.union_all(shapely.multilinestrings(strokes))

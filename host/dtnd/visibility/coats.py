@@ -101,7 +101,7 @@ class Painter:
     def _areas(self, is_wanted: Flags) -> Areas:
         """For each rank."""
         scene, is_wanted = self._scene, is_wanted & (self._scene.alpha > 0)
-        fills = filled(self._painting, is_wanted[::2])
+        fills = filled(self._painting, is_wanted[::2], scene)
         strokes = stroked(self._painting, scene.strokes(is_wanted), scene.widths, scene.tolerance)
         return np.column_stack((fills, strokes)).ravel()
 

@@ -10,6 +10,8 @@ from dtnd.drawing.painting import NO_CLIP, Box
 from dtnd.drawing.pictures import FAINT, LUMA, rgb_of
 from dtnd.visibility.areas import NOTHING, Locator, cropped, rings_of, valid
 from dtnd.visibility.coats import Painter
+from dtnd.visibility.crowds import crowded_patches
+from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.hiding import ANY_PEN, NO_AREA, Covers, Hider, Levels
 from dtnd.visibility.lines import Lines, grouped
 from dtnd.visibility.model import Region
@@ -30,7 +32,12 @@ class Overlay:
         self._patches = []
         if (is_area & (scene.is_ink | scene.varies)).any():
             layers = scene.painting.layer_of[self._coats.ranks // 2]
-            self._patches = patches_of(self._coats, self._paper, layers, scene.on_slice)
+            try:
+                self._patches = patches_of(self._coats, self._paper, layers, scene.on_slice)
+            except TooIntricateError:
+                if not scene.shaded:  # a grid keeps the tones, but not the edges
+                    raise
+                self._patches = crowded_patches(self._coats, layers, scene)
 
     def shown(self, lines: Lines) -> Lines:
         """What is seen of the strokes' middle lines."""

@@ -51,7 +51,7 @@ def patches_of(
     coats: Coats, paper: str, layers: Indices, on_slice: Callable[[], None]
 ) -> list[Patch]:
     """All that differs from the paper, in paint order. Coats of different layers stay apart."""
-    edges = _shown_edges(coats, on_slice)
+    edges = shown_edges(coats, on_slice)
     if not len(edges):
         return []
     faces, inner_points = faces_of(edges)
@@ -98,7 +98,7 @@ def seen_in(patches: Sequence[Patch], paper: str) -> Callable[[Floats], Floats]:
     return rgb_at
 
 
-def _shown_edges(coats: Coats, on_slice: Callable[[], None]) -> Lines:
+def shown_edges(coats: Coats, on_slice: Callable[[], None]) -> Lines:
     """Whole segments, so that they still cross the edges behind which they pass."""
     edges = rings_of(shapely.orient_polygons(coats.areas))  # the paint is on their left
     covers = edges.select(coats.floors[edges.owners] != NEVER)

@@ -25,9 +25,15 @@ class Scene:
     """Lengths are the file's millimetres. A solid paint hides the ranks from its floor up."""
 
     def __init__(
-        self, painting: Painting, pen_width_mm: float, scale: float, on_slice: Callable[[], None]
+        self,
+        painting: Painting,
+        shaded: bool,
+        pen_width_mm: float,
+        scale: float,
+        on_slice: Callable[[], None],
     ) -> None:
-        self.painting, self.on_slice = painting, on_slice
+        self.painting, self.shaded, self.on_slice = painting, shaded, on_slice
+        self.grid_cell = 0.0  # of the coarsest grid that crowded fills have needed
         self.pen_width = pen_width_mm / scale
         self.tolerance = max(_TOLERANCE_MM / scale, 2 * painting.flatness_mm)
         styles = painting.styles
@@ -69,6 +75,8 @@ class Scene:
         corners = np.zeros(len(painting.style_of), dtype=np.int64)
         np.maximum.at(corners, painting.shape_of_subpath, np.diff(painting.bounds))
         self.is_painted[::2] &= corners > 2
+        if self.is_painted[::2].any():
+            self._drop_covered_copies()
         contrast = self.alpha * abs(self.rgb - paper).max(axis=1)
         self.is_ink = self.is_painted & (contrast >= FAINT)
 
@@ -80,6 +88,25 @@ class Scene:
         lines = Lines.of_shapes(self.painting, is_wanted[1::2])
         lines = dashed(lines, self.painting, self.pen_width / 2)
         return replace(lines, owners=2 * lines.owners + 1)
+
+    def _drop_covered_copies(self) -> None:
+        """A pile of one shape is its top copy. Hiding would compare each copy with all the rest."""
+        painting = self.painting
+        keys = painting.boxes_mm @ (1, np.e, np.pi, np.euler_gamma)
+        _, key_of, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        is_candidate = (counts[key_of] > 1) & (painting.stencil_of == NO_CLIP)
+        if any(clip.kind != "path" for clip in painting.clips):  # a mask may let the pile show
+            is_candidate &= painting.clip_of == NO_CLIP
+        firsts = np.searchsorted(painting.shape_of_subpath, np.arange(len(keys) + 1))
+        tops: dict[tuple[object, ...], int] = {}
+        for shape in np.flatnonzero(is_candidate)[::-1].tolist():
+            bounds = painting.bounds[firsts[shape] : firsts[shape + 1] + 1]
+            points = painting.points_mm[bounds[0] : bounds[-1]]
+            arrays = points, bounds - bounds[0], painting.matrices[shape, :4]
+            key = painting.style_of[shape], painting.clip_of[shape], *map(bytes, arrays)
+            if (top := tops.setdefault(key, shape)) != shape:
+                ranks = slice(2 * shape, 2 * shape + 2)
+                self.is_painted[ranks] &= self.floors[2 * top : 2 * top + 2] > 2 * shape
 
     def _each(self, value: Callable[[Paint], object]) -> np.ndarray:
         return np.array([value(paint) for paint in self._paints]).take(self._paint_of)

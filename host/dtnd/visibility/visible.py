@@ -33,13 +33,13 @@ def visible(
     wider than the pen counts as a filled area.
     """
     step = (progress or Progress()).step
-    scene = Scene(painting, pen_width_mm, scale, lambda: step("Hiding"))
+    scene = Scene(painting, shaded, pen_width_mm, scale, lambda: step("Hiding"))
     notes: list[str] = []
     if not scene.is_painted.any() and painting.background < 0:
         note = "Its paths have no stroke and enclose nothing, so they are all drawn as lines."
         return Visible(wireframe(painting), notes=(note,))
     if _is_all_white(scene):
-        scene = Scene(_in_black(painting), pen_width_mm, scale, scene.on_slice)
+        scene = Scene(_in_black(painting), shaded, pen_width_mm, scale, scene.on_slice)
         notes.append("It is all white, with no background, so it is drawn in black.")
 
     widths = np.repeat(scene.widths, 2) * scene.is_stroke
@@ -66,6 +66,11 @@ def visible(
         page.kept_mm += overlay.edge_length_mm()
         if shaded:
             lines, regions = _once(lines, scene, notes), overlay.regions()
+            if scene.grid_cell:
+                notes.append(
+                    "Where its fills cross most often, they are shaded on a grid of "
+                    f"{scene.grid_cell * scale:.2g} mm."
+                )
         else:
             lines = overlay.with_contrast(_once(lines, scene, notes, overlay.edges()))
             if count := np.count_nonzero(scene.is_bitmap & scene.is_painted):

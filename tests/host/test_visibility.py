@@ -12,12 +12,14 @@ from fontTools import subset, ttLib
 from PIL import Image
 
 from dtnd.drawing.model import LeftOut
+from dtnd.drawing.pictures import rgb_of
 from dtnd.drawing.read import read_drawing
 from dtnd.drawing.svg import fonts
 from dtnd.drawing.wireframe import wireframe
 from dtnd.errors import CancelledError, DtndError
 from dtnd.files.disk import NamedBytes
 from dtnd.progress import Progress
+from dtnd.visibility import areas, crowds
 from dtnd.visibility.model import Visible
 from dtnd.visibility.visible import visible
 from support.drawings import length_mm, strokes_of
@@ -274,6 +276,85 @@ def test_a_definition_that_uses_itself_is_followed_once(use):
     shape += f'<circle r="9" {use}/>'
     body = f'<clipPath id="c">{shape}</clipPath><mask id="m">{shape}</mask>'
     assert length_mm(see(f'{body}<pattern id="p" width="1" height="1">{shape}</pattern>{shape}'))
+
+
+def test_a_translucent_line_leaves_another_colour_under_it():
+    art = see(LINE + LINE.replace('"#000"', '"red" stroke-opacity=".5"'))
+    assert length_mm(art) == pytest.approx(160)
+
+
+def test_a_cover_hides_only_where_its_mask_is_clear():
+    mask = '<mask id="m"><path d="M0 0H50V99H0z" fill="#fff"/>'
+    mask += '<path d="M50 0H99V99H50z" fill="#888"/>'
+    cover = '</mask><path d="M30 40H70V60H30z" fill="#fff" mask="url(#m)"/>'
+    assert length_mm(see(LINE + mask + cover)) == pytest.approx(60, abs=0.1)
+
+
+def test_a_line_fades_out_under_enough_translucent_covers():
+    cover = '<path d="M30 40H70V60H30z" fill="#fff" fill-opacity=".9"/>'
+    assert length_mm(see(LINE + cover)) == pytest.approx(80)
+    assert length_mm(see(LINE + 2 * cover)) == pytest.approx(40, abs=0.5)
+
+
+@pytest.mark.parametrize("opacity", [1, 0.1])
+def test_a_pile_of_copies_is_one_shape(opacity):
+    shape = f'<path d="M10 10L90 20L10 30z" fill-opacity="{opacity}"/>'
+    art = see(shape * 2000, shaded=True)
+    assert [(one.area.area, one.look) for one in art.regions] == [(pytest.approx(800), "#000000")]
+    assert not art.notes
+
+
+def test_copies_add_up_if_they_are_translucent_and_stay_if_they_are_clipped_apart():
+    square = '<path d="M10 10h20v20h-20z" {}/>'
+    assert see(square.format('fill-opacity=".5"') * 2, shaded=True).regions[0].look == "#404040"
+    clip = '<clipPath id="c"><rect width="20" height="99"/></clipPath>'
+    body = clip + square.format("") + square.format('clip-path="url(#c)"')
+    assert length_mm(see(body)) == pytest.approx(80)
+
+
+def seen_at(art, places):
+    rgb = np.ones((len(places), 3))
+    for region in art.regions:
+        is_inside = shapely.contains_xy(region.area, *places.T)
+        rgb[is_inside] = rgb_of(region.look) if region.is_flat else region.look(places[is_inside])
+    return rgb
+
+
+CHANCE = np.random.default_rng(0)
+DOTS = "".join(
+    f'<circle cx="{x:.2f}" cy="{y:.2f}" r="5" fill="{fill}" fill-opacity="{opacity}"/>'
+    for (x, y), (fill, opacity) in zip(
+        CHANCE.normal(40, 9, (80, 2)),
+        [("red", 0.3), ("blue", 0.3), ("#fff", 1), ("red", 1)] * 20,
+        strict=True,
+    )
+)
+TANGLE = points(CHANCE.uniform(5, 95, (40, 2)))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        DOTS + '<circle cx="90" cy="90" r="4"/>',
+        f'<g opacity=".6">{DOTS}</g>',
+        f'<polygon points="{TANGLE}"/>',
+        f'<polygon points="{TANGLE}" fill-rule="evenodd"/>',
+    ],
+    ids=["dots", "veiled", "nonzero", "evenodd"],
+)
+def test_crowded_fills_look_on_a_grid_as_they_do_exactly(body, monkeypatch):
+    exact = see(body, shaded=True)
+    monkeypatch.setattr(areas, "MAX_CROSSINGS", 100)
+    monkeypatch.setattr(crowds, "MAX_CROSSINGS", 100)
+    gridded = see(body, shaded=True, pen_width_mm=0.2)
+    assert not exact.notes
+    assert "grid of 0.2 mm" in gridded.notes[0]
+    shapes = [region.area for region in gridded.regions]
+    assert shapely.is_valid(shapes).all()
+    assert shapely.union_all(shapes).area == pytest.approx(shapely.area(shapes).sum(), rel=1e-3)
+    places = np.random.default_rng(0).uniform((0, -100), (100, 0), (20_000, 2))
+    truth = seen_at(exact, places)
+    assert abs(seen_at(gridded, places) - truth).sum() < 0.08 * (1 - truth).sum()
 
 
 def test_hiding_can_be_cancelled():

@@ -12,7 +12,7 @@ from dtnd.drawing.curves import Flags, Floats, Indices, pairs_in_batches
 from dtnd.drawing.painting import Painting
 from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.grid import Grid
-from dtnd.visibility.limits import MAX_AREA_POINTS, MAX_CROSSINGS, MAX_GRID_SIDE
+from dtnd.visibility.limits import MAX_AREA_POINTS, MAX_CROSSINGS, MAX_GRID_SHAPES, MAX_GRID_SIDE
 from dtnd.visibility.lines import Lines, grouped
 from dtnd.visibility.scene import Scene
 
@@ -82,10 +82,11 @@ def _tangle(rings: Lines, is_even_odd: bool, scene: Scene) -> Area:
     try:
         faces, inner_points = faces_of(rings)
     except TooIntricateError:
-        if not scene.shaded:
+        if not scene.shaded or len(scene.grid_cells) >= MAX_GRID_SHAPES:
             raise
         grid = Grid.around(rings.points, scene.pen_width, MAX_GRID_SIDE)
-        scene.grid_cell, labels = max(scene.grid_cell, grid.cell), np.full(grid.shape, -1)
+        scene.grid_cells.append(grid.cell)
+        labels = np.full(grid.shape, -1)
         window, turns = grid.windings(rings, scene.on_slice)
         labels[window][is_full(turns)] = 0
         return shapely.MultiPolygon(list(grid.faces(labels)[0]))

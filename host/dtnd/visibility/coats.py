@@ -13,7 +13,7 @@ from dtnd.drawing.pictures import FAINT, SOLID, inverse, moved, rgb_of
 from dtnd.visibility.areas import NOTHING, Area, Areas, cropped, filled, stroked
 from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.limits import MAX_CLIPS, MAX_MASKS
-from dtnd.visibility.patches import Coats, patches_of, seen_in
+from dtnd.visibility.patches import Coats, patches_of, seen_in, shown_edges
 from dtnd.visibility.scene import NEVER, Scene
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])  # as masks weigh red, green and blue
@@ -87,7 +87,10 @@ class Painter:
             area = areas[0] if len(areas) == 1 else _union(areas)
             return Stencil(area, area)
         coats = self._coats(ranks, self._stencil_areas[ranks], in_white=kind == "alpha")
-        patches = patches_of(coats, BLACK, np.zeros(len(coats.ranks), int), self._scene.on_slice)
+        edges = shown_edges(coats, self._scene.on_slice)
+        patches = patches_of(
+            coats, edges, BLACK, np.zeros(len(coats.ranks), int), self._scene.on_slice
+        )
         values = [_LUMINANCE @ rgb_of(p.look) if isinstance(p.look, str) else 0.5 for p in patches]
         area, clear = (
             _union([p.area for p, value in zip(patches, values, strict=True) if value >= least])

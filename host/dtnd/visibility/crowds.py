@@ -21,14 +21,14 @@ _TILE = 8  # cells along the side of a tile
 _EDGE_SAMPLES = 500_000
 
 
-def crowded_patches(coats: Coats, layers: Indices, scene: Scene) -> list[Patch]:
+def crowded_patches(coats: Coats, edges: Lines, layers: Indices, scene: Scene) -> list[Patch]:
     """As `patches_of`."""
-    edges = shown_edges(coats, scene.on_slice)
     tiles = Grid.around(edges.points, _TILE * scene.pen_width, MAX_GRID_SIDE // _TILE)
     is_crowded = _is_crowded(edges, tiles)
     calm = shapely.multipolygons(tiles.faces(np.where(is_crowded, -1, 0))[0])
     outside = coats._replace(areas=cropped(coats.areas, np.full(len(coats.areas), calm)))
-    patches = patches_of(outside, scene.painting.paper, layers, scene.on_slice)
+    edges = shown_edges(outside, scene.on_slice)
+    patches = patches_of(outside, edges, scene.painting.paper, layers, scene.on_slice)
 
     grid = Grid(tiles.corner, tiles.cell / _TILE, tiles.shape * _TILE)
     rgb, tops = _painted(coats, grid, scene)
@@ -39,7 +39,7 @@ def crowded_patches(coats: Coats, layers: Indices, scene: Scene) -> list[Patch]:
         rank = coats.ranks[kinds == kind][-1]
         area = shapely.multipolygons(faces[own])
         patches.append(Patch(area, lambda points: rgb[grid.cells_of(points)], rank, 1))
-    scene.grid_cell = max(scene.grid_cell, grid.cell)
+    scene.grid_cells.append(grid.cell)
     return sorted(patches, key=lambda patch: patch.rank)
 
 

@@ -15,7 +15,7 @@ from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.hiding import ANY_PEN, NO_AREA, Covers, Hider, Levels
 from dtnd.visibility.lines import Lines, grouped
 from dtnd.visibility.model import Region
-from dtnd.visibility.patches import patches_of, seen_in
+from dtnd.visibility.patches import patches_of, seen_in, shown_edges
 from dtnd.visibility.scene import BAR_PEN_WIDTHS, LIGHT_PAPER, Scene
 
 _FAINT_EDGE, _PALE = 0.05, 0.25  # differences in red, green or blue
@@ -32,12 +32,13 @@ class Overlay:
         self._patches = []
         if (is_area & (scene.is_ink | scene.varies)).any():
             layers = scene.painting.layer_of[self._coats.ranks // 2]
+            edges = shown_edges(self._coats, scene.on_slice)
             try:
-                self._patches = patches_of(self._coats, self._paper, layers, scene.on_slice)
+                self._patches = patches_of(self._coats, edges, self._paper, layers, scene.on_slice)
             except TooIntricateError:
                 if not scene.shaded:  # a grid keeps the tones, but not the edges
                     raise
-                self._patches = crowded_patches(self._coats, layers, scene)
+                self._patches = crowded_patches(self._coats, edges, layers, scene)
 
     def shown(self, lines: Lines) -> Lines:
         """What is seen of the strokes' middle lines."""

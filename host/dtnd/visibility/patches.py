@@ -48,10 +48,12 @@ class Patch(NamedTuple):
 
 
 def patches_of(
-    coats: Coats, paper: str, layers: Indices, on_slice: Callable[[], None]
+    coats: Coats, edges: Lines, paper: str, layers: Indices, on_slice: Callable[[], None]
 ) -> list[Patch]:
-    """All that differs from the paper, in paint order. Coats of different layers stay apart."""
-    edges = shown_edges(coats, on_slice)
+    """All that differs from the paper, in paint order. Coats of different layers stay apart.
+
+    `edges` come from `shown_edges`.
+    """
     if not len(edges):
         return []
     faces, inner_points = faces_of(edges)

@@ -33,7 +33,7 @@ class Scene:
         on_slice: Callable[[], None],
     ) -> None:
         self.painting, self.shaded, self.on_slice = painting, shaded, on_slice
-        self.grid_cell = 0.0  # of the coarsest grid that crowded fills have needed
+        self.grid_cells: list[float] = []  # of each grid that crowded fills have needed
         self.pen_width = pen_width_mm / scale
         self.tolerance = max(_TOLERANCE_MM / scale, 2 * painting.flatness_mm)
         styles = painting.styles

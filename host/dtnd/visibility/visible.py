@@ -66,10 +66,10 @@ def visible(
         page.kept_mm += overlay.edge_length_mm()
         if shaded:
             lines, regions = _once(lines, scene, notes), overlay.regions()
-            if scene.grid_cell:
+            if scene.grid_cells:
                 notes.append(
                     "Where its fills cross most often, they are shaded on a grid of "
-                    f"{scene.grid_cell * scale:.2g} mm."
+                    f"{max(scene.grid_cells) * scale:.2g} mm."
                 )
         else:
             lines = overlay.with_contrast(_once(lines, scene, notes, overlay.edges()))

@@ -105,10 +105,11 @@ class Checkpoint:
         try:
             with board.open(protocol.STATE_FILE, "rb") as file:
                 data = file.read(512)
-        except OSError:
-            return
-        # The file is first made before anything has moved, so an empty one is harmless.
-        if data and not self._unpack(data):
+        except OSError as error:
+            if error.args[:1] == (2,):  # ENOENT, so nothing has ever moved
+                return
+            data = b""
+        if not self._unpack(data):
             self.homed = False
             self.outcome = outcomes.POWER_CUT
 
@@ -169,8 +170,9 @@ class Checkpoint:
         data += struct.pack(_MORE, *more)
         if job := self.bookmark:
             data += struct.pack(_JOB, job.path_crc, job.ticks, job.tick, job.layer) + job.kernels
+        data += struct.pack("<I", crc32(data))  # once the file is open, an error would empty it
         with self._board.open(protocol.STATE_FILE, "wb") as file:
-            file.write(data + struct.pack("<I", crc32(data)))
+            file.write(data)
 
     def _resting_patterns(self) -> "tuple[int, int]":
         tables = self._config["patterns"]

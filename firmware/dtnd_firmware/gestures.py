@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from dtnd_firmware.ports import Board
 
 _THREE_PRESSES_MS = const(2000)
-_ONE_TOO_MANY_MS = const(700)  # a fourth press that comes this soon is part of the gesture
+_ONE_TOO_MANY_MS = const(700)  # a further press that comes this soon is part of the gesture
+_HALTED_SLOWLY = (protocol.DRAWING, protocol.PAUSING)
 
 
 class Gestures:
@@ -48,12 +49,14 @@ class Gestures:
         if event == panel.PRESSED:
             self.presses += 1
             self._pressed_ms, self._state_at_press = self._board.now_ms(), app.state
+            # A move halts between two jabs at the button, and the second must not start a drawing.
+            if self._muted_ms or (app.is_busy() and app.state not in _HALTED_SLOWLY):
+                left_ms = self._muted_ms - elapsed_ms(self._pressed_ms, self._muted_from_ms)
+                self.mute(max(left_ms, _ONE_TOO_MANY_MS))
             if app.is_busy():
                 self._command(protocol.PAUSE, [])
             elif self._muted_ms:
                 self._state_at_press = ""
-                since_ms = elapsed_ms(self._pressed_ms, self._muted_from_ms)
-                self._muted_ms = max(self._muted_ms, since_ms + _ONE_TOO_MANY_MS)
         elif event == panel.LONG and self._state_at_press:
             self._series_ms = []
             self._command(protocol.STOP, [])

@@ -1,5 +1,6 @@
 """The place is known or it is not, and a move stays inside the safe area. In CPython."""
 
+import errno
 import itertools
 from pathlib import Path
 
@@ -190,6 +191,37 @@ def test_an_outline_is_one_motion_that_any_press_halts(after_s):
         assert recording.time_us[-1] < pressed_us + 0.4e6
     else:
         assert after_s > 3.2
+
+
+@pytest.mark.parametrize("gap_s", [0.2, 0.45, 0.6])
+def test_jabs_at_the_button_halt_a_move_and_neither_draw_nor_set_home(lost, gap_s):
+    known = outline(Bench(PATH), [(-30, 30), (30, 30)])
+    for bench, state in ((known, "ready"), (lost.request("reel 0 9000"), "interrupted")):
+        for jab in range(6):
+            bench.press(after_s=1 + jab * gap_s)
+        assert bench.run(idle_s=1).ask()["state"] == state
+        assert not bench.recording().pen_down.any()
+    assert known.press().run().ask()["outcome"] == outcomes.FINISHED
+
+
+@pytest.mark.parametrize("damage", ["emptied", "cut short", "changed", "unreadable"])
+def test_a_damaged_checkpoint_leaves_the_place_unknown(damage, monkeypatch):
+    bench = Bench(PATH)
+    bench.ask("move 500 -300 100")
+    data, stock_open = bench.read(protocol.STATE_FILE), Bench.open
+
+    def failing_open(self, name, mode):
+        if name == protocol.STATE_FILE:
+            raise OSError(errno.EIO)
+        return stock_open(self, name, mode)
+
+    stored = {"emptied": b"", "cut short": data[:-1], "changed": data[:20] + b"?" + data[21:]}
+    if damage in stored:
+        bench.store(protocol.STATE_FILE, stored[damage])
+    else:
+        monkeypatch.setattr(Bench, "open", failing_open)
+    bench = bench.reboot().press().run(idle_s=3)
+    assert (bench.ask()["state"], bench.edges) == (protocol.INTERRUPTED, [])
 
 
 def test_a_press_that_comes_and_goes_in_a_flash_write_still_pauses():

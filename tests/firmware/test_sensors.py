@@ -9,7 +9,7 @@ from dtnd.settings_file import settings_from
 from dtnd_firmware import outcomes, protocol
 from support import raw_paths as raw
 from support.measure import furthest_mm, ink
-from support.wall import DRIVERS, Wall, small_machine
+from support.wall import DRIVERS, SWITCH_CORDS_MM, Wall, small_machine
 
 WORDS = [*raw.line(0, -25, 700), *raw.triangle(20, 700), *raw.line(0, 25, 700)]
 EXTENT = {"left_q16": -1 << 16, "right_q16": 22 << 16, "bottom_q16": -26 << 16, "top_q16": 1 << 16}
@@ -39,6 +39,63 @@ def test_homing_from_the_corners_of_the_area_ends_within_a_full_step(switches):
         assert most_tension(wall, "find-home") < 1.51
         assert (wall.ask()["state"], wall.replies[-1]["left_steps"]) == (protocol.READY, "0")
         assert np.abs(wall.true_steps).max() <= 2
+
+
+@pytest.mark.parametrize("switches", KINDS)
+def test_the_slow_touch_makes_up_for_switches_that_are_seen_late(switches):
+    """At the search's speed, 30 ms are seven steps."""
+    wall = Wall(settings=small_machine(switches=switches))
+    since_us = [None, None]
+
+    def is_seen_tripped(side):
+        since_us[side] = since_us[side] or wall.now_us
+        if not Wall.is_switch_tripped(wall, side):
+            since_us[side] = None
+        return bool(since_us[side]) and wall.now_us - since_us[side] >= late_us
+
+    wall.is_switch_tripped, late_us = is_seen_tripped, 0
+    wall.ask("learn-switches")
+    late_us = 30_000
+    wall.ask("lose-place")
+    wall.ask("find-home")
+    assert (wall.ask()["homed"], np.abs(wall.true_steps).max() <= 2) == ("1", True)
+
+
+@pytest.mark.parametrize("after_s", [0.5, 1.5, 2.5, 3])
+def test_a_press_halts_a_search_and_no_switch_is_blamed(after_s):
+    wall = built()
+    wall.ask("lose-place")
+    pressed_us = wall.now_us + after_s * 1e6
+    status = wall.request("find-home").press(after_s=after_s).run().ask()
+    assert (status["state"], status["outcome"]) == (protocol.INTERRUPTED, outcomes.NONE)
+    assert wall.recording().time_us[-1] < pressed_us + 0.4e6
+
+
+def test_noise_on_a_switch_is_not_taken_for_a_touch():
+    wall = built()
+    wall.ask("lose-place")
+    for at_s in np.arange(0.4, 12, 0.13):
+        wall.after(at_s, lambda: setattr(wall, "fault", (0, True)))
+        wall.after(at_s + 0.015, lambda: setattr(wall, "fault", None))
+    wall.ask("find-home")
+    assert (wall.ask()["homed"], np.abs(wall.true_steps).max() <= 2) == ("1", True)
+
+
+def test_a_search_from_an_unknown_place_is_as_long_as_the_farthest_corner_needs():
+    wall = built()
+    wall.ask("lose-place")
+    wall.fault, wall.edges = (1, False), []
+    wall.ask("find-home")
+    corners = np.transpose(wall.settings.safe_area.outline(1))
+    needed_mm = np.max(wall.settings.geometry.lengths(*corners)) - SWITCH_CORDS_MM["beads"]
+    assert -wall.recording().right.net * wall.step_mm == pytest.approx(needed_mm + 15, abs=1)
+
+
+def test_switches_are_not_learnt_from_an_unknown_place():
+    wall = built()
+    wall.ask("lose-place")
+    wall.edges = []
+    assert (wall.ask("learn-switches")["result"], wall.edges) == (protocol.NOT_HOMED, [])
 
 
 def test_after_a_power_cut_one_press_homes_and_resumes():

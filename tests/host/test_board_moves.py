@@ -213,6 +213,14 @@ def test_check_starts_a_settings_file_from_the_boards_own(plug_in):
     assert stored_settings(board.file("plotter.json")).limits.speed_mm_s == 14.4
 
 
+@pytest.mark.parametrize("halted", [False, True], ids=["unanswered", "halted"])
+def test_a_speed_test_that_is_broken_off_may_have_lost_steps(virtual, halted):
+    if halted:
+        virtual.once(lambda: virtual.true_steps[0] < -50, virtual.press)
+    assert run("check", "--only", "speed", answers="y\n").exit_code == 1
+    assert not facts("status")["homed"]
+
+
 def test_check_never_sets_home(virtual):
     lose_place(virtual)
     before = virtual.true_steps

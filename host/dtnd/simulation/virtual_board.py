@@ -1,5 +1,6 @@
 """A board for the firmware in CPython: files in memory, and a clock that never waits."""
 
+import errno
 import io
 from array import array
 from typing import Any, BinaryIO
@@ -92,7 +93,7 @@ class VirtualBoard:
         if mode != "rb":
             return _SavedOnClose(self.files, name, self.files.get(name, b"") * (mode == "ab"))
         if name not in self.files:
-            raise FileNotFoundError(name)
+            raise FileNotFoundError(errno.ENOENT, name)
         return io.BytesIO(self.files[name])
 
     def remove(self, name: str) -> None:

@@ -46,25 +46,28 @@ class Link:
         if self.wifi:
             self.wifi.poll(self._app, now_ms)
         self._transfer.give_up_if_silent()
-        after_silence = elapsed_ms(now_ms, self._heard_ms) >= _QUIET_MS
-        for _ in range(_BYTES_A_POLL):
-            byte = -1 if self.interrupted else self._board.read_byte()
+        board = self._board
+        for count in range(0 if self.interrupted else _BYTES_A_POLL):
+            byte = board.read_byte()
             if byte < 0:
                 return
-            self._heard_ms = now_ms
-            if byte == _CTRL_C and (self._length == 0 or after_silence):
+            if not count:  # a call costs as much as the rest of a byte, so these come only once
+                after_silence = elapsed_ms(now_ms, self._heard_ms) >= _QUIET_MS
+                self._heard_ms, is_busy = now_ms, self._app.is_busy()
+            length = self._length
+            if byte == _CTRL_C and (length == 0 or (after_silence and not count)):
                 self.interrupted = True
                 self._transfer.close()
-            elif byte == 0x0D or byte == 0x0A or byte == _COLON:
+                return
+            if byte == 0x0D or byte == 0x0A or byte == _COLON:
                 if self._answer_line(byte == _COLON):
                     return
             elif byte == _HASH:  # a request can follow noise directly
                 self._line[0], self._length = byte, 1
-            elif self._length < _LINE_BYTES:
-                self._line[self._length] = byte
-                self._length += 1
-            after_silence = False
-            self.yield_to_output()
+            elif length < _LINE_BYTES:
+                self._line[length], self._length = byte, length + 1
+            if is_busy:
+                self.yield_to_output()
 
     def answer(self, request: bytes, data: "bytearray | None" = None) -> str:
         """The reply to a request, or "" if it is none. The data after its colon is used up."""

@@ -114,7 +114,7 @@ class Transfer:
         if not self._file or self._app.is_busy():
             return False
         file, self._file = self._file, None
-        self._app.obey(protocol.LISTEN, [0])
+        self._app.gestures.mute(0)
         try:
             file.close()
         except OSError:
@@ -131,7 +131,7 @@ class Transfer:
             self._size, self._crc = self._sum(staged) if is_continued else (0, 0)
             self._file = self._board.open(staged, "ab" if is_continued else "wb")
         # A press must not start the old drawing while the new one arrives.
-        self._app.obey(protocol.LISTEN, [SILENCE_S + 1])
+        self._app.gestures.mute(1000 * (SILENCE_S + 1))
         self._heard_ms = self._board.now_ms()
         if offset == self._size:
             if crc32(chunk, self._crc) != crc:

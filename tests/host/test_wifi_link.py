@@ -162,7 +162,12 @@ def test_a_plotter_with_a_new_address_is_found_and_remembered(air, monkeypatch, 
 def test_the_host_believes_no_forged_or_replayed_reply(air, impatient):
     Link().status()
     old = [datagram for datagram in air.heard if datagram.startswith(seal.REPLY)][-1]
-    air.fate = lambda request: [old, old[:4] + request[4:12] + old[12:], request[::-1]]
+
+    def impostor(request):
+        air.hosts[old[4:12]] = air.hosts[request[4:12]]
+        return [old, old[:4] + request[4:12] + old[12:], seal.REPLY + request[4:]]
+
+    air.fate = impostor
     with pytest.raises(errors.UnreachableError, match="'wall' does not answer"):
         Link().status()
 
@@ -204,6 +209,15 @@ def test_a_request_cannot_be_replayed_held_back_or_kept_for_another_boot(wall, c
     wall.skip_ms(4000)
     client.ticket()
     assert client.replies(kept, used) == [b"", b""]
+    assert client.rest() == STILL
+
+
+def test_a_reflected_reply_or_a_ticket_from_the_future_does_nothing(wall, client):
+    sealer, ticket = seal.Seal(KEY), client.ticket()
+    reflected = sealer.close(seal.REPLY, bytes(8), ticket, REEL % 1)
+    assert client.replies(reflected) == []
+    assert sealer.open(seal.REPLY, client.sealed(REEL % 2)) is None
+    assert client.replies(client.sealed(REEL % 3, ticket[:-1] + b"\x01")) == [b""]
     assert client.rest() == STILL
 
 

@@ -128,7 +128,7 @@ class FakeBoard:
 
         board = VirtualBoard(self.files)
         board.identity = self.machine
-        app = SimpleNamespace(is_busy=bool, obey=lambda *_: None, replace=replace)
+        app = SimpleNamespace(is_busy=bool, gestures=SimpleNamespace(mute=bool), replace=replace)
         transfer = Transfer(board, app)
         answer = transfer.obey(words, data, False)
         transfer.close()

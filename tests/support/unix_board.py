@@ -81,7 +81,7 @@ class Air:
         self._board = board
         self.fate = lambda datagram: [datagram]
         self.heard = []
-        self._hosts = {}
+        self.hosts = {}
         self._near, self._far = loopback(), loopback()
         self.port = self._near.getsockname()[1]
         self._is_open = True
@@ -94,11 +94,11 @@ class Air:
                 datagram, sender = channel.recvfrom(65536)
                 self.heard.append(datagram)
                 if channel is self._near:
-                    self._hosts[datagram[4:12]] = sender
+                    self.hosts[datagram[4:12]] = sender
                 for each in self.fate(datagram):
                     if each.startswith(seal.REQUEST):
                         self._far.sendto(each, self._board.address)
-                    elif host := self._hosts.get(each[4:12]):
+                    elif host := self.hosts.get(each[4:12]):
                         self._near.sendto(each, host)
 
     def close(self):

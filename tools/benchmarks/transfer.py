@@ -26,6 +26,7 @@ _STROKES = {"small": 20, "large": 400}
 _TARGETS = {("upload", "large"): "≤ ⅓ of peer"}
 _REPEATS = 5
 _QUICK_REPEATS = 31  # of commands so short that one busy moment on the computer covers five
+_SETTLE_MS = 400  # to answer the requests that `status` repeated during the boot
 _TIMEOUT_S = 1800
 
 
@@ -39,6 +40,7 @@ def run(options: Options) -> Iterator[Row]:
             """From a firmware that is at rest, until the command returns."""
             if pico.host(*_DTND, "status", "--port", "PORT", cwd=folder).returncode:
                 raise RuntimeError("The firmware did not start.")
+            pico.run(_SETTLE_MS)
             return _timed(partial(pico.host, *argv, cwd=folder, timeout_s=_TIMEOUT_S))
 
         def uploads() -> list[tuple[float, float]]:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _LINE_BYTES = const(96)
 _BYTES_A_POLL = const(128)  # so that a flood cannot starve the step queue
 _QUIET_MS = const(250)
+_HOSTS = const(8)
+_SEQUENCES_A_HOST = const(1000)  # each host counts up from a random number, which tells them apart
 _CTRL_C = const(3)
 _HASH = const(0x23)
 _COLON = const(0x3A)
@@ -34,8 +36,7 @@ class Link:
         self._line = bytearray(_LINE_BYTES)
         self._length = 0
         self._heard_ms = 0
-        self._last_request = b""
-        self._last_result = protocol.OK
+        self._obeyed: list[tuple[int, bytes, str]] = []  # each host's last request, and its result
         self._transfer = Transfer(board, app)
         self.output: Output | None = None  # gets its turn between the parts of a request
         self.wifi: Wifi | None = None
@@ -80,8 +81,8 @@ class Link:
             return ""
         self.yield_to_output()
         fields: tuple[object, ...] = ()
-        if request == self._last_request:  # the host repeats one that a flash write kept waiting
-            result = self._last_result
+        if result := self._earlier_result(request):
+            pass  # its reply was lost, or kept waiting by a flash write
         elif command == protocol.FILE:
             is_buffered = bool(self.output and self.output.rides_flash_writes)
             result, fields = self._transfer.obey(words[3:], data or bytearray(), is_buffered)
@@ -91,12 +92,20 @@ class Link:
             result = self._obey(command, words[3:])
         if not fields:
             if command != protocol.STATUS:
-                self._last_request, self._last_result = request, result
+                host = sequence // _SEQUENCES_A_HOST
+                others = [each for each in self._obeyed[1 - _HOSTS :] if each[0] != host]
+                self._obeyed = others + [(host, request, result)]
             self.yield_to_output()
             fields = self._app.status()
         self.yield_to_output()
         fields = (protocol.REPLY, protocol.VERSION, sequence, result) + fields
         return ("%s " * len(fields) % fields)[:-1]
+
+    def _earlier_result(self, request: bytes) -> str:
+        for _, earlier, result in self._obeyed:
+            if earlier == request:
+                return result
+        return ""
 
     def _answer_line(self, has_data: bool) -> bool:
         length, self._length = self._length, _LINE_BYTES if has_data else 0

@@ -80,6 +80,14 @@ def test_while_the_place_is_unknown_only_one_cord_moves_and_slowly(lost):
     assert np.diff(recording.right.time_us).min() > 0.98 * 2e6 / 894.1
 
 
+def test_a_repeated_request_is_obeyed_once_whatever_other_hosts_ask_meanwhile():
+    bench = Bench()
+    lines = ["500123 reel 0 40", *(f"{7000 + n} hold" for n in range(30)), "91000 pen-up"]
+    for line in (*lines, lines[0], "1 reel 1 5", "2 reel 1 5", "1 reel 1 5"):
+        assert bench.send(f"#dtnd {line}\r".encode()).run().replies[-1]["result"] == protocol.OK
+    assert bench.true_steps == (40, 15)
+
+
 def test_a_host_can_say_that_steps_were_lost():
     bench = Bench(PATH).press().press(after_s=2).run()
     bench.ask("lose-place")

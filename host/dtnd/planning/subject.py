@@ -142,7 +142,8 @@ def _outline(art: Visible) -> Floats:
 def _crop_notes(art: Visible) -> list[Cropped]:
     if not art.cropped_mm:
         return []
-    share = f"{art.cropped_share:.0%}" if art.cropped_share >= 0.01 else "under 1%"
+    percent = round(100 * art.cropped_share)
+    share = {0: "under 1%", 100: "over 99%"}.get(percent, f"{percent}%")
     length = f"{art.cropped_mm:,.{0 if art.cropped_mm >= 10 else 1}f} mm"
     return [Cropped(f"The page's edge crops {length} of line, {share} of the drawing.")]
 

@@ -12,6 +12,7 @@ from dtnd.calibration.accuracy import grid
 from dtnd.calibration.errors import ReadingsError
 from dtnd.calibration.fit import fit
 from dtnd.calibration.sheet import Sheet
+from dtnd.calibration.update import setting_tables
 from dtnd.errors import DtndError
 from dtnd.settings import Gondola, Settings
 from dtnd.settings_file import PRESETS, settings_from
@@ -120,6 +121,20 @@ def test_a_perfect_machine_is_left_alone_but_a_low_anchor_is_not():
     low = replace(perfect, anchors=(perfect.anchors[0] - 10j, perfect.anchors[1]))
     assert error_mm(low, SHEET.drawn_with) > 2
     assert np.median([error_mm(low, fit(measure(low, seed)).build) for seed in range(7)]) < 0.45
+
+
+def test_bad_luck_with_a_tape_does_not_spoil_a_perfect_machine():
+    """Of 3000 seeds, these look most like a fault."""
+    for seed in (1122, 1860, 2149):
+        assert fit(measure(BELTS.perfect(), seed, BELT_SHEET)).build == BELT_SHEET.drawn_with
+
+
+def test_no_cord_of_a_fitted_kit_is_overloaded_or_slack_in_its_safe_area(study):
+    for true, result in study:
+        settings = settings_from(setting_tables(result.build, Settings()))
+        steps = settings.steps_at(*np.array(settings.safe_area.outline(4)).T)
+        tensions = np.array(true.tensions(*steps))
+        assert 0.14 < tensions.min() < tensions.max() < 1.55
 
 
 def test_exact_readings_give_the_exact_machine_even_far_from_the_settings():

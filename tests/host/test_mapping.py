@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
+from dtnd.board.config import board_config
 from dtnd.board.stored_settings import config_bytes, stored_settings
 from dtnd.cli.main import dtnd
 from dtnd.drawing.model import Drawing, TimedPath
@@ -97,6 +98,19 @@ def test_travel_along_the_edges_stays_in_the_safe_area_with_taut_cords():
     assert area.holds(type(area)(*(f(v) for f in (min, max) for v in (ticks.x_mm, ticks.y_mm))))
     tensions = np.array(TRUE.tensions(ticks.left_steps[::50], ticks.right_steps[::50]))
     assert 0.13 < tensions.min() < tensions.max() < 1.55
+
+
+@pytest.mark.parametrize(("switches", "cord_mm"), [("beads", 400), ("counterweights", 650)])
+def test_calibration_moves_no_switch_and_the_safe_area_stays_clear_of_them(switches, cord_mm):
+    before, after = (
+        changed(one, {"board": {"switches": switches, "switch_cord_mm": cord_mm}}, "")
+        for one in (Settings(), CALIBRATED)
+    )
+    windows = board_config(after)["switches"]["windows"]
+    assert windows == board_config(before)["switches"]["windows"]
+    steps = np.array(after.steps_at(*np.array(after.safe_area.outline(8)).T))
+    direction = -1 if switches == "beads" else 1
+    assert (direction * (np.mean(windows) - steps)).min() * after.step_mm[0] > 10
 
 
 def test_backlash_is_made_up_for_through_the_model():

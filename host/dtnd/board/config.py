@@ -59,12 +59,12 @@ def board_config(settings: Settings) -> dict[str, Any]:
 
 
 def _switches(settings: Settings, pins: Wiring) -> dict[str, Any]:
-    board, geometry = settings.board, settings.geometry
+    board, geometry = settings.board, settings.pen_geometry
     direction = -1 if board.switches == "beads" else 1
     near_mm, far_mm = (
         (board.switch_cord_mm or 0) + side * direction * SWITCH_TOLERANCE_MM for side in (-1, 1)
     )
-    corners = [geometry.lengths(*corner) for corner in settings.ideal_area.outline(1)]
+    corners = [geometry.lengths(*corner) for corner in settings.safe_area.outline(1)]
     search_mm = max(abs(length_mm - far_mm) for lengths in corners for length_mm in lengths)
     touch_mm_s = min(settings.step_mm) * settings.motors.microsteps / _TOUCH_S_A_FULL_STEP
     return {

@@ -37,6 +37,15 @@ def setting_values(build: Build, settings: Settings) -> dict[str, Any]:
     }
 
 
+def setting_tables(build: Build, settings: Settings) -> dict[str, dict[str, object]]:
+    """The same values, table by table."""
+    tables: dict[str, dict[str, object]] = {}
+    for name, value in setting_values(build, settings).items():
+        section, key = name.split(".")
+        tables.setdefault(section, {})[key] = value
+    return tables
+
+
 @dataclass(frozen=True)
 class Calibration:
     """One fit of one settings file: what was there before, and where the result goes."""
@@ -115,13 +124,9 @@ class Calibration:
         return facts | self._values(result) | self._readings(result) | self._accuracy(result)
 
     def _changes(self, result: Fit | None) -> dict[str, dict[str, object]]:
-        values = setting_values(result.build, self.settings) if result else {}
+        changes = setting_tables(result.build, self.settings) if result else {}
         if self.backlash_mm is not None:
-            values["machine.backlash_mm"] = self.backlash_mm
-        changes: dict[str, dict[str, object]] = {}
-        for name, value in values.items():
-            section, key = name.split(".")
-            changes.setdefault(section, {})[key] = value
+            changes.setdefault("machine", {})["backlash_mm"] = self.backlash_mm
         return changes
 
     @property

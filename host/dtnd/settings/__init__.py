@@ -27,6 +27,7 @@ STEP_OVERHEAD_US = 16  # what one STEP pulse costs the output, its own width asi
 GONDOLA_BELOW_PEN_MM = 150.0  # with its weight, which must clear the floor
 # With no height given, the pen goes as low as it can in an ordinary room, or this far below home.
 _ASSUMED_DEPTH_MM, _ASSUMED_BELOW_HOME_MM = 2000.0, 300.0
+_CORD_DOUBT_MM = 6.0  # how wrong a fitted cord may be at the top, far from the measured sheet
 _MOST_MODEL_SHIFT = 0.2  # of the span
 _UNFIT_MODEL = "[model] does not suit this machine. Delete that section, and calibrate again."
 
@@ -58,6 +59,12 @@ class Settings(Section, frozen=True, dict=True):
         return Geometry.around_home(span_mm, drop_mm, machine.home_offset_mm)
 
     @property
+    def pen_geometry(self) -> Geometry:
+        """With cords measured right to the pen, as the owner does for the switches."""
+        machine = self.machine
+        return Geometry.around_home(machine.span_mm, machine.home_drop_mm, machine.home_offset_mm)
+
+    @property
     def mapping(self) -> Mapping:
         return Mapping(self.geometry, self.model)
 
@@ -76,14 +83,21 @@ class Settings(Section, frozen=True, dict=True):
         depth_mm = max(_ASSUMED_DEPTH_MM, machine.home_drop_mm + _ASSUMED_BELOW_HOME_MM)
         if machine.height_mm:
             depth_mm = machine.height_mm - GONDOLA_BELOW_PEN_MM
-        shortest_mm, longest_mm = self.board.cord_limits_mm()
-        return self.geometry.safe_area(
+        gondola_mm = self.pen_geometry.lengths(0.0, 0.0)[0] - self.geometry.lengths(0.0, 0.0)[0]
+        shortest_mm, longest_mm = (limit - gondola_mm for limit in self.board.cord_limits_mm())
+        area = self.geometry.safe_area(
             limits.min_tension,
             limits.max_tension,
             limits.max_rounding_steps,
             lowest_mm=machine.home_drop_mm - depth_mm,
             shortest_cord_mm=shortest_mm,
             longest_cord_mm=min(longest_mm, machine.cord_length_mm or math.inf),
+        )
+        if self.model == Model():
+            return area
+        # Where the cords are flat, the pen rises by 2T for each millimetre that they are short.
+        return area._replace(
+            top_mm=area.top_mm - math.ceil(2 * limits.max_tension * _CORD_DOUBT_MM)
         )
 
     @cached_property
@@ -171,7 +185,7 @@ class Settings(Section, frozen=True, dict=True):
                 )
 
     def _check_switches(self) -> None:
-        board, geometry = self.board, self.geometry
+        board, geometry = self.board, self.pen_geometry
         if board.switches == "none":
             if board.check_after_drawing:
                 raise DtndError("board.check_after_drawing needs board.switches. Set or remove it.")

@@ -106,7 +106,7 @@ class VirtualPlotter(VirtualBoard):
         return self.motors[0].steps, self.motors[1].steps
 
     def cord_mm(self, side: int) -> float:
-        home_mm: float = self.settings.geometry.lengths(0.0, 0.0)[side]
+        home_mm: float = self.settings.pen_geometry.lengths(0.0, 0.0)[side]
         return home_mm + self.motors[side].steps * self.settings.step_mm[side]
 
     @property

@@ -43,19 +43,17 @@ def test_homing_from_the_corners_of_the_area_ends_within_a_full_step(switches):
 
 @pytest.mark.parametrize("switches", KINDS)
 def test_the_slow_touch_makes_up_for_switches_that_are_seen_late(switches):
-    """At the search's speed, 30 ms are seven steps."""
-    wall = Wall(settings=small_machine(switches=switches))
-    since_us = [None, None]
+    """At the search's speed, 25 ms are six steps."""
+    wall, agreed = built(switches), [(0, False), (0, False)]
 
     def is_seen_tripped(side):
-        since_us[side] = since_us[side] or wall.now_us
-        if not Wall.is_switch_tripped(wall, side):
-            since_us[side] = None
-        return bool(since_us[side]) and wall.now_us - since_us[side] >= late_us
+        since_us, seen = agreed[side]
+        is_tripped = Wall.is_switch_tripped(wall, side)
+        if is_tripped == seen or wall.now_us - since_us >= 25_000:
+            agreed[side] = wall.now_us, is_tripped
+        return agreed[side][1]
 
-    wall.is_switch_tripped, late_us = is_seen_tripped, 0
-    wall.ask("learn-switches")
-    late_us = 30_000
+    wall.is_switch_tripped = is_seen_tripped
     wall.ask("lose-place")
     wall.ask("find-home")
     assert (wall.ask()["homed"], np.abs(wall.true_steps).max() <= 2) == ("1", True)

@@ -92,6 +92,19 @@ def test_a_table_and_a_history_of_version_1_are_built_on():
     assert facts("fit m.csv")["sheets_used"] == 2
 
 
+def test_the_fit_learns_of_the_gondola_and_of_belts_from_the_settings():
+    CONFIG.write_text(
+        "[gondola]\ncords_apart_mm = 60\n[motors]\npulley_teeth = 55\nbelt_pitch_mm = 2\n"
+    )
+    sheet, true = Sheet.blank(load_settings()), replace(TRUE, cords_apart=60, pen_below=30)
+    sheet = measured(sheet, true.ink(*sheet.full_steps * 2), np.random.default_rng(0), 0.25)
+    write("from,to,mm", sheet.readings)
+    values = facts("fit m.csv")["values"]
+    assert values["model.cords_apart_mm"]["value"] == pytest.approx(60, abs=3)
+    assert values["model.cords_apart_mm"]["uncertainty"] < 3
+    assert "model.left_growth" not in values
+
+
 def test_an_edge_may_come_first_and_in_any_case():
     write("from,to,mm", [("Bottom edge", "a", 195), ("D", "TOP", 15)])
     assert read_readings(TABLE)[1] == (("A", "bottom", 195), ("D", "top", 15))

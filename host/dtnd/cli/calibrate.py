@@ -226,7 +226,7 @@ def _fit_lines(facts: dict[str, Any]) -> list[str]:
         *lines,
         f"Expected worst error on the sheet, with any turn: {facts['error_before_mm']:.2f} mm "
         f"before, {facts['expected_error_mm']:.2f} mm after.",
-        f"Beyond it, expect up to {facts['trusted_error_mm']:g} mm within "
+        f"Beyond it, expect about {facts['trusted_error_mm']:g} mm within "
         f"{trusted.format(**facts['trusted_area'])} from home, and "
         f"{facts['error_in_safe_area_mm']:.1f} mm over the whole safe area.",
         written,

@@ -26,23 +26,24 @@ _Remainder = Annotated[
 ]
 
 
-def _range(low: float, high: float, description: str) -> Meta:
+def within(low: float, high: float, description: str) -> Meta:
+    """A setting's bounds, and its comment in the file."""
     return Meta(ge=low, le=high, description=description)
 
 
 class Model(Struct, frozen=True, forbid_unknown_fields=True):
     """What calibration found. The values work only together, so change none by hand."""
 
-    right_rise_mm: Annotated[float, _range(-300, 300, "How much higher the right anchor is")] = 0.0
-    cords_apart_mm: Annotated[float, _range(-50, 200, "Between the cords, on the gondola")] = 0.0
-    pen_below_mm: Annotated[float, _range(-50, 200, "The pen below the cords' ends")] = 0.0
-    mass_below_mm: Annotated[float, _range(-200, 300, "The centre of mass below the pen")] = 0.0
-    pulley_radius_mm: Annotated[float, _range(-60, 60, "Of what the cords wrap round")] = 0.0
-    stretch: Annotated[float, _range(-0.05, 0.05, "A cord's strain under the gondola")] = 0.0
-    cord_weight: Annotated[float, _range(-0.2, 0.2, "Gondola weights in a metre of cord")] = 0.0
-    left_growth: Annotated[float, _range(-1, 1, "Share of its radius gained in a metre")] = 0.0
-    right_growth: Annotated[float, _range(-1, 1, "The same for the right spool")] = 0.0
-    remainder_reach_mm: Annotated[float, _range(10, 4000, "Cord travel on the sheet")] = 100.0
+    right_rise_mm: Annotated[float, within(-300, 300, "How much higher the right anchor is")] = 0.0
+    cords_apart_mm: Annotated[float, within(-50, 200, "Between the cords, on the gondola")] = 0.0
+    pen_below_mm: Annotated[float, within(-50, 200, "The pen below the cords' ends")] = 0.0
+    mass_below_mm: Annotated[float, within(-200, 300, "The centre of mass below the pen")] = 0.0
+    pulley_radius_mm: Annotated[float, within(-60, 60, "Of what the cords wrap round")] = 0.0
+    stretch: Annotated[float, within(-0.05, 0.05, "A cord's strain under the gondola")] = 0.0
+    cord_weight: Annotated[float, within(-0.2, 0.2, "Gondola weights in a metre of cord")] = 0.0
+    left_growth: Annotated[float, within(-1, 1, "Share of its radius gained in a metre")] = 0.0
+    right_growth: Annotated[float, within(-1, 1, "The same for the right spool")] = 0.0
+    remainder_reach_mm: Annotated[float, within(10, 4000, "Cord travel on the sheet")] = 100.0
     left_remainder: _Remainder = (0.0,) * REMAINDER_KNOTS
     right_remainder: _Remainder = (0.0,) * REMAINDER_KNOTS
 

@@ -78,19 +78,18 @@ class PioOutput:
         return max(6 * motor_words, len(_pool)) + other_bytes <= free_bytes
 
     def make_rings(self, motor_words: int, pen_words: int) -> "list[ptr16]":
-        # DMA wraps only a ring that is aligned to its own size.
+        # DMA wraps only a ring that is aligned to its own size, which takes room for a third.
+        # The servo's is at most half as large, and so fits in that room on one side or the other.
         global _pool
-        sizes = (2 * motor_words, 2 * motor_words, 2 * pen_words)
-        if len(_pool) < sum(sizes) + sizes[0]:
+        size, pen_size = 2 * motor_words, 2 * pen_words
+        if len(_pool) < 3 * size:
             _pool = bytearray()
-            _pool = bytearray(sum(sizes) + sizes[0])
-        at = -addressof(_pool) % sizes[0]
-        rings: list[ptr16] = []
-        for index, size in enumerate(sizes):
-            self._addresses[index] = addressof(_pool) + at
-            rings.append(memoryview(_pool)[at : at + size])
-            at += size
-        return rings
+            _pool = bytearray(3 * size)
+        left = -addressof(_pool) % size
+        pen = left - pen_size if left >= pen_size else left + 2 * size
+        rings = ((left, size), (left + size, size), (pen, pen_size))
+        self._addresses = [addressof(_pool) + at for at, _ in rings]
+        return [memoryview(_pool)[at : at + length] for at, length in rings]
 
     def start(self, channels: "list[Channel]") -> None:
         pin, level = self._enable

@@ -74,13 +74,13 @@ class Drive:
         self.pen_us: int = config["pen_ticks"] * config["tick_us"]
         self._servo_us = self._usual_servo_us = (config["pen_up_us"], config["pen_down_us"])
         self.queued_us = 0
-        self.is_energised = self._playing = False
+        self.is_energised = self.is_playing = False
         self._pending_ticks = 0  # in the block, but not queued yet
 
     def make_room(self, before_flash_write: bool = False, lead_us: int = _LEAD_US) -> bool:
         """Wait until a block is wanted. False if the queue ran dry, so that the motors stopped."""
         self._tend()
-        if not self._playing:
+        if not self.is_playing:
             if self.queued_us < min(lead_us, _START_LEAD_US) and self.queue.has_room():
                 return True
             self._start()
@@ -104,16 +104,16 @@ class Drive:
 
     def can_write_flash(self) -> bool:
         """Whether the pins would play on through a flash write that began now."""
-        if not (self._playing and self.rides_flash_writes):
+        if not (self.is_playing and self.rides_flash_writes):
             return False
         self.queued_us -= self.output.played_us()
         return self.queued_us >= (_FLASH_LEAD_US if self.queue.has_room() else _LEAST_FLASH_LEAD_US)
 
     def drain(self) -> None:
         """Play all that is queued. The coils stay on."""
-        if self.queued_us > 0 and not self._playing:
+        if self.queued_us > 0 and not self.is_playing:
             self._start()
-        while self._playing and not self.output.is_done():
+        while self.is_playing and not self.output.is_done():
             self.queued_us -= self.output.played_us()
             self.output.wait_ms(max(1, self.queued_us // 1000))
             self._tend()
@@ -132,7 +132,7 @@ class Drive:
 
     def stop_now(self) -> None:
         """Stop the motors dead. The queue's step counts are then those that the pins reached."""
-        unplayed = self.output.halt() if self._playing else (0, 0)
+        unplayed = self.output.halt() if self.is_playing else (0, 0)
         for channel, first in zip(self.queue.channels, unplayed):
             channel.take_back(first)
         self._stop()
@@ -226,7 +226,7 @@ class Drive:
         self._watch_sensors()  # that can take long, even while the queue plays to its end
 
     def _watch_sensors(self) -> None:
-        if self._playing:
+        if self.is_playing:
             if self._warning_ms:
                 self._check_supply()
             if self._until and self._until():
@@ -237,7 +237,7 @@ class Drive:
         if self._board.has_supply():
             self._supplied_ms = self._board.now_ms()
             return
-        queued_us, was_playing = self.queued_us, self._playing
+        queued_us, was_playing = self.queued_us, self.is_playing
         self.stop_now()
         unseen_ms = elapsed_ms(self._board.now_ms(), self._supplied_ms)
         is_in_time = not was_playing or unseen_ms + _ROTOR_LAG_MS <= self._warning_ms
@@ -272,10 +272,10 @@ class Drive:
         if self._warning_ms:
             self._check_supply()
         self.output.start(self.queue.channels)
-        self._playing = True
+        self.is_playing = True
 
     def _stop(self) -> None:
         self.output.stop()
-        self._playing = False
+        self.is_playing = False
         self.queued_us = self._pending_ticks = 0
         self.queue.rewind()

@@ -109,13 +109,15 @@ class Job:
         """The drawing loop. At full speed, between checkpoints, it allocates nothing."""
         drive, block, output = self._drive, self._drive.block, self._drive.output
         source, windows = self._sampler, self._log.windows
-        braking = False
+        braking = saving = False
         while True:
             if not drive.make_room(self._unsaved is not None and drive.rides_flash_writes):
                 self.underruns += 1
                 self._log.note(outcomes.UNDERRUN, source.tick())
                 self._speed2_q16 = 0
-            braking = braking or halted() or self._must_stop_to_save()
+            is_heap_full = output.spare_requests < 0 and drive.is_playing  # a start collects
+            saving = saving or halted() or self._must_stop_to_save()
+            braking = braking or saving or is_heap_full
             wanted, tick_us = block.capacity, self._tick_us
             if braking or self._speed2_q16 < _FULL_SPEED2_Q16:
                 wanted, tick_us = self._ramp(braking)
@@ -126,16 +128,18 @@ class Job:
                 output.poll()
                 self._tracker.track(block, count)
                 output.poll()
-                windows.add(block, count, stopped or status != sampler.FULL)
+                windows.add(block, count, (stopped and saving) or status != sampler.FULL)
                 output.poll()
                 drive.push(count, tick_us)
                 if self.observer:
                     self.observer(block, count)
-            if status != sampler.FULL or (stopped and halted()):
+            if status != sampler.FULL or (stopped and saving and halted()):
                 return status
             if stopped:
-                self._save_at_rest()
-                braking = False
+                drive.drain()
+                if saving:
+                    self._save_at_rest()
+                braking = saving = False
             elif source.tick() >= self._due_tick:
                 self._save_in_motion()
 
@@ -159,7 +163,6 @@ class Job:
         return late_ticks >= wait_us // self._tick_us
 
     def _save_at_rest(self) -> None:
-        self._drive.drain()
         self.finish_writes()
         self._log.write_now()
         self._save(self.bookmark())

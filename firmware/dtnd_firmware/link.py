@@ -79,6 +79,8 @@ class Link:
             sequence, command = int(words[1]), words[2]
         except (ValueError, IndexError):
             return ""
+        if self.output:
+            self.output.spare_requests -= 1
         self.yield_to_output()
         fields: tuple[object, ...] = ()
         if result := self._earlier_result(request):

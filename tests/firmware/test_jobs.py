@@ -283,6 +283,26 @@ def test_a_board_that_stalls_on_flash_writes_only_at_rest_with_the_pen_up():
     assert_same_drawing(recording, Bench(raw.path_file(words)).press().run().recording())
 
 
+def test_a_board_that_stalls_on_collections_brakes_before_requests_fill_its_heap():
+    bench, starts_us, least = Bench(raw.path_file(LONG_STROKE), rides_flash_writes=False), [], [0]
+    output, start = bench.output, bench.output.start
+
+    def start_and_collect(channels):
+        starts_us.append(bench.now_us)
+        least.append(min(output.spare_requests, 0))
+        output.spare_requests = 10
+        start(channels)
+
+    output.start = start_and_collect
+    for number in range(80):
+        bench.request("status", after_s=1 + number / 4)
+    recording = bench.press().run().recording()
+    assert sum(time_us < 22e6 for time_us in starts_us) >= 5
+    assert min(least) > -10
+    assert bench.log().underruns.sum() == 0
+    assert_same_drawing(recording, Bench(raw.path_file(LONG_STROKE)).press().run().recording())
+
+
 def test_a_full_log_buffer_lengthens_a_window_and_keeps_the_peaks():
     stalling, riding = (
         Bench(raw.path_file(LONG_STROKE), rides_flash_writes=rides).press().run().log()

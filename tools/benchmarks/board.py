@@ -29,6 +29,7 @@ _TYPICAL_FLASH = (45, 0.4)  # ms to erase, and to program a page
 _SLOWEST_FLASH = (400, 3)
 _PAST_A_CHECKPOINT_S = 25
 _ON_TIME_US = 100  # an underrun stops the motors for far longer
+_FAST_STEP_US = 2000
 _STATUS_REQUEST = f"{protocol.REQUEST} 1 {protocol.STATUS}\r".encode()
 
 
@@ -191,18 +192,25 @@ def _polled_rows(path: PathFile, seconds: int) -> Iterator[Row]:
     config = {**json.loads(firmware_files(_KIT)[protocol.CONFIG_FILE]), "output": "polled"}
     pico = _booted(path, _KIT, _TYPICAL_FLASH, {protocol.CONFIG_FILE: json.dumps(config).encode()})
     _start(pico, _KIT)
-    for key, how, request in (
-        ("polled_gap_us", "left alone", b""),
-        ("polled_gap_status_us", "asked for its status at 20 Hz", _STATUS_REQUEST),
-    ):
-        from_us = pico.now_us
-        for _ in range(20 * seconds):
-            pico.write(request)
-            pico.run(50)
-        recording = decode(pico.edges, _KIT)
-        both = lateness_us(recording, trace(path, _KIT), _KIT)
-        gap_us = max(
-            np.diff(late_us)[motor.time_us[1:] > from_us].max()
-            for motor, late_us in zip((recording.left, recording.right), both, strict=True)
-        )
-        yield Row(key, f"Worst gap of the polled output, {how}", gap_us, "µs")
+    from_us = pico.now_us
+    pico.run(1000 * seconds)
+    recording = decode(pico.edges, _KIT)
+    both = lateness_us(recording, trace(path, _KIT), _KIT)
+    gap_us = max(
+        np.diff(late_us)[motor.time_us[1:] > from_us].max()
+        for motor, late_us in zip((recording.left, recording.right), both, strict=True)
+    )
+    yield Row("polled_gap_us", "Worst gap of the polled output, left alone", gap_us, "µs")
+
+    # The board may now brake to collect garbage, so a step is judged by its neighbours alone.
+    from_us = pico.now_us
+    for _ in range(20 * seconds):
+        pico.write(_STATUS_REQUEST)
+        pico.run(50)
+    recording, stall_us = decode(pico.edges, _KIT), 0.0
+    for motor in (recording.left, recording.right):
+        waits_us = np.diff(motor.time_us[motor.time_us > from_us])
+        around_us = np.maximum(waits_us[:-2], waits_us[2:])
+        stall_us = (waits_us[1:-1] - around_us)[around_us < _FAST_STEP_US].max(initial=stall_us)
+    label = "Its longest stall at speed, asked for its status at 20 Hz"
+    yield Row("polled_stall_status_us", label, stall_us, "µs")

@@ -53,8 +53,9 @@ def _against_vpype(group: str, files: Sequence[Path], folder: Path, runs: int) -
     for file in files:
         ours = (DTND, "plan", file.resolve(), "--one-pen", "--json", "-o", "x.path")
         theirs = (VPYPE, "read", "--single-layer", "--no-crop", file.resolve(), *VPYPE_SORT)
-        # These two runs also warm the caches.
-        travel_mm = json.loads(measure(folder, *ours).printed)["pen_up_mm"]
+        # These runs also warm the caches. Travel is compared on the same strokes: every path.
+        measure(folder, *ours)
+        travel_mm = json.loads(measure(folder, *ours, "--render", "wireframe").printed)["pen_up_mm"]
         stated = re.findall(r"Pen-up length: (\S+)", measure(folder, *theirs, "stat").printed)[-1]
         peer_travel_mm = float(stated) * _VPYPE_UNIT_MM
         pairs_s = [

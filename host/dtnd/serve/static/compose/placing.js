@@ -17,6 +17,8 @@ const SNAP_DEGREES = 3;
 const STALK_PX = 26;
 const LEAST_MM = 1;
 const send = newestOnly();
+/** What each shown placement changes. @type {WeakMap<object, Partial<Placement>>} */
+const changesOf = new WeakMap();
 
 /** @param {Item} item @returns {Placement} */
 export function placementOf(item) {
@@ -45,10 +47,13 @@ function movement(item, ink) {
 
 /** Show a new placement, and keep showing it until the server has it. @param {Item} item @param {Partial<Placement>} changes */
 export async function place(item, changes) {
-  const placement = { ...placementOf(item), ...changes };
-  const placing = { id: item.id, ...placement };
+  // The server's last answer may have overtaken its state, so only what the owner changed is sent.
+  const shown = ui.placing?.id === item.id ? ui.placing : null;
+  const unsaved = { ...(shown && (changesOf.get(shown) ?? placementOf(item))), ...changes };
+  const placing = { id: item.id, ...placementOf(item), ...changes };
+  changesOf.set(placing, unsaved);
   setUi({ placing, playS: null, isPlaying: false });
-  await send("compose/change", { id: item.id, changes: placement });
+  await send("compose/change", { id: item.id, changes: unsaved });
   if (ui.placing === placing) setUi({ placing: null });
 }
 

@@ -205,3 +205,17 @@ def test_numbers_are_read_as_people_type_them(browser, served):
     with Owner(browser, "desktop", served.url) as owner:
         numbers = owner.page.evaluate(read, [*understood, *refused])
     assert numbers == [*understood.values(), *[None] * len(refused)]
+
+
+def test_two_edits_within_one_frame_both_hold(browser, served):
+    (served.folder / "line.svg").write_text(OFF_ITS_PAGE)
+    with Owner(browser, "desktop", served.url) as owner:
+        owner.add(served.folder / "line.svg")
+        owner.waits_for_the_plan()
+        owner.page.evaluate("void (window.requestAnimationFrame = () => 1)")
+        owner.type("Turn", 15)
+        wait_for(lambda: item_of(served)["rotate"] == 15)
+        owner.page.wait_for_timeout(300)  # for the answer to reach the page
+        owner.type("Right of home", 20)
+        wait_for(lambda: item_of(served)["at"][0] == 20)
+        assert item_of(served)["rotate"] == 15

@@ -47,7 +47,7 @@ function movement(item, ink) {
 
 /** Show a new placement, and keep showing it until the server has it. @param {Item} item @param {Partial<Placement>} changes */
 export async function place(item, changes) {
-  // The server's last answer may have overtaken its state, so only what the owner changed is sent.
+  // Until the next frame, `item` may be from before the last edit, so only the changes are sent.
   const shown = ui.placing?.id === item.id ? ui.placing : null;
   const unsaved = { ...(shown && (changesOf.get(shown) ?? placementOf(item))), ...changes };
   const placing = { id: item.id, ...placementOf(item), ...changes };

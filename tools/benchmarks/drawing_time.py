@@ -10,11 +10,10 @@ import numpy as np
 from benchmarks.processes import DTND, measure
 from benchmarks.stock_firmware import cable_moves_mm, stock_duration_s
 from benchmarks.table import Row
-from dtnd.drawing.model import Layer
+from dtnd.drawing.strokes import Floats, Layer
 from dtnd.files.units import PAPERS_MM
 from dtnd.planning.compose import compose
 from dtnd.planning.plan import PlanOptions, plan
-from dtnd.planning.strokes import Floats
 from dtnd.settings import Settings
 
 VPYPE = DTND.with_name("vpype")

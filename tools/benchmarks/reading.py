@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 from benchmarks import sketches
 from benchmarks.table import Options, Row
-from dtnd.drawing.curves import Floats
 from dtnd.drawing.read import read_drawing
+from dtnd.drawing.strokes import Floats
 
 
 def run(options: Options) -> Iterator[Row]:

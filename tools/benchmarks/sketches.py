@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from dtnd.planning.strokes import Floats
+from dtnd.drawing.strokes import Floats
 
 _STROKE_POINTS = 10
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dtnd.drawing.strokes import Floats
 from dtnd.geometry import Geometry
-from dtnd.planning.strokes import Floats
 
 _SHARED_SPEED_MM_S = 24.0
 _PEN_DOWN_S = 0.3

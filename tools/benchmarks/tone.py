@@ -13,7 +13,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 from skimage.metrics import structural_similarity
 
-from dtnd.drawing.curves import Floats
+from dtnd.drawing.strokes import Floats
 
 DOTS_PER_MM, PIXELS_PER_MM = 20, 2
 

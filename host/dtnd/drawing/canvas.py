@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from dtnd.drawing.curves import Curves, Flags, Flatness, Floats, Indices, Sketch
-from dtnd.drawing.model import Drawing, LeftOut, layer_of
+from dtnd.drawing.curves import Curves, Flatness, Sketch
+from dtnd.drawing.model import Drawing, LeftOut
 from dtnd.drawing.painting import (
     NO_CLIP,
     WHITE,
@@ -24,6 +24,7 @@ from dtnd.drawing.painting import (
 )
 from dtnd.drawing.paper import fills_page, find_paper, may_fill_page
 from dtnd.drawing.pictures import IDENTITY
+from dtnd.drawing.strokes import Flags, Floats, Indices, layer_of
 from dtnd.drawing.wireframe import wireframe
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_COORDINATE_MM
@@ -147,9 +148,7 @@ class Canvas(Sketch):
         flatness_mm = flatness.at_true_size(extent[2] - extent[0], extent[3] - extent[1])
 
         points, rows = curves.flatten(flatness_mm, is_in_range[shape_of_node])
-        starts_subpath = np.zeros(len(points), dtype=bool)
-        starts_subpath[rows[self.starts]] = True
-        subpaths, shape_of_subpath = layer_of(points, starts_subpath), shape_of_node[self.starts]
+        subpaths, shape_of_subpath = layer_of(points, rows[self.starts]), shape_of_node[self.starts]
         if not is_in_range.all():
             kept = np.flatnonzero(is_in_range[shape_of_subpath])
             subpaths, shape_of_subpath = subpaths.select(kept, "", ""), shape_of_subpath[kept]

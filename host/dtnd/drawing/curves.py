@@ -9,13 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dtnd.drawing.strokes import Flags, Floats, Indices
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_COORDINATE_MM, MAX_CURVES, MAX_POINTS, too_much
 from dtnd.geometry import MAX_SIZE_MM
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 Points = NDArray[np.complex128]  # x + iy
 
 _BATCH_POINTS = 100_000  # bounds the temporary arrays
@@ -128,7 +126,7 @@ class Curves:
             )
         return low, high
 
-    def flatten(self, flatness_mm: float, wanted: NDArray[np.bool_]) -> tuple[Floats, Indices]:
+    def flatten(self, flatness_mm: float, wanted: Flags) -> tuple[Floats, Indices]:
         """Cut the curves to the wanted nodes into chords. Returns points, and each node's row."""
         pieces = np.ones(len(self.nodes))
         start, end = self.nodes[self.cubic_ends - 1], self.nodes[self.cubic_ends]

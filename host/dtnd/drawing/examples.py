@@ -1,9 +1,10 @@
 """Built-in drawings: the paper's Lissajous curve, a rabbit of our own, and a test card."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from dtnd.drawing.model import Drawing, TimedPath
+from dtnd.drawing.strokes import Floats
 
 # Control points of a closed cubic B-spline, clockwise from the nose of a rabbit that faces left.
 # fmt: off
@@ -21,7 +22,7 @@ _OUTLINE_MM = np.array([
 _CARD_SPACINGS_MM = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0, 1.2, 1.5, 2.0, 3.0)
 
 
-def rabbit_outline(fraction: ArrayLike) -> NDArray[np.float64]:
+def rabbit_outline(fraction: ArrayLike) -> Floats:
     """Points on a closed outline, 102 mm tall and centred on home, for fractions from 0 to 1.
 
     Its first and second derivatives are continuous, also where it closes.
@@ -63,7 +64,7 @@ def pen_width() -> Drawing:
     """Patches of lines at the spacing written under each. The last solid one gives the width."""
     from dtnd.drawing.text import text_drawing
 
-    def lettered(text: str, x_mm: float, y_mm: float) -> list[NDArray[np.float64]]:
+    def lettered(text: str, x_mm: float, y_mm: float) -> list[Floats]:
         strokes = text_drawing(text, 4).layers[0].strokes()
         return [stroke + np.array([x_mm, y_mm]) for stroke in strokes]
 
@@ -80,6 +81,6 @@ def pen_width() -> Drawing:
 
 def _arc(
     centre_mm: tuple[float, float], radius_mm: float, from_degrees: float, to_degrees: float
-) -> NDArray[np.float64]:
+) -> Floats:
     angles = np.radians(np.linspace(from_degrees, to_degrees, 90))
     return np.asarray(centre_mm + radius_mm * np.column_stack((np.cos(angles), np.sin(angles))))

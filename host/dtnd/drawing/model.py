@@ -5,45 +5,16 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from dtnd.drawing.painting import Painting
+from dtnd.drawing.strokes import Flags, Floats, Layer, bounds_of, layer_of
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_COORDINATE_MM
 
 
 class LeftOut(str):
     """A note that tells of something that will not be drawn. Other notes tell of assumptions."""
-
-
-@dataclass(frozen=True)
-class Layer:
-    """Strokes for one pen. Stroke i is `points_mm[bounds[i]:bounds[i + 1]]`; one point is a dot."""
-
-    points_mm: NDArray[np.float64]  # shape (points, 2)
-    bounds: NDArray[np.int64]  # shape (strokes + 1,)
-    name: str = ""
-    colour: str = "#000000"
-    is_shading: bool = False  # it stands for a filled area
-
-    def strokes(self) -> list[NDArray[np.float64]]:
-        """Each stroke's points, as views."""
-        return np.split(self.points_mm, self.bounds[1:-1])
-
-    def select(self, strokes: NDArray[np.int64], name: str, colour: str) -> Self:
-        """A new layer of the strokes with these numbers."""
-        firsts = self.bounds[strokes]
-        counts = self.bounds[strokes + 1] - firsts
-        bounds = np.concatenate(([0], np.cumsum(counts)))
-        points = np.arange(bounds[-1]) + np.repeat(firsts - bounds[:-1], counts)
-        return type(self)(self.points_mm[points], bounds, name, colour)
-
-
-def layer_of(points_mm: NDArray[np.float64], starts_stroke: NDArray[np.bool_]) -> Layer:
-    """Strokes without repeated points, so that a stroke of no length becomes a dot."""
-    keep = starts_stroke.copy()
-    keep[1:] |= (points_mm[1:, 0] != points_mm[:-1, 0]) | (points_mm[1:, 1] != points_mm[:-1, 1])
-    return Layer(points_mm[keep], np.flatnonzero(np.append(starts_stroke[keep], True)))
 
 
 @dataclass(frozen=True)
@@ -67,17 +38,17 @@ class Drawing:
         arrays = [_points(stroke, f"{name}, stroke {i}") for i, stroke in enumerate(strokes)]
         if not arrays:
             raise DtndError(f"{name} has no strokes. Give at least one array of points.")
-        starts_stroke = np.concatenate([np.arange(len(array)) == 0 for array in arrays])
-        return cls((layer_of(np.concatenate(arrays), starts_stroke),), name)
+        starts = bounds_of([len(array) for array in arrays])[:-1]
+        return cls((layer_of(np.concatenate(arrays), starts),), name)
 
 
 @dataclass(frozen=True)
 class TimedPath:
     """Samples that keep their own coordinates and timing."""
 
-    times_s: NDArray[np.float64]  # strictly increasing
-    points_mm: NDArray[np.float64]
-    pen_down: NDArray[np.bool_]  # from each sample to the next
+    times_s: Floats  # strictly increasing
+    points_mm: Floats
+    pen_down: Flags  # from each sample to the next
     name: str = "drawing"
     notes: tuple[str, ...] = ()
 
@@ -102,7 +73,7 @@ class TimedPath:
         return cls(times, points, np.broadcast_to(pen != 0, times.shape).copy(), name)
 
 
-def _numbers(values: ArrayLike, place: str) -> NDArray[np.float64]:
+def _numbers(values: ArrayLike, place: str) -> Floats:
     try:
         array = np.asarray(values).astype(np.float64, order="C", casting="same_kind")
     except (TypeError, ValueError) as error:
@@ -115,7 +86,7 @@ def _numbers(values: ArrayLike, place: str) -> NDArray[np.float64]:
     return array
 
 
-def _points(values: ArrayLike, place: str) -> NDArray[np.float64]:
+def _points(values: ArrayLike, place: str) -> Floats:
     points = _numbers(values, place)
     if points.ndim != 2 or points.shape[1] != 2 or not len(points):
         raise DtndError(f"{place} has the shape {points.shape}. Give rows of x and y: (n, 2).")

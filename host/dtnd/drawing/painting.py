@@ -9,9 +9,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dtnd.drawing.curves import Floats, Indices
+from dtnd.drawing.strokes import Flags, Floats, Indices
 
 Matrix = tuple[float, float, float, float, float, float]  # as in SVG and PDF: a, b, c, d, e, f
 Box = tuple[float, float, float, float]  # left, bottom, right, top
@@ -95,9 +94,9 @@ class Painting:
     clip_of: Indices  # the clip that crops it, or NO_CLIP
     stencil_of: Indices  # the clip that it is a part of, or NO_CLIP if it is painted
     group_of: Indices
-    matrices: NDArray[np.float64]  # shape (shapes, 6)
+    matrices: Floats  # shape (shapes, 6)
     boxes_mm: Floats  # shape (shapes, 4), as in `Box`
-    covers_page: NDArray[np.bool_]
+    covers_page: Flags
     # What those rows refer to:
     styles: tuple[Style, ...]
     clips: tuple[Clip, ...]

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dtnd.drawing.curves import Flags, Floats, Indices
 from dtnd.drawing.painting import Box, Paint
 from dtnd.drawing.pictures import SOLID, Bitmap, colour_of, rgb_of
+from dtnd.drawing.strokes import Flags, Floats, Indices
 
 _SLACK = 0.005  # of the page's size
 

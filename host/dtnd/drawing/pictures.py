@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.drawing.curves import Floats
 from dtnd.drawing.painting import Matrix, Paint
+from dtnd.drawing.strokes import Floats
 
 IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
 LUMA = np.array([0.299, 0.587, 0.114])

@@ -1,9 +1,9 @@
 """CSV drawings: timed samples, or the points of strokes."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dtnd.drawing.model import Drawing, TimedPath, layer_of
+from dtnd.drawing.model import Drawing, TimedPath
+from dtnd.drawing.strokes import Flags, Floats, Indices, layer_of
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_COORDINATE_MM
 from dtnd.files.tables import MILLIMETRES, SECONDS, Column, Table, parse_table
@@ -48,9 +48,7 @@ def read_samples(data: bytes) -> Drawing | TimedPath:
     return Drawing((layer_of(points_mm[is_ink], ~is_reached[is_ink]),), notes=tuple(notes))
 
 
-def _timed(
-    table: Table, points_mm: NDArray[np.float64], pen_down: NDArray[np.bool_], notes: list[str]
-) -> TimedPath:
+def _timed(table: Table, points_mm: Floats, pen_down: Flags, notes: list[str]) -> TimedPath:
     times_s = table.numbers["t"] - table.numbers["t"][0]
     waits_s, steps_mm = np.diff(times_s), np.hypot(*np.diff(points_mm, axis=0).T)
     is_repeated = (waits_s == 0) & (steps_mm == 0)  # as where a file changes the pen
@@ -67,12 +65,12 @@ def _timed(
     return TimedPath(times_s[kept], points_mm[kept], pen_down[kept], notes=tuple(notes))
 
 
-def _refuse(table: Table, is_bad: NDArray[np.bool_], problem: str) -> None:
+def _refuse(table: Table, is_bad: Flags, problem: str) -> None:
     if is_bad.any():
         raise DtndError(f"line {table.lines[is_bad.argmax()]}: {problem}")
 
 
-def _pen_states(table: Table) -> NDArray[np.bool_]:
+def _pen_states(table: Table) -> Flags:
     if "pen" not in table.texts:
         return np.ones(len(table.lines), dtype=bool)
     words = table.texts["pen"]
@@ -90,7 +88,7 @@ def _pen_states(table: Table) -> NDArray[np.bool_]:
     return np.array([states[word] for word in words])
 
 
-def _breaks(table: Table, points_mm: NDArray[np.float64], notes: list[str]) -> NDArray[np.bool_]:
+def _breaks(table: Table, points_mm: Floats, notes: list[str]) -> Flags:
     """Whether a new stroke starts after each row but the last."""
     if "stroke" in table.texts:
         return _changes(table.texts["stroke"])
@@ -117,7 +115,7 @@ def _breaks(table: Table, points_mm: NDArray[np.float64], notes: list[str]) -> N
     return breaks
 
 
-def _changes(names: list[str]) -> NDArray[np.bool_]:
+def _changes(names: list[str]) -> Flags:
     """An empty cell continues the stroke above it."""
     changes, current = [], names[0]
     for name in names[1:]:
@@ -126,9 +124,7 @@ def _changes(names: list[str]) -> NDArray[np.bool_]:
     return np.array(changes)
 
 
-def _moves_with_pen_down(
-    pen_down: NDArray[np.bool_], points_mm: NDArray[np.float64], notes: list[str]
-) -> NDArray[np.bool_]:
+def _moves_with_pen_down(pen_down: Flags, points_mm: Floats, notes: list[str]) -> Flags:
     """Without times, `pen` may describe the move to its row or the move from it."""
     before, after = pen_down[:-1], pen_down[1:]
     is_still = (points_mm[:-1] == points_mm[1:]).all(axis=1)
@@ -142,7 +138,7 @@ def _moves_with_pen_down(
     return after
 
 
-def _gaps_separate_strokes(points_mm: NDArray[np.float64], gaps: NDArray[np.int64]) -> bool:
+def _gaps_separate_strokes(points_mm: Floats, gaps: Indices) -> bool:
     """Empty rows are stray, unless they part loops or pairs of points, or span outsize jumps."""
     firsts, lasts = np.append(0, gaps + 1), np.append(gaps, len(points_mm) - 1)
     is_line = firsts < lasts

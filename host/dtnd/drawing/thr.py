@@ -5,8 +5,9 @@ from array import array
 
 import numpy as np
 
-from dtnd.drawing.curves import Flatness, Floats
-from dtnd.drawing.model import Drawing, layer_of
+from dtnd.drawing.curves import Flatness
+from dtnd.drawing.model import Drawing
+from dtnd.drawing.strokes import Floats, layer_of
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_POINTS, too_much
 from dtnd.files.plain_text import open_text
@@ -26,7 +27,7 @@ def read_thr(data: bytes, flatness: Flatness) -> Drawing:
     flatness_mm = flatness.at_true_size(*_size_mm(thetas, radii_mm))
     points = _interpolated(thetas, radii_mm, flatness_mm)
     note = f"The track is read as on a table {2 * TABLE_RADIUS_MM:g} mm across."
-    return Drawing((layer_of(points, np.arange(len(points)) == 0),), notes=(note,))
+    return Drawing((layer_of(points, [0]),), notes=(note,))
 
 
 def _rows(data: bytes) -> Floats:

@@ -4,9 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from dtnd.drawing.curves import Indices
-from dtnd.drawing.model import Layer
 from dtnd.drawing.painting import BLACK, NO_CLIP, Painting
+from dtnd.drawing.strokes import Indices, Layer
 
 _MAX_OVERLAP_TESTS = 20_000_000
 

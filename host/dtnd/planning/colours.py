@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dtnd.drawing.strokes import Floats
 from dtnd.planning.errors import OptionError
-from dtnd.planning.strokes import Floats
 
 # The rows give X, Y and Z over those of white, for linear sRGB.
 _TO_XYZ = np.array([[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0177, 0.1095, 0.8728]])

@@ -8,10 +8,11 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from dtnd.drawing.model import Layer, TimedPath
+from dtnd.drawing.model import TimedPath
 from dtnd.drawing.painting import WHITE, Matrix
 from dtnd.drawing.photo import Photo
 from dtnd.drawing.pictures import moved
+from dtnd.drawing.strokes import Floats, Layer
 from dtnd.errors import DtndError
 from dtnd.files.disk import NamedBytes
 from dtnd.geometry import MAX_SIZE_MM, Area
@@ -21,7 +22,6 @@ from dtnd.planning.inking import inked
 from dtnd.planning.options import Item, ItemOptions, PlanOptions, Source, Sources
 from dtnd.planning.pens import passes
 from dtnd.planning.placement import Room, check_inside, corners_of, extent_of, overlap, place
-from dtnd.planning.strokes import Floats
 from dtnd.planning.subject import Subject, subject_of
 from dtnd.planning.timing import ink_of
 from dtnd.progress import Progress

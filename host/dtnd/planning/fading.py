@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from dtnd.drawing.strokes import Floats
 from dtnd.geometry import Area
 from dtnd.planning.placement import corners_of, extent_of
-from dtnd.planning.strokes import Floats
 from dtnd.visibility.model import Region, Visible
 
 _FAINTEST = 0.05  # the shader puts next to no ink on a paler tone

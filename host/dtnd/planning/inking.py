@@ -6,17 +6,17 @@ from functools import partial
 from itertools import chain, compress
 from typing import NamedTuple
 
-from dtnd.drawing.model import Layer, LeftOut
+from dtnd.drawing.model import LeftOut
 from dtnd.drawing.painting import BLACK, WHITE, Matrix
 from dtnd.drawing.photo import Photo
 from dtnd.drawing.pictures import LUMA, moved, rgb_of
+from dtnd.drawing.strokes import Floats, Layer, stroke_count
 from dtnd.errors import DtndError
 from dtnd.planning.colours import is_alike, nearest, pen_colour
 from dtnd.planning.errors import OptionError
 from dtnd.planning.options import ItemOptions, PlanOptions
 from dtnd.planning.pens import Tagged, chosen, label, passes
 from dtnd.planning.placement import extent_of
-from dtnd.planning.strokes import Floats, stroke_count
 from dtnd.planning.subject import Subject
 from dtnd.planning.timing import plan_layers
 from dtnd.progress import Progress

@@ -5,11 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from dtnd.drawing.model import Layer
+from dtnd.drawing.strokes import Layer, bounds_of, concatenated, drawn_mm, stroke_count
 from dtnd.planning.options import PlanOptions
 from dtnd.planning.pens import label
 from dtnd.planning.route import Route
-from dtnd.planning.strokes import bounds_of, concatenated, drawn_mm, stroke_count
 
 
 def route_with_pauses(layers: Sequence[Layer], options: PlanOptions) -> Route:

@@ -8,11 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
-from dtnd.drawing.model import Layer
+from dtnd.drawing.strokes import Flags, Layer, concatenated, drawn_mm
 from dtnd.planning.colours import SAME_PEN, differences, hex_of, lab_of, nearest, pen_colour
 from dtnd.planning.errors import OptionError
 from dtnd.planning.options import FILE_ORDER, ItemOptions, PlanOptions
-from dtnd.planning.strokes import Flags, concatenated, drawn_mm
 
 _ANSWERS_TO = 30.0  # "blue" names the drawing's nearest colour, if it is this near
 _LISTED_NAMES = 20

@@ -7,12 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dtnd.drawing.painting import Matrix
+from dtnd.drawing.strokes import Floats
 from dtnd.files.units import PAPERS_MM, parse_size
 from dtnd.geometry import Area
 from dtnd.planning.errors import OptionError, OutsideAreaError
 from dtnd.planning.layout import Size, fitting_scale, lay_out
 from dtnd.planning.options import PAPER_MARGIN_MM, SHEET, ItemOptions
-from dtnd.planning.strokes import Floats
 from dtnd.settings import Settings
 
 _ROUNDING_MM = 1e-9

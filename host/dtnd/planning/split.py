@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from dtnd.drawing.strokes import Floats, drawn_mm
 from dtnd.pathfile import PathFile
 from dtnd.planning.errors import OptionError
 from dtnd.planning.route import Route
-from dtnd.planning.strokes import Floats, drawn_mm
 
 _AIM = 0.97  # of the size: most first tries then fit
 _FULL_ENOUGH = 0.85

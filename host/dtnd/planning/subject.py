@@ -9,13 +9,13 @@ from dtnd.drawing.model import Drawing, LeftOut, TimedPath
 from dtnd.drawing.painting import WHITE
 from dtnd.drawing.photo import Photo
 from dtnd.drawing.read import read_drawing
+from dtnd.drawing.strokes import Floats, stroke_count
 from dtnd.drawing.wireframe import wireframe
 from dtnd.errors import DtndError
 from dtnd.geometry import Area
 from dtnd.planning.errors import OptionError
 from dtnd.planning.options import ItemOptions, Source, Text
 from dtnd.planning.placement import Room, corners_of, extent_of, largest_scale
-from dtnd.planning.strokes import Floats, stroke_count
 from dtnd.progress import Progress
 from dtnd.settings import Settings
 from dtnd.visibility.model import Visible

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from dtnd.drawing.model import Layer, TimedPath
+from dtnd.drawing.model import TimedPath
+from dtnd.drawing.strokes import Floats, Indices, Layer, drawn_mm, spans, travels_mm
 from dtnd.errors import DtndError
 from dtnd.pathfile import PathFile
 from dtnd.planning.errors import OptionError
@@ -17,7 +18,6 @@ from dtnd.planning.pauses import route_with_pauses
 from dtnd.planning.placement import extent_of
 from dtnd.planning.route import Route
 from dtnd.planning.split import split
-from dtnd.planning.strokes import Floats, Indices, drawn_mm, spans, travels_mm
 from dtnd.progress import Progress
 from dtnd.settings import Settings
 

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from dtnd.drawing.painting import BLACK, WHITE
+from dtnd.drawing.strokes import Floats
 from dtnd.errors import DtndError
 from dtnd.files.units import PAPERS_MM
 from dtnd.geometry import Area
@@ -15,7 +16,6 @@ from dtnd.pathfile import PathFile
 from dtnd.planning.colours import hex_of
 from dtnd.planning.pens import label
 from dtnd.planning.placement import corners_of, extent_of
-from dtnd.planning.strokes import Floats
 from dtnd.settings import Pen, Settings
 
 _Edge = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]

@@ -6,9 +6,9 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 import shapely
 
+from dtnd.drawing.strokes import Floats
 from dtnd.files.outputs import CREATOR
 from dtnd.geometry import Area
-from dtnd.planning.strokes import Floats
 from dtnd.report.scene import Scene
 
 _ERROR_MM = 0.01  # a straight line comes back from the board's samples in many pieces

@@ -9,11 +9,10 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtnd.drawing.model import Layer
+from dtnd.drawing.strokes import Layer, bounds_of, concatenated, drawn_mm, stroke_count
 from dtnd.pathfile import PathFile
 from dtnd.planning.colours import hex_of
 from dtnd.planning.placement import extent_of
-from dtnd.planning.strokes import bounds_of, concatenated, drawn_mm, stroke_count
 from dtnd.serve.results import Box, Drawable, Job, Pass
 
 
@@ -45,7 +44,7 @@ def drawable_of(parts: Sequence[PathFile]) -> Drawable:
     layers, passes, first = [], list[Pass](), 0
     for (colour, name), run in groupby(pens):
         own = strokes[first : first + len(list(run))]
-        layers.append(Layer(np.concatenate(own), bounds_of(np.array([*map(len, own)])), "", colour))
+        layers.append(Layer(np.concatenate(own), bounds_of([*map(len, own)]), "", colour))
         start_s = float(times_s[first - 1][-1]) if first else 0.0
         if passes:
             passes[-1].duration_s = start_s - passes[-1].start_s

@@ -8,6 +8,7 @@ from typing import Any
 
 from dtnd.drawing import examples
 from dtnd.drawing.photo import Photo
+from dtnd.drawing.strokes import concatenated
 from dtnd.files.disk import NamedBytes
 from dtnd.hardware.flash_room import estimated_room_bytes
 from dtnd.planning import options as planning
@@ -16,7 +17,6 @@ from dtnd.planning.errors import OutsideAreaError
 from dtnd.planning.pens import Tagged, label
 from dtnd.planning.placement import Room, extent_of, place
 from dtnd.planning.plan import plan_job
-from dtnd.planning.strokes import concatenated
 from dtnd.planning.subject import Cropped, read, subject_of
 from dtnd.progress import Progress
 from dtnd.serve.composition import Folder, Item

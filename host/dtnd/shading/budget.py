@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from dtnd.drawing.model import Layer
+from dtnd.drawing.strokes import Layer
 from dtnd.errors import DtndError
 from dtnd.progress import Progress
 from dtnd.shading.picture import LEAST_EFFORT, MOST_EFFORT, Steps

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from dtnd.drawing.strokes import counted
 from dtnd.native.loader import kernel
 from dtnd.shading.outlines import Drawn, Shapes, outlines
 from dtnd.shading.raster import Floats, Ints
-from dtnd.shading.strokes import Strokes, counted, walked
+from dtnd.shading.strokes import Strokes, walked
 
 # A branch must reach this many radii beyond the shape's own radius. A square corner's reaches 0.41.
 _SPUR = 0.75

@@ -8,7 +8,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from dtnd.drawing.model import Layer, LeftOut
+from dtnd.drawing.model import LeftOut
+from dtnd.drawing.strokes import Layer
 from dtnd.progress import Progress
 from dtnd.settings import Settings
 from dtnd.shading.budget import TimeOf, shaded_in_time

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from dtnd.drawing.strokes import bounds_of, counted
 from dtnd.shading.outlines import Drawn, Shapes, outlines
 from dtnd.shading.raster import Floats, Ints
-from dtnd.shading.strokes import Strokes, bounds_of, counted, walked
+from dtnd.shading.strokes import Strokes, walked
 
 _SAG = 0.01  # of a bent row's chords, as a share of the spacing
 
@@ -78,7 +79,7 @@ def hatched(shapes: Shapes, rows: Rows) -> Drawn:
     partners = np.full(len(order) + len(link_ends), -1)
     partners[run_ends], partners[link_ends] = link_ends, run_ends
     entries, chains = walked(partners)
-    points, bounds = Strokes.together([runs, links]).select(entries >> 1, entries & 1 == 1)
+    points, bounds = Strokes.together([runs, links]).entered_at(entries)
     return Drawn(Strokes(points, bounds[chains]), run_shape[entries[chains[:-1]] >> 1])
 
 
@@ -93,6 +94,6 @@ def _centring(rows: Floats, shape_of: Ints, count: int) -> Floats:
 def _links(ring_points: Floats, crossings: Floats, edge: Ints, one: Ints) -> Strokes:
     """The way along the ring from each of these crossings to the next."""
     sizes = edge[one + 1] - edge[one] + 2
-    links = Strokes(ring_points[np.repeat(edge[one], sizes) + counted(sizes)], bounds_of(sizes))
+    links = Strokes(ring_points[counted(sizes, edge[one])], bounds_of(sizes))
     links.points[links.ends] = crossings[np.column_stack((one, one + 1)).ravel()]
     return links

@@ -6,8 +6,9 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from dtnd.drawing.strokes import bounds_of
 from dtnd.shading.raster import Floats, Ints, Raster
-from dtnd.shading.strokes import Strokes, bounds_of
+from dtnd.shading.strokes import Strokes
 
 Shapes = NDArray[Any]  # of Shapely's geometries
 

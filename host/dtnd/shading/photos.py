@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from dtnd.drawing.model import Layer
 from dtnd.drawing.painting import BLACK, WHITE
 from dtnd.drawing.photo import Photo
 from dtnd.drawing.pictures import LUMA, rgb_of
+from dtnd.drawing.strokes import Layer
 from dtnd.errors import DtndError
 from dtnd.progress import Progress
 from dtnd.settings import Settings

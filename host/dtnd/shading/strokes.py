@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.drawing.model import Layer, layer_of
+from dtnd.drawing.strokes import Layer, bounds_of, counted, end_indices, layer_of, spans
 from dtnd.shading.raster import Floats, Ints
 
 
@@ -35,7 +35,7 @@ class Strokes(NamedTuple):
     @property
     def ends(self) -> Ints:
         """The points at which strokes start and stop: those of stroke i are 2i and 2i + 1."""
-        return np.column_stack((self.bounds[:-1], self.bounds[1:] - 1)).ravel()
+        return end_indices(self.bounds)
 
     @property
     def steps(self) -> Floats:
@@ -52,12 +52,13 @@ class Strokes(NamedTuple):
         """A value of each point, summed over each stroke."""
         return np.diff(np.concatenate(([0.0], np.cumsum(values)))[self.bounds])
 
-    def select(self, strokes: Ints, backwards: NDArray[np.bool_] | bool = False) -> "Strokes":
-        sizes = self.sizes[strokes]
-        starts = np.where(backwards, self.bounds[strokes + 1] - 1, self.bounds[strokes])
-        signs = np.broadcast_to(np.where(backwards, -1, 1), sizes.shape)
-        points = np.repeat(starts, sizes) + np.repeat(signs, sizes) * counted(sizes)
-        return Strokes(self.points[points], bounds_of(sizes))
+    def select(self, strokes: Ints) -> "Strokes":
+        return self.entered_at(2 * strokes)
+
+    def entered_at(self, ends: Ints) -> "Strokes":
+        """The strokes of these ends, in this order, each drawn from that end."""
+        indices, bounds = spans(self.ends[ends], self.ends[ends ^ 1])
+        return Strokes(self.points[indices], bounds)
 
     def where(self, kept: NDArray[np.bool_]) -> "Strokes":
         """The runs of these points."""
@@ -77,20 +78,18 @@ class Strokes(NamedTuple):
         """With points added, so that no step is longer than this."""
         steps = self.steps
         parts = np.maximum(np.ceil(np.hypot(*steps.T) / longest), 1).astype(np.int64)
-        to_go = 1 - (counted(parts) + 1) / np.repeat(parts, parts)
+        to_go = 1 - counted(parts, 1) / np.repeat(parts, parts)
         points = np.repeat(self.points, parts, 0) - to_go[:, None] * np.repeat(steps, parts, 0)
         return Strokes(points, bounds_of(parts)[self.bounds])
 
     def chained(self, partners: Ints) -> "Strokes":
         """Join each end to its partner, or to none for -1."""
         entries, chains = walked(partners)
-        points, bounds = self.select(entries >> 1, entries & 1 == 1)
+        points, bounds = self.entered_at(entries)
         return Strokes(points, bounds[chains])
 
     def as_layer(self, name: str, colour: str) -> Layer:
-        starts_stroke = np.zeros(len(self.points), bool)
-        starts_stroke[self.bounds[:-1]] = True
-        layer = layer_of(self.points, starts_stroke)
+        layer = layer_of(self.points, self.bounds[:-1])
         return replace(layer, name=name, colour=colour, is_shading=True)
 
 
@@ -109,16 +108,6 @@ def walked(partners: Ints) -> tuple[Ints, Ints]:
     return np.array(entries, np.int64), np.array([*starts, len(entries)], np.int64)
 
 
-def bounds_of(sizes: Ints | list[int]) -> Ints:
-    return np.concatenate(([0], np.cumsum(sizes, dtype=np.int64)))
-
-
-def counted(sizes: Ints) -> Ints:
-    """0 to size - 1 for each size, end to end."""
-    bounds = bounds_of(sizes)
-    return np.arange(bounds[-1]) - np.repeat(bounds[:-1], sizes)
-
-
 def near_pairs(points: Floats, reach: float) -> tuple[Ints, Ints]:
     """Every pair of points within reach of each other, once."""
     squares = np.floor(points / reach).astype(np.int64)
@@ -130,7 +119,7 @@ def near_pairs(points: Floats, reach: float) -> tuple[Ints, Ints]:
         low = np.searchsorted(keys, keys + column - 1) if column else np.arange(len(keys)) + 1
         sizes = np.searchsorted(keys, keys + column + 1, "right") - low
         ones.append(np.repeat(order, sizes))
-        others.append(order[np.repeat(low, sizes) + counted(sizes)])
+        others.append(order[counted(sizes, low)])
     one, other = np.concatenate(ones), np.concatenate(others)
     near = np.hypot(*(points[one] - points[other]).T) <= reach
     return one[near], other[near]

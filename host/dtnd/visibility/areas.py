@@ -8,8 +8,9 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from dtnd.drawing.curves import Flags, Floats, Indices, pairs_in_batches
+from dtnd.drawing.curves import pairs_in_batches
 from dtnd.drawing.painting import Painting
+from dtnd.drawing.strokes import Flags, Floats, Indices, bounds_of
 from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.grid import Grid
 from dtnd.visibility.limits import MAX_AREA_POINTS, MAX_CROSSINGS, MAX_GRID_SHAPES, MAX_GRID_SIDE
@@ -146,7 +147,7 @@ def rings_of(areas: Areas) -> Lines:
     has_area = shapely.get_dimensions(areas) == 2
     outlines = np.where(has_area, shapely.boundary(areas), areas)
     rings, owners = shapely.get_parts(outlines[~shapely.is_empty(areas)], return_index=True)
-    bounds = np.append(0, np.cumsum(shapely.get_num_coordinates(rings), dtype=np.int64))
+    bounds = bounds_of(shapely.get_num_coordinates(rings))
     owners = np.flatnonzero(~shapely.is_empty(areas))[owners]
     return Lines(shapely.get_coordinates(rings), bounds, owners)
 

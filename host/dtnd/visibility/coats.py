@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from dtnd.drawing.curves import Flags, Floats, Indices
 from dtnd.drawing.painting import BLACK, NO_CLIP
 from dtnd.drawing.pictures import FAINT, SOLID, inverse, moved, rgb_of
+from dtnd.drawing.strokes import Flags, Floats, Indices
 from dtnd.visibility.areas import NOTHING, Area, Areas, cropped, filled, stroked
 from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.limits import MAX_CLIPS, MAX_MASKS

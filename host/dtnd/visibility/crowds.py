@@ -7,8 +7,8 @@ as a browser would paint them, and the rest of the picture stays exact.
 import numpy as np
 import shapely
 
-from dtnd.drawing.curves import Flags, Floats, Indices
 from dtnd.drawing.pictures import FAINT, rgb_of
+from dtnd.drawing.strokes import Flags, Floats, Indices
 from dtnd.visibility.areas import cropped, rings_of
 from dtnd.visibility.grid import Grid
 from dtnd.visibility.limits import MAX_CROSSINGS, MAX_GRID_SIDE

@@ -3,9 +3,10 @@
 import numpy as np
 
 from dtnd.drawing.painting import Painting, Style
+from dtnd.drawing.strokes import counted
 from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.limits import MAX_DASHES
-from dtnd.visibility.lines import Lines, counted
+from dtnd.visibility.lines import Lines
 
 
 def dashed(lines: Lines, painting: Painting, narrowest_gap_mm: float) -> Lines:
@@ -33,8 +34,9 @@ def dashed(lines: Lines, painting: Painting, narrowest_gap_mm: float) -> Lines:
     counts = np.maximum(np.ceil((ends - starts + offsets) / periods), 1) * pairs
     if not counts.sum() <= MAX_DASHES:
         raise TooIntricateError(f"{MAX_DASHES:,} dashes")
-    stroke, dash = counted(counts.astype(np.int64))
-    period, pair = np.divmod(dash, pairs[stroke])
+    counts = counts.astype(np.int64)
+    stroke = np.repeat(np.arange(len(counts)), counts)
+    period, pair = np.divmod(counted(counts), pairs[stroke])
     spans = table[first_pairs[stroke] + pair]
     has_caps = np.array([style.cap != "butt" for style in painting.styles])[style_of]
     is_dot = (spans[:, 0] == spans[:, 1]) & has_caps[stroke]

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import shapely
 
-from dtnd.drawing.curves import Floats, Indices, pairs_in_batches
+from dtnd.drawing.curves import pairs_in_batches
+from dtnd.drawing.strokes import Floats, Indices
 from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.limits import MAX_GRID_STEPS
 from dtnd.visibility.lines import Lines

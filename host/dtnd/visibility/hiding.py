@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.drawing.curves import Floats, Indices
+from dtnd.drawing.strokes import Floats, Indices
 from dtnd.native.loader import kernel
 from dtnd.visibility.lines import Lines
 from dtnd.visibility.search import (

@@ -10,17 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from dtnd.drawing.curves import Flags, Floats, Indices
-from dtnd.drawing.model import Layer
 from dtnd.drawing.painting import Painting
+from dtnd.drawing.strokes import Flags, Floats, Indices, Layer, bounds_of, counted, end_indices
 
 _MAX_SAMPLES, _SAMPLES_AT_ONCE = 500_000, 50_000
-
-
-def counted(counts: Indices) -> tuple[Indices, Indices]:
-    """All pairs (i, k) for k below `counts[i]`."""
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
 
 
 def grouped(keys: Indices, values: Indices) -> Iterator[tuple[int, Indices]]:
@@ -69,7 +62,7 @@ class Lines:
         counts = np.concatenate([np.diff(part.bounds) for part in parts])
         return cls(
             np.concatenate([part.points for part in parts]),
-            np.append(0, np.cumsum(counts)),
+            bounds_of(counts),
             np.concatenate([part.owners for part in parts]),
         )
 
@@ -94,7 +87,7 @@ class Lines:
 
     @property
     def whole(self) -> Floats:
-        return np.column_stack((self.bounds[:-1], self.bounds[1:] - 1)).astype(float)
+        return end_indices(self.bounds).reshape(-1, 2).astype(float)
 
     def boxes(self) -> Floats:
         """Rows of left, bottom, right and top."""
@@ -107,12 +100,8 @@ class Lines:
 
     def is_whole(self, spans: Floats) -> Flags:
         strokes = self.stroke_of_point[spans[:, 0].astype(int)]
-        return np.asarray(
-            (
-                abs(spans - np.column_stack((self.bounds[strokes], self.bounds[strokes + 1] - 1)))
-                < 1e-8
-            ).all(axis=1)
-        )
+        whole = np.column_stack((self.bounds[strokes], self.bounds[strokes + 1] - 1))
+        return np.asarray((abs(spans - whole) < 1e-8).all(axis=1))
 
     def rest(self, spans: Floats) -> Floats:
         """The spans that these leave."""
@@ -130,9 +119,8 @@ class Lines:
         """A stroke for each span."""
         firsts = np.floor(spans[:, 0]).astype(np.int64)
         counts = np.maximum(np.ceil(spans[:, 1]).astype(np.int64) - firsts + 1, 2)
-        bounds = np.append(0, np.cumsum(counts))
-        rows = np.arange(bounds[-1]) + np.repeat(firsts - bounds[:-1], counts)
-        points = self.points.take(rows, axis=0, mode="clip")
+        bounds = bounds_of(counts)
+        points = self.points.take(counted(counts, firsts), axis=0, mode="clip")
         points[bounds[:-1]], points[bounds[1:] - 1] = self.at(spans[:, 0]), self.at(spans[:, 1])
         return Lines(points, bounds, self.owners[self.stroke_of_point[firsts]])
 
@@ -162,8 +150,9 @@ class Lines:
         """
         starts, lengths = self.distances[self.bounds[:-1]], self.lengths(self.whole)
         step = max(shortest, lengths.sum() / _MAX_SAMPLES)
-        stroke, piece = counted(counts := (lengths / step).astype(np.int64) + 2)
-        along = starts[stroke] + (piece + 0.5) / counts[stroke] * lengths[stroke]
+        counts = (lengths / step).astype(np.int64) + 2
+        stroke = np.repeat(np.arange(len(self)), counts)
+        along = starts[stroke] + (counted(counts) + 0.5) / counts[stroke] * lengths[stroke]
         places = np.interp(along, self.distances, np.arange(len(self.points)))
         places = np.clip(places, self.bounds[stroke], self.bounds[stroke + 1] - 1.001)
         is_doubtful = np.bincount(stroke, self._tested(test, places), len(self)) > 0
@@ -171,10 +160,8 @@ class Lines:
             return self
         lines = self.select(is_doubtful)
         counts = (2 * np.diff(lines.distances)[lines.segments] / step).astype(np.int64) + 1
-        which, piece = counted(counts)
-        spans = (
-            lines.segments[which, None] + (piece[:, None] + np.arange(2.0)) / counts[which, None]
-        )
+        shares = (counted(counts)[:, None] + np.arange(2.0)) / counts.repeat(counts)[:, None]
+        spans = lines.segments.repeat(counts)[:, None] + shares
         runs = merged(spans[lines._tested(test, spans.mean(axis=1))].astype(float))
         runs = runs[(lines.lengths(runs) > shortest) | lines.is_whole(runs)]
         return Lines.joined((self.select(~is_doubtful), lines.without(runs, stub)))

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from dtnd.drawing.curves import Floats
-from dtnd.drawing.model import Layer
 from dtnd.drawing.painting import WHITE, Box, Matrix
 from dtnd.drawing.pictures import LUMA, inverse, moved, rgb_of
+from dtnd.drawing.strokes import Floats, Layer
 
 if TYPE_CHECKING:
     from shapely import MultiPolygon, Polygon

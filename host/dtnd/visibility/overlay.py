@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from dtnd.drawing.curves import Flags, Floats, Indices
 from dtnd.drawing.painting import NO_CLIP, Box
 from dtnd.drawing.pictures import FAINT, LUMA, rgb_of
+from dtnd.drawing.strokes import Flags, Floats, Indices
 from dtnd.visibility.areas import NOTHING, Locator, cropped, rings_of, valid
 from dtnd.visibility.coats import Painter
 from dtnd.visibility.crowds import crowded_patches

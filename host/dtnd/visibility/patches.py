@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from dtnd.drawing.curves import Floats, Indices
 from dtnd.drawing.pictures import FAINT, rgb_of
+from dtnd.drawing.strokes import Floats, Indices
 from dtnd.files.limits import MAX_POINTS
 from dtnd.visibility.areas import Area, Areas, Locator, faces_of, merged_faces, rings_of
 from dtnd.visibility.errors import TooIntricateError

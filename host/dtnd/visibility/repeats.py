@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dtnd.drawing.curves import Flags, Floats, Indices
+from dtnd.drawing.strokes import Flags, Floats, Indices
 from dtnd.native.loader import kernel
 from dtnd.visibility.lines import Lines
 from dtnd.visibility.search import (

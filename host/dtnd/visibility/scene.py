@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtnd.drawing.curves import Flags
 from dtnd.drawing.painting import BLACK, NO_CLIP, WHITE, Paint, Painting
 from dtnd.drawing.pictures import FAINT, LUMA, SOLID, Bitmap, rgb_of
+from dtnd.drawing.strokes import Flags
 from dtnd.visibility.dashes import dashed
 from dtnd.visibility.lines import Lines
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dtnd.drawing.curves import Floats, Indices
+from dtnd.drawing.strokes import Floats, Indices
 from dtnd.files.limits import MAX_POINTS
 from dtnd.visibility.errors import TooIntricateError
 from dtnd.visibility.limits import MAX_HIDING_STEPS

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtnd.drawing.model import Layer, LeftOut, layer_of
+from dtnd.drawing.model import LeftOut
 from dtnd.drawing.painting import BLACK, NO_CLIP, WHITE, Paint, Painting
 from dtnd.drawing.pictures import FAINT
+from dtnd.drawing.strokes import Layer, layer_of
 from dtnd.drawing.wireframe import layers_of, wireframe
 from dtnd.progress import Progress
 from dtnd.visibility.errors import TooIntricateError

@@ -6,10 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.drawing.curves import Floats, Indices
 from dtnd.drawing.gcode.machine import FEED, RAPID, UNKNOWN
-
-Flags = NDArray[np.bool_]
+from dtnd.drawing.strokes import Flags, Floats, Indices
 
 _OFF_POWER = 0.02  # of the highest; some generators keep a laser glowing at S1
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.drawing.curves import Floats
 from dtnd.drawing.errors import PenConventionError
-from dtnd.drawing.gcode.levels import Flags, Levels
+from dtnd.drawing.gcode.levels import Levels
 from dtnd.drawing.gcode.machine import FEED, IN_PLACE, JUMP, RAPID, UNKNOWN, Machine
 from dtnd.drawing.gcode.signals import Signal, signals_of
+from dtnd.drawing.strokes import Flags, Floats
 
 _AMBIGUOUS = "its pen convention is ambiguous"
 _LIFTS = ("servo", "z")  # these hold a pen down through a G0, where a laser would switch off

@@ -3,12 +3,12 @@
 import dataclasses
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dtnd.drawing.curves import Flatness
 from dtnd.drawing.gcode.machine import RAPID, Machine
 from dtnd.drawing.gcode.pen import choose_reading
-from dtnd.drawing.model import Drawing, Layer, layer_of
+from dtnd.drawing.model import Drawing
+from dtnd.drawing.strokes import Indices, Layer, layer_of
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_POINTS, too_much
 from dtnd.files.plain_text import open_text
@@ -53,7 +53,7 @@ def read_gcode(data: bytes, flatness: Flatness, pen: str | None) -> Drawing:
 
 
 def _layers(
-    everything: Layer, first_nodes: NDArray[np.int64], pens: list[tuple[int, str]]
+    everything: Layer, first_nodes: Indices, pens: list[tuple[int, str]]
 ) -> tuple[Layer, ...]:
     """Start a layer wherever the file changes tool or waits for the operator."""
     names = ["", *(name for _, name in pens)]

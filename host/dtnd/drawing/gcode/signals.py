@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.drawing.curves import Floats
 from dtnd.drawing.gcode.machine import E_AXIS, IN_PLACE, UNKNOWN, Machine
+from dtnd.drawing.strokes import Floats
 
 _PRIORITY = ("extruder", "servo", "z", "m3", "power", "switch", "code")
 

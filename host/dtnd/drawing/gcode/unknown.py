@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.drawing.curves import Floats, Indices
+from dtnd.drawing.strokes import Floats, Indices
 
 _MAX_FORMS = 8  # of one code; more are a counter or a position, not states of a pen
 _MAX_CODES = 200

@@ -10,10 +10,10 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
 
-from dtnd.drawing.curves import Floats
 from dtnd.drawing.painting import Matrix, Paint, Picture
 from dtnd.drawing.pdf.objects import PageObject
 from dtnd.drawing.pictures import Bitmap, colour_of, inverse, moved, multiply
+from dtnd.drawing.strokes import Floats
 from dtnd.files import limits
 
 _MAX_PIXELS = 4_000_000  # of one picture

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from dtnd.drawing.canvas import Canvas
-from dtnd.drawing.curves import Floats, Points
+from dtnd.drawing.curves import Points
 from dtnd.drawing.painting import Matrix
 from dtnd.drawing.pictures import IDENTITY
+from dtnd.drawing.strokes import Floats
 from dtnd.drawing.svg.values import NUMBER, Viewport, leading_numbers
 
 SHAPES = frozenset(("path", "line", "polyline", "polygon", "rect", "circle", "ellipse"))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from dtnd.drawing.strokes import Flags
 from dtnd.errors import DtndError
 from dtnd.geometry import Area
 from dtnd.pathfile import PathFile
@@ -20,7 +21,6 @@ from dtnd.planning.motion.simplify import simplify
 from dtnd.planning.motion.spline import fit, join
 from dtnd.planning.motion.track import Track, local_limits, trace
 from dtnd.planning.route import Route
-from dtnd.planning.strokes import Flags
 from dtnd.progress import Progress
 from dtnd.settings import Settings
 from dtnd_firmware.sampler import LAYER, PAUSE, PEN_DOWN, PEN_UP

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtnd.drawing.strokes import Floats
 from dtnd.geometry import Geometry
 from dtnd.machine.kinematics import lengths
-from dtnd.planning.strokes import Floats
 from dtnd.settings import Settings
 
 # The columns of a site, which is a place where the pen may land or lift. The shares, 1 or 0,

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from dtnd.drawing.strokes import Flags, Floats, Indices, norms
 from dtnd.native.loader import kernel
 from dtnd.planning.order.neighbours import nearest
-from dtnd.planning.strokes import Flags, Floats, Indices, norms
 
 FREE = -1
 _CANDIDATES = 5

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtnd.drawing.model import Layer
+from dtnd.drawing.strokes import Floats, Indices, Layer, drawn_mm, spans, without_repeats
 from dtnd.native.loader import kernel
 from dtnd.planning.order.cost import X_MM, Y_MM, Costs, move_site, travel_cost
 from dtnd.planning.order.merge import closed_strokes
 from dtnd.planning.order.neighbours import nearest
-from dtnd.planning.strokes import Floats, Indices, drawn_mm, spans, without_repeats
 
 _PROBE_SPACING_MM = 4.0
 _MAX_PROBES_A_LOOP = 48

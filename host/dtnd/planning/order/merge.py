@@ -9,13 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtnd.drawing.model import Layer
-from dtnd.native.loader import kernel
-from dtnd.planning.order.links import FREE, follow, link_nearest
-from dtnd.planning.strokes import (
+from dtnd.drawing.strokes import (
     Flags,
     Floats,
     Indices,
+    Layer,
     bounds_of,
     end_indices,
     entered_at,
@@ -24,6 +22,8 @@ from dtnd.planning.strokes import (
     stroke_count,
     without_repeats,
 )
+from dtnd.native.loader import kernel
+from dtnd.planning.order.links import FREE, follow, link_nearest
 
 _SAME_POINT_MM = 1e-6
 _NEAR_MM = 2.0

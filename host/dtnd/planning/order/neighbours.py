@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from dtnd.drawing.strokes import Floats, Indices
 from dtnd.native.loader import kernel
-from dtnd.planning.strokes import Floats, Indices
 
 _LEAF_POINTS = 12
 _MAX_DEPTH = 64

@@ -9,16 +9,10 @@ from functools import partial
 
 import numpy as np
 
-from dtnd.drawing.model import Layer
-from dtnd.planning.order.cost import DISTANCE_SHARE, TIME_SHARE, Costs, sites_at
-from dtnd.planning.order.links import first_ring, follow
-from dtnd.planning.order.loops import find_loops, reinsert, restarted
-from dtnd.planning.order.merge import merge
-from dtnd.planning.order.neighbours import nearest
-from dtnd.planning.order.search import shorten
-from dtnd.planning.strokes import (
+from dtnd.drawing.strokes import (
     Floats,
     Indices,
+    Layer,
     end_indices,
     entered_at,
     joined,
@@ -26,6 +20,12 @@ from dtnd.planning.strokes import (
     stroke_count,
     travels_mm,
 )
+from dtnd.planning.order.cost import DISTANCE_SHARE, TIME_SHARE, Costs, sites_at
+from dtnd.planning.order.links import first_ring, follow
+from dtnd.planning.order.loops import find_loops, reinsert, restarted
+from dtnd.planning.order.merge import merge
+from dtnd.planning.order.neighbours import nearest
+from dtnd.planning.order.search import shorten
 from dtnd.progress import Progress
 from dtnd.settings import Settings
 

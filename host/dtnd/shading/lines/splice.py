@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from dtnd.drawing.strokes import bounds_of, counted
 from dtnd.shading.raster import Ints
-from dtnd.shading.strokes import Strokes, bounds_of, counted, near_pairs, paired
+from dtnd.shading.strokes import Strokes, near_pairs, paired
 
 _MAX_RISE = 1.3  # cells
 

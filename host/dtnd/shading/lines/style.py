@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dtnd.drawing.strokes import bounds_of, counted
 from dtnd.shading.ink import TONE_SIGMA, cover_of, inked, remaining_tone
 from dtnd.shading.joins import joined
 from dtnd.shading.lines.edit import edited
@@ -12,7 +13,7 @@ from dtnd.shading.lines.tracks import Goal
 from dtnd.shading.pace import move_s
 from dtnd.shading.picture import Picture, Steps, fineness
 from dtnd.shading.raster import Raster, blurred, values_at
-from dtnd.shading.strokes import Strokes, bounds_of, counted
+from dtnd.shading.strokes import Strokes
 
 _SECOND_PRICE = 0.15  # the squared error, summed over cells, that a second of drawing is worth
 _ROUNDS, _STEPS_A_ROUND = 4, 5

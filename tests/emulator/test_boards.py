@@ -14,9 +14,8 @@ from dtnd.install.doctor import diagnose
 from dtnd.planning.options import PlanOptions
 from dtnd.planning.plan import plan
 from dtnd.settings_file import settings_from
-from dtnd.simulation.emulated import ask
+from dtnd.simulation.emulated import ask, check_steps
 from dtnd.simulation.simulate import trace
-from dtnd.simulation.step_timing import check_steps
 from dtnd_firmware import outcomes, protocol, seal
 from support.rig import BELTS, BUTTON, SERVO, Rig, worst_lateness_us
 from support.unix_board import GUEST, KEY, WIFI_FILE

@@ -9,9 +9,8 @@ from dtnd.planning.options import PlanOptions
 from dtnd.planning.plan import plan
 from dtnd.settings import Settings
 from dtnd.settings_file import settings_from
-from dtnd.simulation.emulated import ask
+from dtnd.simulation.emulated import ask, check_steps
 from dtnd.simulation.simulate import trace
-from dtnd.simulation.step_timing import check_steps
 from dtnd_firmware import outcomes
 from support.measure import densely, furthest_mm, ink
 from support.rig import BELTS, SERVO, Rig, worst_lateness_us

@@ -7,8 +7,8 @@ from dtnd.drawing.model import Drawing
 from dtnd.errors import DtndError
 from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings_file import settings_from
+from dtnd.simulation.emulated import check_steps
 from dtnd.simulation.simulate import trace
-from dtnd.simulation.step_timing import check_steps
 from support.bench import Bench
 from support.rig import BELTS
 

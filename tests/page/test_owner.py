@@ -23,8 +23,8 @@ from dtnd.install.bundle import firmware_files
 from dtnd.pathfile import PathFile
 from dtnd.settings import Settings
 from dtnd.settings_file import settings_from
+from dtnd.simulation.emulated import check_steps
 from dtnd.simulation.simulate import trace
-from dtnd.simulation.step_timing import check_steps
 from dtnd_firmware.protocol import PATH_FILE
 from support.fake_board import FakeBoard
 from support.page import Owner

@@ -5,13 +5,13 @@ import sys
 
 import numpy as np
 
+from benchmarks.step_timing import lateness_us
 from dtnd.emulator.decode import decode, signal_pins
 from dtnd.emulator.pico import Pico
 from dtnd.install.bundle import firmware_files
 from dtnd.logfile import parse_log
 from dtnd.settings import Settings
-from dtnd.simulation.emulated import ask
-from dtnd.simulation.step_timing import check_steps, lateness_us
+from dtnd.simulation.emulated import ask, check_steps
 from dtnd_firmware import protocol
 
 BUTTON, SERVO, LED = 14, 15, 25

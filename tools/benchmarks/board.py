@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.machines import BELT_MACHINE, pico_micropython
+from benchmarks.step_timing import lateness_us
 from benchmarks.table import Options, Row
 from dtnd.drawing.examples import rabbit
 from dtnd.drawing.model import Drawing
@@ -21,7 +22,6 @@ from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings import Settings, Tracker
 from dtnd.simulation.emulated import ask
 from dtnd.simulation.simulate import trace
-from dtnd.simulation.step_timing import lateness_us
 from dtnd_firmware import outcomes, protocol
 
 _KIT = Settings()

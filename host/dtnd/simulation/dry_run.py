@@ -40,8 +40,7 @@ def dry_run(
             listeners.append(TraceWriter(outputs.enter_context(scratch.open("wb"))))
         log = simulate(path, settings, *listeners)
         if emulated:
-            from dtnd.simulation.emulated import emulate
-            from dtnd.simulation.step_timing import check_steps
+            from dtnd.simulation.emulated import check_steps, emulate
 
             step = (progress or Progress()).step
             log, recording = emulate(

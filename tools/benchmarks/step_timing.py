@@ -1,22 +1,12 @@
 """When each step is due, worked out from the tracker's cable lengths, against when it came."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from dtnd.board.config import board_config
-from dtnd.emulator.decode import Floats, Integers, Recording, Steps
-from dtnd.errors import DtndError
+from dtnd.emulator.decode import Floats, Recording
 from dtnd.settings import Settings
+from dtnd.simulation.emulated import matched_steps
 from dtnd.simulation.simulate import Trace
-
-
-def check_steps(recording: Recording, trace: Trace) -> None:
-    """Insist that each motor took the trace's steps, then those back to zero, and no others.
-
-    With long ticks or fine steps, the tracker's error at the last sample can be a whole step.
-    """
-    for motor, counts in ((recording.left, trace.left_steps), (recording.right, trace.right_steps)):
-        _match(motor, np.append(counts, 0), None)
 
 
 def lateness_us(
@@ -30,7 +20,9 @@ def lateness_us(
     """
     config, late_us = board_config(settings), []
     for side, motor in enumerate((recording.left, recording.right)):
-        ticks, signs = _match(motor, (trace.left_steps, trace.right_steps)[side], len(motor.count))
+        ticks, signs = matched_steps(
+            motor, (trace.left_steps, trace.right_steps)[side], len(motor.count)
+        )
         # As the board rounds a step: where a cable creeps, a few nanometres are a long time.
         cable = (trace.left_mm, trace.right_mm)[side] / (config["step_q28"][side] / 2**28)
         fraction = (cable[0] + motor.count - signs / 2 - cable[ticks]) / np.diff(cable)[ticks]
@@ -41,16 +33,3 @@ def lateness_us(
         late_us.append(motor.time_us - due_us)
     start_us = np.median(np.concatenate(late_us))
     return late_us[0] - start_us, late_us[1] - start_us
-
-
-def _match(motor: Steps, counts: ArrayLike, steps: int | None) -> tuple[Integers, Integers]:
-    """The tick and direction of the first `steps` in a count a tick. They must be the motor's."""
-    moves = np.diff(counts)
-    ticks = np.repeat(np.arange(len(moves)), np.abs(moves))[:steps]
-    signs = np.sign(moves[ticks]).astype(np.int64)
-    if not np.array_equal(motor.count, np.cumsum(signs)):
-        raise DtndError(
-            "The emulated pins took other steps than the simulation. "
-            "This is a fault in dtnd-plotter: please report it with the path file."
-        )
-    return ticks, signs

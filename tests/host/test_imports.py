@@ -43,15 +43,20 @@ __init__ __main__
 RANKS = {part: rank for rank, row in enumerate(LAYERS.splitlines()) for part in row.split()}
 
 
+def _may_import(part, name):
+    """Only a front end may use the everyday names, which reach into every layer."""
+    return RANKS[name[1]] < RANKS[part] if name[1:] else part == "cli"
+
+
 def test_each_part_imports_only_from_the_layers_below():
     package, upward = ROOT / "host" / "dtnd", []
     for file in package.rglob("*.py"):
         part = file.relative_to(package).parts[0].removesuffix(".py")
         assert part in RANKS, "give the new part a layer"
         upward += [
-            f"{file.relative_to(package)} imports {name[1]}"
+            f"{file.relative_to(package)} imports {'.'.join(name)}"
             for name in imported(file)
-            if name[0] == "dtnd" and name[1] != part and RANKS[name[1]] >= RANKS[part]
+            if name[0] == "dtnd" and name[1:2] != [part] and not _may_import(part, name)
         ]
     assert upward == []
 

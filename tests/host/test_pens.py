@@ -13,7 +13,8 @@ from dtnd.files.disk import NamedBytes
 from dtnd.planning.colours import in_words, lab_of
 from dtnd.planning.compose import compose
 from dtnd.planning.errors import OptionError
-from dtnd.planning.plan import Item, ItemOptions, PlanOptions, Text, plan_job
+from dtnd.planning.options import Item, ItemOptions, Text
+from dtnd.planning.plan import PlanOptions, plan_job
 
 BLACK, RED, YELLOW, BLUE = "#000000", "#ff0000", "#ffff00", "#0000ff"
 

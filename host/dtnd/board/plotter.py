@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from dtnd.board.transfer import Upload
     from dtnd.geometry import Area
     from dtnd.pathfile import PathFile
-    from dtnd.planning.plan import Item, Plan, PlanOptions, Source
+    from dtnd.planning.options import Item, Source
+    from dtnd.planning.plan import Plan, PlanOptions
     from dtnd.settings import Settings
 
 Height = Literal["up", "down"]

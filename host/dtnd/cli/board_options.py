@@ -1,20 +1,16 @@
 """What the commands that talk to a board share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import dtnd
 from dtnd.board.status import Status
-from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings
+from dtnd.cli.common import FILE, Result, command, config_option
 from dtnd_firmware import outcomes, protocol
-
-if TYPE_CHECKING:
-    from dtnd.settings import Settings
-
-Result = Status | tuple[Mapping[str, object], str]  # or the facts for --json, and the words
 
 _NEXT_STEPS = {
     outcomes.NO_PATH: "Use `dtnd draw FILE` or `dtnd upload`.",
@@ -39,23 +35,21 @@ force_option = click.option(
 
 def board_command(
     name: str, sends_settings: bool = False, cls: type[click.Command] = click.Command
-) -> Callable[[Callable[..., Result]], click.Command]:
+) -> Callable[[Callable[..., Result | Status]], click.Command]:
     """Make a command of a function that takes a `Plotter` and its own options."""
     # Every command takes --config, but a broken settings file must never hinder `stop`.
     config = config_option if sends_settings else click.option("--config", type=FILE, hidden=True)
 
-    def decorate(function: Callable[..., Result]) -> click.Command:
+    def decorate(function: Callable[..., Result | Status]) -> click.Command:
         @wraps(function)
-        def run(port: str | None, config: Path | None, as_json: bool, **options: Any) -> None:
-            from dtnd.board.plotter import Plotter
-
-            with Plotter(port, owner_settings(config) if sends_settings else None) as plotter:
+        def run(port: str | None, config: Path | None, **options: Any) -> Result:
+            with dtnd.Plotter(port, owner_settings(config) if sends_settings else None) as plotter:
                 result = function(plotter=plotter, **options)
             if isinstance(result, Status):
-                result = {**result.facts(), "message": describe(result)}, describe(result)
-            emit(as_json, *result)
+                return {**result.facts(), "message": describe(result)}, describe(result)
+            return result
 
-        return click.command(name, cls)(port_option(config(json_option(run))))
+        return command(name, config, cls)(port_option(run))
 
     return decorate
 
@@ -81,7 +75,7 @@ def settings_source(config: Path | None) -> Path | None:
     return config or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
 
 
-def owner_settings(config: Path | None) -> "Settings | None":
+def owner_settings(config: Path | None) -> "dtnd.Settings | None":
     """None if there is no settings file: the board's own settings then hold, not the defaults."""
     source = settings_source(config)
-    return load_settings(source) if source else None
+    return dtnd.load_settings(source) if source else None

@@ -8,14 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dtnd.cli.common import (
-    FILE,
-    config_option,
-    emit,
-    json_option,
-    load_settings,
-    note,
-)
+import dtnd
+from dtnd.cli.common import FILE, Result, command, note
 from dtnd.cli.option_types import SIZE
 from dtnd.errors import DtndError
 from dtnd.files.outputs import check_distinct, check_output
@@ -37,32 +31,21 @@ def _mm(text: str) -> float:
     return parse_length(text.replace(",", "."))
 
 
-@click.group("calibrate")
-def calibrate_command() -> None:
-    """Find the machine's true geometry with a ruler.
-
-    Draw the pattern, measure it, and fit the readings.
-    """
-
-
-@calibrate_command.command("pattern")
+@command("pattern")
 @click.option("-o", "--output", type=FILE, default="calibration.path", show_default=True)
 @_paper_option
-@config_option
-@json_option
-def pattern_command(output: Path, paper: Size | None, config: Path | None, as_json: bool) -> None:
+def pattern_command(output: Path, paper: Size | None, config: Path | None) -> Result:
     """Plan the marks. Beside the path file go a picture of what to measure and a table to fill."""
     from dtnd.calibration.pattern import Pattern
     from dtnd.report.summary import duration
 
     check_output(output, "path")
     check_distinct(output, output.with_suffix(".csv"), output.with_suffix(".png"))
-    pattern = Pattern.of(load_settings(config), paper)
+    pattern = Pattern.of(dtnd.load_settings(config), paper)
     files = pattern.save(output)
     (width, height), table = pattern.sheet.paper_mm, files["table"]
     same_config = f" --config {config}" if config else ""
-    emit(
-        as_json,
+    return (
         pattern.facts() | files,
         f"1. Hang paper {width:g} mm wide and {height:g} mm tall, level and centred on home.\n"
         f"2. Draw {output}, which takes {duration(pattern.path.duration_s)}.\n"
@@ -71,14 +54,12 @@ def pattern_command(output: Path, paper: Size | None, config: Path | None, as_js
     )
 
 
-@calibrate_command.command("fit")
+@command("fit")
 @click.argument("source", metavar="[M.csv]", type=FILE, required=False)
 @click.option("-o", "--output", type=FILE, help="The new settings.  [default: update those in use]")
 @click.option("--backlash", type=_mm, help="The number above the gauge's straightest line.")
 @click.option("--ruler-error", type=_mm, help="Of a reading.  [default: 0.25mm; 0.5mm above A4]")
 @_paper_option
-@config_option
-@json_option
 def fit_command(
     source: Path | None,
     output: Path | None,
@@ -86,8 +67,7 @@ def fit_command(
     ruler_error: float | None,
     paper: Size | None,
     config: Path | None,
-    as_json: bool,
-) -> None:
+) -> Result:
     """Fit the geometry to a table with the columns from,to,mm. With no table, ask for each."""
     from dtnd.calibration.sheet_file import read_readings
     from dtnd.calibration.update import Calibration
@@ -106,26 +86,31 @@ def fit_command(
         except DtndError as error:
             raise DtndError(f"{source}: {error}") from error
     facts = calibration.save(result)
-    emit(as_json, facts, "\n".join(_fit_lines(facts)))
+    return facts, "\n".join(_fit_lines(facts))
 
 
-@click.command("map")
+@click.group("calibrate", commands=[pattern_command, fit_command])
+def calibrate_command() -> None:
+    """Find the machine's true geometry with a ruler.
+
+    Draw the pattern, measure it, and fit the readings.
+    """
+
+
+@command("map")
 @click.option("-o", "--output", type=FILE, default="map.png", show_default=True)
 @_paper_option
-@config_option
-@json_option
-def map_command(output: Path, paper: Size | None, config: Path | None, as_json: bool) -> None:
+def map_command(output: Path, paper: Size | None, config: Path | None) -> Result:
     """Picture cable tension, resolution and the safe area, and say where paper is best placed."""
     from dtnd.files.disk import write_bytes
     from dtnd.files.figures import picture_format
     from dtnd.report.wall_map import advise, map_bytes
 
-    settings = load_settings(config)
+    settings = dtnd.load_settings(config)
     area, paper_mm, best, at_home = advice = advise(settings, paper)
     write_bytes(output, map_bytes(settings, best.paper, picture_format(output)))
     x_mm, y_mm = map(round, best.paper.centre_mm)
-    emit(
-        as_json,
+    return (
         {"file": str(output), **advice.facts()},
         f"The safe area is {area.width_mm:g} x {area.height_mm:g} mm: x {area.left_mm:g} to "
         f"{area.right_mm:g} and y {area.bottom_mm:g} to {area.top_mm:g} mm from home.\n"

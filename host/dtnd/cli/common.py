@@ -1,34 +1,73 @@
 """Options and output that the commands share."""
 
 import json
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from dtnd.settings import Settings
+from dtnd.progress import Progress
+
+Result = tuple[Mapping[str, object], str]  # the facts for --json, and the words
 
 FILE = click.Path(path_type=Path)
 
 config_option = click.option(
     "--config", type=FILE, metavar="FILE", help="Settings file.  [default: plotter.toml if present]"
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+unread_config = click.option("--config", hidden=True, expose_value=False)
+_json_option = click.option(
+    "--json",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda ctx, _, is_given: is_given and ctx.meta.setdefault("as_json", True),
+    help="Print one JSON object.",
+)
 
 
-def load_settings(config: Path | None) -> "Settings":
-    """The settings behind `--config`, imported late to keep `--help` quick."""
-    from dtnd import settings_file
+def command(
+    name: str, config: Any = config_option, cls: type[click.Command] = click.Command
+) -> Callable[[Callable[..., Result | None]], click.Command]:
+    """Make a command that takes --config and --json, and prints what its function returns."""
 
-    return settings_file.load_settings(config)
+    def decorate(function: Callable[..., Result | None]) -> click.Command:
+        @wraps(function)
+        def run(**options: Any) -> None:
+            if result := function(**options):
+                emit(*result)
+
+        made: click.Command = _json_option(config(click.command(name, cls)(run)))
+        return made
+
+    return decorate
 
 
-def emit(as_json: bool, facts: Mapping[str, object], text: str) -> None:
+def emit(facts: Mapping[str, object], text: str) -> None:
     """Print a command's result. Notes and progress go to standard error instead."""
+    as_json = click.get_current_context().meta.get("as_json")
     click.echo(json.dumps(facts, allow_nan=False) if as_json else text)
 
 
 def note(text: str) -> None:
     click.echo(text, err=True)
+
+
+@contextmanager
+def shown_progress() -> Iterator[Progress]:
+    """Notes, and on a terminal a bar below them."""
+    if not sys.stderr.isatty():
+        yield Progress(on_note=note)
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=1, leave=False, bar_format="{desc} {percentage:3.0f}%|{bar}|") as bar:
+
+        def show(stage: str, share: float) -> None:
+            bar.n = share
+            bar.set_description_str(stage)
+
+        yield Progress(show, lambda text: bar.write(text, file=sys.stderr))

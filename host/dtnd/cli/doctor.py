@@ -1,17 +1,12 @@
 """`dtnd doctor`."""
 
-import click
-
 from dtnd.cli.board_options import port_option
-from dtnd.cli.common import emit, json_option
-from dtnd.cli.progress_bar import shown_progress
+from dtnd.cli.common import command, emit, shown_progress, unread_config
 
 
-@click.command("doctor")
+@command("doctor", unread_config)
 @port_option
-@click.option("--config", hidden=True, expose_value=False)  # every command takes it
-@json_option
-def doctor_command(port: str | None, as_json: bool) -> None:
+def doctor_command(port: str | None) -> None:
     """Measure a connected board, and print a report to put in a bug report.
 
     It shows versions, memory, the self-test, and the time of a tick and of a flash erase. Nothing
@@ -26,6 +21,6 @@ def doctor_command(port: str | None, as_json: bool) -> None:
         "findings": [finding._asdict() for finding in diagnosis.findings],
         "measured": diagnosis.measured,
     }
-    emit(as_json, facts, diagnosis.text())
+    emit(facts, diagnosis.text())
     if diagnosis.has_fault:
         raise SystemExit(1)

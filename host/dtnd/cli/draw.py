@@ -6,19 +6,18 @@ from typing import TYPE_CHECKING
 
 import click
 
+import dtnd
 from dtnd.board.amount import Amount
-from dtnd.cli.board_options import Result, board_command, force_option
-from dtnd.cli.common import note
+from dtnd.board.status import Status
+from dtnd.cli.board_options import board_command, force_option
+from dtnd.cli.common import Result, note, shown_progress
 from dtnd.cli.live import no_wait_option, watch
 from dtnd.cli.plan_options import PlanningCommand
-from dtnd.cli.progress_bar import shown_progress
 from dtnd.errors import DtndError
-from dtnd.planning.options import PlanOptions
+from dtnd.planning.options import Item, PlanOptions, Source
 
 if TYPE_CHECKING:
-    from dtnd.board.plotter import Plotter
     from dtnd.pathfile import PathFile
-    from dtnd.planning.plan import Item, Plan, Source
 
 
 @board_command("draw", sends_settings=True, cls=PlanningCommand)
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
 @no_wait_option
 @force_option
 def draw_command(
-    plotter: "Plotter",
+    plotter: "dtnd.Plotter",
     sources: "list[Source | Item]",
     options: PlanOptions,
     outline: bool,
@@ -38,7 +37,7 @@ def draw_command(
     yes: bool,
     no_wait: bool,
     force: bool,
-) -> Result:
+) -> Result | Status:
     """Plan IN if need be, upload it, start it and show its progress.
 
     Without IN, start the drawing that the board has. The drawing goes on if you press Ctrl-C,
@@ -64,7 +63,7 @@ def draw_command(
     return status if no_wait else watch(plotter)
 
 
-def _brief(plan: "Plan", may_ask: bool) -> None:
+def _brief(plan: "dtnd.Plan", may_ask: bool) -> None:
     from dtnd.cli.cures.planning import worded
     from dtnd.report.summary import briefing
 

@@ -1,30 +1,26 @@
 """`dtnd status`, `pause`, `resume` and `stop`."""
 
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
+import dtnd
 from dtnd.board.amount import Amount
 from dtnd.board.status import Status, format_duration
-from dtnd.cli.board_options import Result, board_command, describe
-from dtnd.cli.common import note
-from dtnd.cli.progress_bar import shown_progress
-
-if TYPE_CHECKING:
-    from dtnd.board.plotter import Plotter
+from dtnd.cli.board_options import board_command, describe
+from dtnd.cli.common import note, shown_progress
 
 no_wait_option = click.option("--no-wait", is_flag=True, help="Return as soon as it has begun.")
 
 
 @board_command("status")
-def status_command(plotter: "Plotter") -> Result:
+def status_command(plotter: "dtnd.Plotter") -> Status:
     """Show what the plotter is doing, and how its last job ended."""
     return plotter.status()
 
 
 @board_command("pause")
-def pause_command(plotter: "Plotter") -> Result:
+def pause_command(plotter: "dtnd.Plotter") -> Status:
     """Brake along the line and lift the pen. The power may then go off."""
     return plotter.pause()
 
@@ -34,7 +30,7 @@ def pause_command(plotter: "Plotter") -> Result:
     "--back", type=Amount.parse, metavar="AMOUNT", help="First go back by 10min or 5%, to redo it."
 )
 @click.option("--wait", is_flag=True, help="Show the progress until the drawing ends.")
-def resume_command(plotter: "Plotter", back: Amount | None, wait: bool) -> Result:
+def resume_command(plotter: "dtnd.Plotter", back: Amount | None, wait: bool) -> Status:
     """Go on with a paused or interrupted drawing.
 
     --back stops at the last pen change, and also works after the drawing has finished.
@@ -45,12 +41,12 @@ def resume_command(plotter: "Plotter", back: Amount | None, wait: bool) -> Resul
 
 @board_command("stop")
 @no_wait_option
-def stop_command(plotter: "Plotter", no_wait: bool) -> Result:
+def stop_command(plotter: "dtnd.Plotter", no_wait: bool) -> Status:
     """Give the drawing up, and return home."""
     return plotter.stop(wait=not no_wait)
 
 
-def watch(plotter: "Plotter") -> Status:
+def watch(plotter: "dtnd.Plotter") -> Status:
     """A bar on a terminal. Elsewhere, a line for each new state and each tenth of the way."""
     shown, has_bar = None, sys.stderr.isatty()
 

@@ -1,17 +1,16 @@
 """`dtnd jog`, `home` and `pen`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Literal
 
 import click
 
+import dtnd
 from dtnd.board.status import SWITCHES_WIRED
-from dtnd.cli.board_options import Result, board_command, owner_settings, settings_source
+from dtnd.cli.board_options import board_command, owner_settings, settings_source
+from dtnd.cli.common import Result
 from dtnd.cli.option_types import LENGTH
 from dtnd.errors import DtndError
-
-if TYPE_CHECKING:
-    from dtnd.board.plotter import Height, Plotter
 
 
 @board_command("jog", sends_settings=True)
@@ -24,7 +23,13 @@ if TYPE_CHECKING:
 )
 @click.option("--anywhere", is_flag=True, help="Ignore the safe area, as when finding home.")
 def jog_command(
-    plotter: "Plotter", x: float, y: float, left: float, right: float, speed: int, anywhere: bool
+    plotter: "dtnd.Plotter",
+    x: float,
+    y: float,
+    left: float,
+    right: float,
+    speed: int,
+    anywhere: bool,
 ) -> Result:
     """Move the gondola by so many millimetres, with the pen up. Ctrl-C or the button halts it.
 
@@ -49,7 +54,7 @@ def jog_command(
 @click.option("--switches", is_flag=True, help="Find home by the homing switches instead.")
 @click.option("--learn", is_flag=True, help="From a known place, measure where the switches are.")
 @click.option("--force", is_flag=True, help="Set home even though a paused drawing would shift.")
-def home_command(plotter: "Plotter", switches: bool, learn: bool, force: bool) -> Result:
+def home_command(plotter: "dtnd.Plotter", switches: bool, learn: bool, force: bool) -> Result:
     """Tell the board that the gondola is at home now. Nothing moves.
 
     After a power cut, bring it to its marks with `dtnd jog --left` and `--right`, one cable at a
@@ -75,7 +80,9 @@ def home_command(plotter: "Plotter", switches: bool, learn: bool, force: bool) -
     metavar="µS",
     help="Make this servo pulse that height, on the board and in plotter.toml.",
 )
-def pen_command(plotter: "Plotter", height: "Height", pulse: int | None) -> Result:
+def pen_command(
+    plotter: "dtnd.Plotter", height: Literal["up", "down"], pulse: int | None
+) -> Result:
     """Lift or lower the pen, also during a pause. It lifts by itself before any move."""
     if pulse:
         plotter.set_pen_height(height, pulse, settings_source(_config()))

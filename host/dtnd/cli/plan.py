@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings, note
+import dtnd
+from dtnd.cli.common import FILE, Result, command, note, shown_progress
 from dtnd.cli.option_types import SIZE
 from dtnd.cli.plan_options import PlanningCommand
-from dtnd.cli.progress_bar import shown_progress
 from dtnd.errors import DtndError
 from dtnd.files.outputs import check_distinct, check_output
 from dtnd.planning.options import Item, PlanOptions, Source
@@ -19,12 +19,11 @@ from dtnd.progress import Progress
 
 if TYPE_CHECKING:
     from dtnd.pathfile import PathFile
-    from dtnd.planning.plan import Plan
 
 _PART_BYTES = 1_000_000
 
 
-@click.command("plan", cls=PlanningCommand)
+@command("plan", cls=PlanningCommand)
 @click.option("-o", "--output", type=FILE, help="The path file.  [default: IN's name with .path]")
 @click.option("--split", is_flag=True, help="Cut a large drawing into X-1.path, X-2.path, ...")
 @click.option(
@@ -33,8 +32,6 @@ _PART_BYTES = 1_000_000
     metavar="KB",
     help="Split into parts of at most so many kB.  [default: 1000, or what the board holds]",
 )
-@config_option
-@json_option
 def plan_command(
     sources: "list[Source | Item]",
     options: PlanOptions,
@@ -42,8 +39,7 @@ def plan_command(
     split: bool,
     part_size: int | None,
     config: Path | None,
-    as_json: bool,
-) -> None:
+) -> Result:
     """Turn drawings, photos and text into a path file for the board.
 
     IN is SVG, PDF, DXF, HPGL, THR, G-code, CSV, JPEG, PNG or WebP. A drawing keeps its true size
@@ -52,35 +48,33 @@ def plan_command(
     """
     from dtnd.cli.cures.planning import worded
     from dtnd.hardware.flash_room import estimated_room_bytes
-    from dtnd.planning.plan import plan_job
     from dtnd.report.summary import told
 
     if not sources:
         raise DtndError("Name something to draw: a file, --text or --example.")
     output = output or Path(f"{Path(getattr(sources[0], 'name', 'text')).stem}.path")
     check_output(output, "path")
-    settings = load_settings(config)
+    settings = dtnd.load_settings(config)
     room_bytes = estimated_room_bytes(settings)
     max_bytes = part_size * 1000 if part_size else min(_PART_BYTES, room_bytes) if split else None
     with shown_progress() as shown:
         progress = Progress(shown.step, lambda text: shown.note(told(worded(text))))
-        plan = plan_job(sources, settings, options, progress, max_bytes=max_bytes)
-    _report(replace(plan, notes=tuple(map(worded, plan.notes))), _save(plan.parts, output), as_json)
+        plan = dtnd.plan_job(sources, settings, options, progress, max_bytes=max_bytes)
+    files = _save(plan.parts, output)
     if max(len(part.data) for part in plan.parts) > room_bytes:
         note(
             f"The board has room for about {room_bytes / 1000:,.0f} kB, so this will not fit. "
             + ("Lower --part-size." if part_size else "Add --split to draw it in parts.")
         )
+    return _report(replace(plan, notes=tuple(map(worded, plan.notes))), files)
 
 
-@click.command("preview")
+@command("preview")
 @click.argument("source", metavar="X.path", type=FILE)
 @click.option("-o", "--output", type=FILE, help="A .png, .svg or .pdf file.  [default: X.png]")
 @click.option("--paper", type=SIZE, help="Show a sheet of this size.")
 @click.option("--travel", is_flag=True, help="Also show the moves with the pen up.")
 @click.option("--plain", is_flag=True, help="Only the ink: a PNG, or an SVG of the strokes.")
-@config_option
-@json_option
 def preview_command(
     source: Path,
     output: Path | None,
@@ -88,17 +82,14 @@ def preview_command(
     travel: bool,
     plain: bool,
     config: Path | None,
-    as_json: bool,
-) -> None:
+) -> Result:
     """Picture a path file: the wall, the sheet, the ink as it will look, and the time it takes."""
-    from dtnd.pathfile import read_path
-    from dtnd.report.preview import write_preview
 
     output = output or Path(f"{source.stem}.png")
     check_distinct(source, output)
-    path = read_path(source)
-    write_preview(path, output, load_settings(config), paper, travel=travel, plain=plain)
-    emit(as_json, {"file": str(output), "duration_s": path.duration_s}, f"Wrote {output}")
+    path = dtnd.read_path(source)
+    dtnd.write_preview(path, output, dtnd.load_settings(config), paper, travel=travel, plain=plain)
+    return {"file": str(output), "duration_s": path.duration_s}, f"Wrote {output}"
 
 
 def _save(parts: "Sequence[PathFile]", output: Path) -> list[Path]:
@@ -114,7 +105,7 @@ def _save(parts: "Sequence[PathFile]", output: Path) -> list[Path]:
     return files
 
 
-def _report(plan: "Plan", files: Sequence[Path], as_json: bool) -> None:
+def _report(plan: "dtnd.Plan", files: Sequence[Path]) -> Result:
     from dtnd.planning.totals import Totals
     from dtnd.report.summary import describe, pen_changes, shading_share
 
@@ -129,4 +120,4 @@ def _report(plan: "Plan", files: Sequence[Path], as_json: bool) -> None:
     if len(plan.totals.pens) > 1:
         lines.append("--pens names the colours that you have, and --one-pen draws it all with one.")
     lines += (f"{line} --render outline leaves it out." for line in shading_share(plan.totals))
-    emit(as_json, {**facts, "notes": plan.notes, "left_out": plan.left_out}, "\n".join(lines))
+    return {**facts, "notes": plan.notes, "left_out": plan.left_out}, "\n".join(lines)

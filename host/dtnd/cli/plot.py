@@ -5,11 +5,12 @@ from pathlib import Path
 
 import click
 
-from dtnd.cli.common import FILE, config_option, emit, json_option
+import dtnd
+from dtnd.cli.common import FILE, Result, command, unread_config
 from dtnd.files.outputs import check_distinct, check_output
 
 
-@click.command("plot")
+@command("plot", unread_config)
 @click.argument("source", metavar="X.log", type=FILE)
 @click.option("-o", "--output", type=FILE, help="A .png, .svg or .pdf file.  [default: X.png]")
 @click.option("--csv", "table", type=FILE, metavar="X.csv", help="Also write the log as a table.")
@@ -20,24 +21,19 @@ from dtnd.files.outputs import check_distinct, check_output
     metavar="X.path",
     help="The drawing, to show between the log's points.  [default: found beside the log]",
 )
-@config_option
-@json_option
 def plot_command(
     source: Path,
     output: Path | None,
     table: Path | None,
     path_file: Path | None,
-    config: Path | None,
-    as_json: bool,
-) -> None:
-    """Picture a job's log. The log holds the board's own settings, so --config is not read."""
+) -> Result:
+    """Picture a job's log. It holds the board's own settings."""
     from dtnd.files.disk import replacing
-    from dtnd.logfile import read_log
     from dtnd.pathfile import path_of_log
     from dtnd.report.log_report import write_report
     from dtnd.report.log_summary import describe, summarise, write_table
 
-    log = read_log(source)
+    log = dtnd.read_log(source)
     output = output or Path(f"{source.stem}.png")
     check_distinct(source, output, table, path_file)
     check_output(table, "table")
@@ -48,4 +44,4 @@ def plot_command(
         write_report(log, output, path)
     written = [str(name) for name in (output, table) if name]
     lines = [*describe(log), *(f"Wrote {name}" for name in written)]
-    emit(as_json, {**summarise(log), "files": written}, "\n".join(lines))
+    return {**summarise(log), "files": written}, "\n".join(lines)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings
+import dtnd
+from dtnd.cli.common import FILE, Result, command, unread_config
 
 if TYPE_CHECKING:
     from dtnd.methods.results import Results
@@ -22,7 +23,7 @@ _out_option = partial(
 )
 
 
-@click.command("reproduce")
+@command("reproduce")
 @click.argument("paper", type=click.Choice(["tracking", "arm", "spatial"], case_sensitive=False))
 @_out_option(default="reproduction")
 @click.option(
@@ -32,11 +33,9 @@ _out_option = partial(
     show_default=True,
     help="Seed of the genetic algorithm; nothing else is random.",
 )
-@config_option
-@json_option
-def reproduce_command(paper: str, out: Path, seed: int, config: Path | None, as_json: bool) -> None:
+def reproduce_command(paper: str, out: Path, seed: int, config: Path | None) -> Result:
     """Redraw a paper's figures and tables, and check its claims."""
-    settings = load_settings(config)
+    settings = dtnd.load_settings(config)
     if paper == "tracking":
         from dtnd.methods.tracking import reproduce as tracking
 
@@ -49,29 +48,23 @@ def reproduce_command(paper: str, out: Path, seed: int, config: Path | None, as_
         from dtnd.methods.spatial import reproduce as spatial
 
         result = spatial.reproduce(seed)
-    _write(result, out, as_json)
+    return _written(result, out)
 
 
-@click.command("solve")
+@command("solve", unread_config)
 @click.argument("paper", type=click.Choice(["arm", "spatial"], case_sensitive=False))
 @click.argument("robot", metavar="ROBOT.toml", type=FILE)
 @click.argument("path", metavar="PATH.csv", type=FILE)
 @_out_option(default="solution")
-@click.option("--config", type=FILE, hidden=True, expose_value=False)
-@json_option
-def solve_command(paper: str, robot: Path, path: Path, out: Path, as_json: bool) -> None:
+def solve_command(paper: str, robot: Path, path: Path, out: Path) -> Result:
     """Run the arm's or the four-cable method on your own robot and path.
 
     PATH.csv has the columns t, x, y and for `spatial` z, in seconds and metres.
     """
-    result = import_module(f"dtnd.methods.{paper}.solve").solve(robot, path)
-    _write(result, out, as_json)
+    return _written(import_module(f"dtnd.methods.{paper}.solve").solve(robot, path), out)
 
 
-def _write(result: "Results", out: Path, as_json: bool) -> None:
+def _written(result: "Results", out: Path) -> Result:
     files = result.write(out)
-    emit(
-        as_json,
-        {**result.as_json(), "files": [str(file) for file in files]},
-        f"{result.summary()}\n\nThe tables and figures are in {files[0]}.",
-    )
+    text = f"{result.summary()}\n\nThe tables and figures are in {files[0]}."
+    return {**result.as_json(), "files": [str(file) for file in files]}, text

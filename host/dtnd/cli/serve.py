@@ -6,19 +6,18 @@ from pathlib import Path
 
 import click
 
+import dtnd
 from dtnd.cli.board_options import port_option
-from dtnd.cli.common import config_option, emit, json_option, note
+from dtnd.cli.common import command, emit, note
 
 
-@click.command("serve")
+@command("serve")
 @click.option("--virtual", is_flag=True, help="Use a virtual plotter, with no hardware.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @click.option("--lan", is_flag=True, help="Let a phone on your network in too, by a QR code.")
 @port_option
-@config_option
-@json_option
 def serve_command(
-    virtual: bool, no_browser: bool, lan: bool, port: str | None, config: Path | None, as_json: bool
+    virtual: bool, no_browser: bool, lan: bool, port: str | None, config: Path | None
 ) -> None:
     """Open a page to set the plotter up, place drawings, start them and watch.
 
@@ -28,14 +27,14 @@ def serve_command(
     import webbrowser
 
     from dtnd.serve.server import PageServer, lan_addresses
-    from dtnd.settings_file import DEFAULT_FILE, load_settings
+    from dtnd.settings_file import DEFAULT_FILE
 
     if config:
-        load_settings(config)  # a mistyped name must not silently mean the kit
+        dtnd.load_settings(config)  # a mistyped name must not silently mean the kit
     addresses = lan_addresses() if lan else []
     server = PageServer(config or DEFAULT_FILE, port=port, is_virtual=virtual, lan=addresses)
     lines = [f"The page is at {server.url}", *(f"On a phone: {url}" for url in server.lan_urls)]
-    emit(as_json, {"url": server.url, "lan_urls": server.lan_urls}, "\n".join(lines))
+    emit({"url": server.url, "lan_urls": server.lan_urls}, "\n".join(lines))
     if lan:
         import segno
 

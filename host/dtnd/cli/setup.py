@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+import dtnd
 from dtnd.cli.board_options import force_option, owner_settings, port_option, settings_source
-from dtnd.cli.common import FILE, config_option, emit, json_option, load_settings, note
-from dtnd.cli.progress_bar import shown_progress
+from dtnd.cli.common import FILE, Result, command, note, shown_progress
 from dtnd.errors import DtndError
 from dtnd.files.disk import DATA_ROOT, write_bytes
 
@@ -24,12 +24,15 @@ _board_option = click.option(
     ),
     help="The kind of board.",
 )
+_output_option = click.option(
+    "-o", "--output", "--config", type=FILE, default="plotter.toml", show_default=True
+)
 _micropython_option = click.option(
     "--micropython", type=FILE, metavar="FILE", help="Use this image, not the pinned download."
 )
 
 
-@click.command("init")
+@command("init", _output_option)
 @_board_option
 @click.option(
     "--preset",
@@ -38,18 +41,8 @@ _micropython_option = click.option(
     show_default=True,
     help="The common kit with spools, or a 1.5 m machine with belts.",
 )
-@click.option(
-    "-o",
-    "--output",
-    "--config",
-    type=FILE,
-    default="plotter.toml",
-    show_default=True,
-    metavar="FILE",
-)
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
-@json_option
-def init_command(board: str | None, preset: str, output: Path, force: bool, as_json: bool) -> None:
+def init_command(board: str | None, preset: str, output: Path, force: bool) -> Result:
     """Write a commented settings file."""
     from dtnd.hardware.catalog import with_board
     from dtnd.settings_file import PRESETS, render_settings, settings_from
@@ -59,17 +52,15 @@ def init_command(board: str | None, preset: str, output: Path, force: bool, as_j
     settings = with_board(settings_from(PRESETS[preset]), board)
     write_bytes(output, render_settings(settings).encode())
     text = f"Wrote {output}. Enter your measurements under [machine], then run `dtnd flash`."
-    emit(as_json, {"file": str(output)}, text)
+    return {"file": str(output)}, text
 
 
-@click.command("flash")
+@command("flash")
 @_board_option
 @_micropython_option
 @port_option
 @click.option("--drive", type=FILE, metavar="FOLDER", help="A Pico's drive, if it is not found.")
 @force_option
-@config_option
-@json_option
 def flash_command(
     board: str | None,
     micropython: Path | None,
@@ -77,8 +68,7 @@ def flash_command(
     drive: Path | None,
     force: bool,
     config: Path | None,
-    as_json: bool,
-) -> None:
+) -> Result:
     """Install or update MicroPython, the firmware and the settings.
 
     Plug a new Pico in with its BOOTSEL button held. The board keeps its drawing and its log, and
@@ -109,49 +99,44 @@ def flash_command(
         "files": done.files,
     }
     work = f"{len(done.files)} files written" if done.files else "its files were up to date"
-    emit(as_json, facts, f"The plotter at {done.port} is ready ({work}). Next: `dtnd check`.")
+    return facts, f"The plotter at {done.port} is ready ({work}). Next: `dtnd check`."
 
 
-@click.command("image")
+@command("image")
 @click.option(
     "-o", "--output", type=FILE, default="plotter.uf2", show_default=True, metavar="X.uf2"
 )
 @_board_option
 @_micropython_option
 @click.option("--path", "path_file", type=FILE, metavar="X.path", help="A drawing to include.")
-@config_option
-@json_option
 def image_command(
     output: Path,
     board: str | None,
     micropython: Path | None,
     path_file: Path | None,
     config: Path | None,
-    as_json: bool,
-) -> None:
+) -> Result:
     """Make one UF2 file for a Pico: MicroPython, firmware, settings and a drawing.
 
     Copying it to a Pico in BOOTSEL mode replaces every file that the Pico had.
     """
     from dtnd.hardware.catalog import with_board
     from dtnd.install.image import pico_image
-    from dtnd.pathfile import read_path
 
     inputs = (micropython, path_file, settings_source(config))
     if output.exists() and any(file and file.exists() and file.samefile(output) for file in inputs):
         raise DtndError(f"{output} is an input too. Name another file after -o.")
-    settings = with_board(load_settings(config), board)
-    image = pico_image(settings, micropython, read_path(path_file) if path_file else None)
+    settings = with_board(dtnd.load_settings(config), board)
+    image = pico_image(settings, micropython, dtnd.read_path(path_file) if path_file else None)
     write_bytes(output, image)
-    emit(
-        as_json,
+    return (
         {"file": str(output), "board": settings.board.name, "bytes": len(image)},
         f"Wrote {output}. Hold BOOTSEL while you plug the Pico in, and copy this to its drive. "
         "It replaces every file on the Pico.",
     )
 
 
-@click.command("check")
+@command("check")
 @click.option(
     "--only",
     type=click.Choice(("button", "pen", "motors", "speed"), case_sensitive=False),
@@ -159,16 +144,11 @@ def image_command(
     help="Check just this part. May be repeated.",
 )
 @port_option
-@config_option
-@json_option
-def check_command(
-    only: Sequence[str], port: str | None, config: Path | None, as_json: bool
-) -> None:
+def check_command(only: Sequence[str], port: str | None, config: Path | None) -> Result:
     """Walk through the wiring: the button, the pen's heights, the motors and the top speed."""
-    from dtnd.board.plotter import Plotter
 
     file, saved = config or Path("plotter.toml"), False
-    with Plotter(port, owner_settings(config)) as plotter:
+    with dtnd.Plotter(port, owner_settings(config)) as plotter:
         checkup = plotter.check(only)
         with closing(checkup.questions()) as questions:
             for question in questions:
@@ -183,7 +163,7 @@ def check_command(
     if checkup.faults:
         raise DtndError(" ".join(checkup.faults))
     text = "Saved. Plan your drawings again." if saved else "The settings are unchanged."
-    emit(as_json, {"changes": checkup.changes, "saved": saved}, f"No fault was found. {text}")
+    return {"changes": checkup.changes, "saved": saved}, f"No fault was found. {text}"
 
 
 def _ask(question: "Question") -> object:

@@ -4,18 +4,12 @@ from pathlib import Path
 
 import click
 
-from dtnd.cli.common import (
-    FILE,
-    config_option,
-    emit,
-    json_option,
-    load_settings,
-)
-from dtnd.cli.progress_bar import shown_progress
+import dtnd
+from dtnd.cli.common import FILE, Result, command, shown_progress
 from dtnd.files.outputs import check_distinct, check_output
 
 
-@click.command("simulate")
+@command("simulate")
 @click.argument("source", type=FILE, metavar="X.path")
 @click.option("-o", "--output", type=FILE, metavar="X.log", help="Write the log.")
 @click.option("--trace", type=FILE, metavar="X.csv", help="Write one row for each tick.")
@@ -28,8 +22,6 @@ from dtnd.files.outputs import check_distinct, check_output
 )
 @click.option("--emulate", is_flag=True, help="Use real MicroPython on an emulated Pico (slow).")
 @click.option("--micropython", type=FILE, metavar="FILE", help="The Pico UF2 for --emulate.")
-@config_option
-@json_option
 def simulate_command(
     source: Path,
     output: Path | None,
@@ -39,15 +31,13 @@ def simulate_command(
     emulate: bool,
     micropython: Path | None,
     config: Path | None,
-    as_json: bool,
-) -> None:
+) -> Result:
     """Run a path file through the firmware, with no board."""
     from dtnd.board.admission import check_path
-    from dtnd.pathfile import read_path
     from dtnd.report.log_summary import describe, summarise
     from dtnd.simulation.dry_run import dry_run
 
-    settings, path = load_settings(config), read_path(source)
+    settings, path = dtnd.load_settings(config), dtnd.read_path(source)
     check_path(path.data, str(source), settings)
     if machine and not report:
         report = (output or source).with_suffix(".png")
@@ -61,7 +51,7 @@ def simulate_command(
             log_file=output,
             trace_file=trace,
             report_file=report,
-            true_machine=load_settings(machine) if machine else None,
+            true_machine=dtnd.load_settings(machine) if machine else None,
             emulated=emulate,
             micropython=micropython,
             progress=progress,
@@ -73,26 +63,23 @@ def simulate_command(
     if error:
         facts |= error._asdict()
         lines.append(str(error))
-    emit(as_json, facts, "\n".join([*lines, *(f"Wrote {name}" for name in written)]))
+    return facts, "\n".join([*lines, *(f"Wrote {name}" for name in written)])
 
 
-@click.command("demo")
+@command("demo")
 @click.option("--out", type=FILE, default="dtnd-demo", metavar="DIR", show_default=True)
-@config_option
-@json_option
-def demo_command(out: Path, config: Path | None, as_json: bool) -> None:
+def demo_command(out: Path, config: Path | None) -> Result:
     """Plan a rabbit, run the firmware on it and plot its log."""
     from dtnd.drawing.examples import rabbit
-    from dtnd.planning.plan import plan
     from dtnd.report.log_summary import describe, summarise
     from dtnd.simulation.dry_run import dry_run
 
-    settings = load_settings(config)
-    path = plan(rabbit(), settings)
+    settings = dtnd.load_settings(config)
+    path = dtnd.plan(rabbit(), settings)
     files = {kind: out / f"rabbit.{kind}" for kind in ("path", "log", "png")}
     out.mkdir(parents=True, exist_ok=True)
     log, _ = dry_run(path, settings, log_file=files["log"], report_file=files["png"])
     path.save(files["path"])
     names = [str(file) for file in files.values()]
     lines = [*describe(log), *(f"Wrote {name}" for name in names)]
-    emit(as_json, {**summarise(log), "files": names}, "\n".join(lines))
+    return {**summarise(log), "files": names}, "\n".join(lines)

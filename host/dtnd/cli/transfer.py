@@ -1,24 +1,20 @@
 """`dtnd upload` and `dtnd pull`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from dtnd.cli.board_options import Result, board_command, force_option
-from dtnd.cli.common import FILE
-from dtnd.cli.progress_bar import shown_progress
+import dtnd
+from dtnd.cli.board_options import board_command, force_option
+from dtnd.cli.common import FILE, Result, shown_progress
 from dtnd.files.disk import replacing
 from dtnd.files.outputs import check_output
-
-if TYPE_CHECKING:
-    from dtnd.board.plotter import Plotter
 
 
 @board_command("upload", sends_settings=True)
 @click.argument("source", type=FILE, metavar="X.path")
 @force_option
-def upload_command(plotter: "Plotter", source: Path, force: bool) -> Result:
+def upload_command(plotter: "dtnd.Plotter", source: Path, force: bool) -> Result:
     """Put a path file on the board, for its button to draw.
 
     The board also gets your plotter.toml. If there is none, it keeps the settings that it has.
@@ -33,7 +29,7 @@ def upload_command(plotter: "Plotter", source: Path, force: bool) -> Result:
 @board_command("pull")
 @click.option("-o", "--output", type=FILE, default="draw.log", show_default=True, metavar="X.log")
 @click.option("--force", is_flag=True, help="Pause a drawing that is under way.")
-def pull_command(plotter: "Plotter", output: Path, force: bool) -> Result:
+def pull_command(plotter: "dtnd.Plotter", output: Path, force: bool) -> Result:
     """Fetch the last job's log, for `dtnd plot`."""
     check_output(output, "log")
     with replacing(output) as scratch, shown_progress() as progress:

@@ -9,16 +9,15 @@ from typing import Any
 
 import click
 
-from dtnd.cli.common import config_option, emit, json_option, load_settings, note
+import dtnd
+from dtnd.cli.common import command, emit, note
 
 
-@click.command("virtual")
+@command("virtual")
 @click.option(
     "--speed", type=float, default=1.0, metavar="N", help="Move N times as fast as a real plotter."
 )
-@config_option
-@json_option
-def virtual_command(speed: float, config: Path | None, as_json: bool) -> None:
+def virtual_command(speed: float, config: Path | None) -> None:
     """Run a plotter with no hardware, and print the port to give the other commands.
 
     It is the real firmware, with your settings, at home. Enter presses its button, and Ctrl-C
@@ -32,9 +31,9 @@ def virtual_command(speed: float, config: Path | None, as_json: bool) -> None:
         with suppress(OSError), open(0, "rb", buffering=0, closefd=False) as keyboard:
             obey_lines(server, (line.decode(errors="replace") for line in keyboard), _show)
 
-    server = VirtualServer(load_settings(config), speed)
+    server = VirtualServer(dtnd.load_settings(config), speed)
     signal.signal(signal.SIGINT, lambda *_: server.close())
-    emit(as_json, {"url": server.url}, server.url)
+    emit({"url": server.url}, server.url)
     if sys.stderr.isatty():
         note(f"In another terminal, set DTND_PORT to that, or give it as --port. Here:\n{HELP}")
     if sys.platform != "win32":

@@ -5,12 +5,11 @@ import sys
 import click
 
 from dtnd.cli.board_options import force_option
-from dtnd.cli.common import emit, json_option
-from dtnd.cli.progress_bar import shown_progress
+from dtnd.cli.common import Result, command, shown_progress, unread_config
 from dtnd.errors import DtndError
 
 
-@click.command("wifi")
+@command("wifi", unread_config)
 @click.option("--network", metavar="NAME", help="Join this network. Its password is asked for.")
 @click.option("--name", metavar="NAME", help="What to call the plotter.  [default: plotter]")
 @click.option("--country", metavar="XX", help="Allow that country's channels, such as 12 and 13.")
@@ -19,8 +18,6 @@ from dtnd.errors import DtndError
 @click.option("--forget", metavar="NAME", help="Only remove a plotter's key from this computer.")
 @click.option("--port", metavar="PORT", envvar="DTND_PORT", help="The board's USB port.")
 @force_option
-@click.option("--config", hidden=True, expose_value=False)  # every command takes it
-@json_option
 def wifi_command(
     network: str | None,
     name: str | None,
@@ -30,8 +27,7 @@ def wifi_command(
     forget: str | None,
     port: str | None,
     force: bool,
-    as_json: bool,
-) -> None:
+) -> Result:
     """Put a plugged-in board on Wi-Fi, or pair this computer with one that is.
 
     Every command then works without the cable. The password is typed, or piped in.
@@ -43,12 +39,10 @@ def wifi_command(
         raise click.UsageError("--off and --forget go with no other change.")
     if forget:
         pairing.forget(forget)
-        emit(as_json, {"forgotten": forget}, f"This computer has no key for {forget} now.")
-        return
+        return {"forgotten": forget}, f"This computer has no key for {forget} now."
     if off:
         wifi.switch_off(port, force)
-        emit(as_json, {"state": "off"}, "Wi-Fi is off, and its password and key are removed.")
-        return
+        return {"state": "off"}, "Wi-Fi is off, and its password and key are removed."
 
     def set_up(network: str | None) -> "wifi.Paired":
         password = _password(network) if network else ""
@@ -68,7 +62,7 @@ def wifi_command(
         else "This computer cannot reach it: join the same network, and not a guest network."
     )
     text = f"{paired.name} is on {paired.network} at {paired.address} ({paired.dbm} dBm). {advice}"
-    emit(as_json, {**paired._asdict(), "port": paired.port}, text)
+    return {**paired._asdict(), "port": paired.port}, text
 
 
 def _password(network: str) -> str:

@@ -9,23 +9,13 @@ from dtnd.native.first_use import first_use
 from dtnd.pathfile import PathFile
 from dtnd.planning.colours import in_words
 from dtnd.planning.compose import Ink, compose
-from dtnd.planning.options import Item, ItemOptions, PlanOptions, Source, Sources, Text
+from dtnd.planning.options import PlanOptions, Sources
 from dtnd.planning.timing import plan_layers, plan_samples
 from dtnd.planning.totals import Totals
 from dtnd.progress import Progress
 from dtnd.settings import Settings
 
-__all__ = [
-    "Item",
-    "ItemOptions",
-    "Plan",
-    "PlanOptions",
-    "Source",
-    "Text",
-    "plan",
-    "plan_job",
-    "plan_parts",
-]
+__all__ = ["Plan", "PlanOptions", "plan", "plan_job", "plan_parts"]
 
 _SETTINGS, _OPTIONS = Settings(), PlanOptions()
 _NAMED_ITEMS = 3

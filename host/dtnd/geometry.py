@@ -149,6 +149,20 @@ class Geometry(NamedTuple):
         # Whole millimetres, rounded inwards, so that messages can quote them exactly.
         return Area(-((half - middle) // 1), -(-bottom // 1), (middle + half) // 1, top // 1)
 
+    def top_if_built_as(self, true: "Geometry", overwind: float, max_tension: float) -> float:
+        """How high the pen may be sent, if the machine is really `true`.
+
+        Its motors wind in the share `overwind` more cord than they are asked to.
+        """
+        least_mm = true.shortest_cords_mm(max_tension)
+        homes_mm = zip(self.lengths(0.0, 0.0), true.lengths(0.0, 0.0), strict=True)
+        cord_mm = sum(ours - (real - least_mm) / (1 + overwind) for ours, real in homes_mm) / 2
+        return self.anchor_y_mm - math.sqrt(max(cord_mm**2 - (self.span_mm / 2) ** 2, 0.0))
+
+    def shortest_cords_mm(self, max_tension: float) -> float:
+        """The length at which two equal cords pull this hard."""
+        return self.span_mm / 2 / math.sqrt(1 - (2 * max_tension) ** -2)
+
 
 def _last(holds: Callable[[float], bool], start: float, end: float) -> float:
     """Bisect for the point nearest `end` at which `holds` is still true."""

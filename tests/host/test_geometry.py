@@ -1,14 +1,18 @@
 """Kinematics and the safe area, against force balance and the figures of the paper's kit."""
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pytest
 
+from benchmarks import true_machine
 from dtnd.drawing.model import Drawing
 from dtnd.errors import DtndError
 from dtnd.geometry import Area, Geometry
 from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings import Settings
-from dtnd.settings_file import settings_from
+from dtnd.settings_file import PRESETS, settings_from
 from dtnd.settings_file.errors import SettingError
 
 KIT = Settings()
@@ -31,8 +35,43 @@ def test_rounding_to_full_steps_costs_what_the_kit_is_known_to(y_mm, error_mm):
     assert KIT.geometry.rounding_steps(0, y_mm) * 0.0537 == pytest.approx(error_mm, abs=6e-4)
 
 
-def test_the_kits_safe_area_holds_a4_either_way_round():
-    assert KIT.safe_area.holds(Area(-148.5, -148.5, 148.5, 148.5))
+def test_the_kits_safe_area_holds_a4_either_way_round_and_a3_upright():
+    assert KIT.safe_area.holds(Area(-148.5, -210, 148.5, 210))
+
+
+def tightest_builds(nominal):
+    """The corners of the ranges in which the cords are shortest, and wind in fastest."""
+    belts = nominal.has_belts
+    spool = nominal.perfect().spools[0]._replace(radius=nominal.radius * (1.002 if belts else 1.02))
+    spool = spool._replace(layer_gain=0 if belts else 0.5, layer_angle=-1e-9)
+    for offset, rise, apart in product((-10, 10), (-10, 10), (0, 25, 80) if belts else (0, 15, 35)):
+        corner = complex(nominal.span + 10, rise) / 2
+        middle = complex(offset, nominal.drop - 10)
+        yield replace(
+            nominal.perfect(),
+            anchors=(middle - corner, middle + corner),
+            spools=(spool, spool),
+            cords_apart=apart,
+            pen_below=45 if belts else 30,
+        )
+
+
+@pytest.mark.parametrize(
+    ("preset", "span_mm", "drop_mm"),
+    [("kit", 507, 440), ("kit", 507, 290), ("kit", 1000, 700), ("belts", 1500, 950)],
+)
+def test_no_uncalibrated_machine_overloads_a_cord_in_its_safe_area(preset, span_mm, drop_mm):
+    sizes = {"span_mm": span_mm, "home_drop_mm": drop_mm}
+    settings = settings_from({**PRESETS[preset], "machine": sizes})
+    nominal = getattr(true_machine, preset.upper())._replace(span=span_mm, drop=drop_mm)
+    steps = settings.steps_at(*np.transpose(settings.safe_area.outline(16)))
+    tensions = np.array([true.tensions(*steps) for true in tightest_builds(nominal)])
+    assert tensions.min() > 0.02
+    assert 1.45 < tensions.max() < 1.55  # the limit is 1.5, and no more room is given up
+
+
+def test_a_home_just_below_the_top_still_lies_in_the_safe_area():
+    assert settings_from({"machine": {"home_drop_mm": 110}}).safe_area.top_mm == 10
 
 
 @pytest.mark.parametrize("seed", range(20))

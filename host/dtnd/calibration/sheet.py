@@ -30,6 +30,7 @@ _PAIRS = "AD AF AN BD CE DP EH EM FK GJ HN HP JL KL A D E H J K"
 _ROOMY_MM = (200.0, 160.0)
 _CRAMPED_PAIRS = "AC AD AE AG BD BE BH CE CH DF DH EG EH FH A B C D E H"
 _MARGINS_MM = (16.5, 15.0)
+_BARE_EDGE_MM = 3.0  # has no ink, so it may lie above the safe area
 # Each edge of the paper, and the direction from it into the sheet.
 EDGES = {"left": (1, 0), "bottom": (0, 1), "right": (-1, 0), "top": (0, -1)}
 
@@ -55,7 +56,8 @@ class Sheet(NamedTuple):
     def blank(cls, settings: Settings, paper_mm: tuple[float, float] | None = None) -> "Sheet":
         """The sheet that these settings draw: A4 lying down, or as much of it as is safe."""
         area = settings.safe_area
-        room_mm = 2 * min(-area.left_mm, area.right_mm), 2 * min(-area.bottom_mm, area.top_mm)
+        top_mm = area.top_mm + _BARE_EDGE_MM
+        room_mm = 2 * min(-area.left_mm, area.right_mm), 2 * min(-area.bottom_mm, top_mm)
         width, height = paper_mm or (min(A4_MM[0], room_mm[0]), min(A4_MM[1], room_mm[1]))
         if not (
             SMALLEST_PAPER_MM[0] <= width <= room_mm[0]

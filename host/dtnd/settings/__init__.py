@@ -28,6 +28,8 @@ GONDOLA_BELOW_PEN_MM = 150.0  # with its weight, which must clear the floor
 # With no height given, the pen goes as low as it can in an ordinary room, or this far below home.
 _ASSUMED_DEPTH_MM, _ASSUMED_BELOW_HOME_MM = 2000.0, 300.0
 _CORD_DOUBT_MM = 6.0  # how wrong a fitted cord may be at the top, far from the measured sheet
+_TAPE_DOUBT_MM = 10.0  # how wrong the span and the drop may be before calibration
+_LEAST_ABOVE_HOME_MM = 10.0  # the gondola was hung at home by hand, so that much is safe
 _MOST_MODEL_SHIFT = 0.2  # of the span
 _UNFIT_MODEL = "[model] does not suit this machine. Delete that section, and calibrate again."
 
@@ -94,11 +96,25 @@ class Settings(Section, frozen=True, dict=True):
             longest_cord_mm=min(longest_mm, machine.cord_length_mm or math.inf),
         )
         if self.model == Model():
-            return area
-        # Where the cords are flat, the pen rises by 2T for each millimetre that they are short.
-        return area._replace(
-            top_mm=area.top_mm - math.ceil(2 * limits.max_tension * _CORD_DOUBT_MM)
+            top_mm = min(area.top_mm, max(self._uncalibrated_top_mm() // 1, _LEAST_ABOVE_HOME_MM))
+        else:
+            # Where the cords are flat, the pen rises by 2T for each millimetre that they are short.
+            top_mm = area.top_mm - math.ceil(2 * limits.max_tension * _CORD_DOUBT_MM)
+        return area._replace(top_mm=top_mm)
+
+    def _uncalibrated_top_mm(self) -> float:
+        """For the build, of all that docs/calibration.md allows, whose cords come taut first."""
+        machine, motors = self.machine, self.motors
+        if motors.pulley_teeth:
+            pen_below_mm, overwind = 45.0, 0.002
+        else:  # a spool that is 2% large, and a second layer of cord 0.5 mm thick
+            pen_below_mm, overwind = 30.0, 0.02 + 1 / motors.spool_diameter_mm
+        tightest = Geometry.around_home(
+            machine.span_mm + _TAPE_DOUBT_MM,
+            machine.home_drop_mm - _TAPE_DOUBT_MM - pen_below_mm,
+            machine.home_offset_mm,
         )
+        return self.geometry.top_if_built_as(tightest, overwind, self.limits.max_tension)
 
     @cached_property
     def ideal_area(self) -> Area:
@@ -192,8 +208,7 @@ class Settings(Section, frozen=True, dict=True):
             return
         if board.switches == "beads":
             # Both cords at the end of the search must still pull no harder than the limit.
-            sine = 1 / (2 * self.limits.max_tension)
-            least_mm = geometry.span_mm / 2 / math.sqrt(1 - sine**2) + SWITCH_TOLERANCE_MM
+            least_mm = geometry.shortest_cords_mm(self.limits.max_tension) + SWITCH_TOLERANCE_MM
             # The safe area must reach above home, even in its corners.
             left_mm, _, right_mm, _ = self.safe_area
             corners = geometry.lengths(left_mm, 5)[0], geometry.lengths(right_mm, 5)[1]

@@ -1,5 +1,7 @@
 """The errors that owners see."""
 
+NO_MEMORY = "There is not enough memory. Simplify or split the drawing, or close other programs."
+
 
 class DtndError(Exception):
     """A failure whose message names the file, the place and the cure.

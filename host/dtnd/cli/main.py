@@ -9,7 +9,7 @@ from importlib import import_module
 
 import click
 
-from dtnd.errors import DtndError
+from dtnd.errors import NO_MEMORY, DtndError
 
 # Each module of dtnd.cli defines `<name>_command` for its names. The order is the owner's.
 _COMMANDS = {
@@ -41,7 +41,6 @@ _COMMANDS = {
     "reproduce": "reproduce",
     "solve": "reproduce",
 }
-_NO_MEMORY = "There is not enough memory. Simplify or split the file, or close other programs."
 
 
 class _LazyGroup(click.Group):
@@ -62,7 +61,7 @@ class _LazyGroup(click.Group):
         except (DtndError, OSError, MemoryError) as error:
             from dtnd.cli.cures import message_for
 
-            message = _NO_MEMORY if isinstance(error, MemoryError) else message_for(error)
+            message = NO_MEMORY if isinstance(error, MemoryError) else message_for(error)
             if wants_json:
                 click.echo(json.dumps({"error": message}))
             raise click.ClickException(message) from error

@@ -1,7 +1,6 @@
 """Errors in the page's words: what is wrong, and a button for each cure."""
 
 import logging
-from functools import singledispatch
 from typing import Any
 
 from msgspec import Struct
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from dtnd.board import errors as board
 from dtnd.calibration.errors import Pair, ReadingsError
 from dtnd.drawing.errors import PenConventionError
-from dtnd.errors import DtndError
+from dtnd.errors import NO_MEMORY, DtndError
 from dtnd.hardware.catalog import load_board
 from dtnd.planning.errors import OptionError, OutsideAreaError
 
@@ -53,105 +52,62 @@ LOOK_AGAIN = Cure("Look again", "board/look")
 FLASH = Cure("Install the firmware", "#setup/board")
 
 
-@singledispatch
 def problem_of(error: Exception) -> Problem:
+    match error:
+        case ProblemError():
+            return error.problem
+        case board.BoardError():
+            return _of_board(error)
+        case OutsideAreaError() if error.at:
+            move = _change("Move it inside", {"at": error.at})
+            return Problem(f"{error.name} reaches beyond {error.area_name}.", (move,))
+        case OutsideAreaError():
+            return Problem(error.problem, (Cure("Shrink it to fit", "compose/fit"),))
+        case PenConventionError() if error.choices:
+            cures = [_change(meaning, {"pen": name}) for name, meaning in error.choices.items()]
+            return Problem(f"{error.problem}. Which is right?", tuple(cures))
+        case PenConventionError():
+            return Problem(f"{error.problem}.", (_change("Let the file show it", {"pen": None}),))
+        case OptionError() if named := [one for one in _OPTION_CURES if one in str(error)]:
+            # The sentence that names the option gives way to its button.
+            button = _change(*_OPTION_CURES[named[0]])
+            return Problem(str(error).partition(". ")[0] + ".", (button,))
+        case ReadingsError():
+            return Problem(str(error), suspects=error.suspects or error.missing)
+        case DtndError() | OSError():
+            return Problem(str(error))
+        case MemoryError():
+            return Problem(NO_MEMORY)
     logging.getLogger("dtnd").error("The page met a fault.", exc_info=error)
     return Problem(f"dtnd-plotter has a fault ({error!r}). The terminal shows where; report it.")
 
 
-@problem_of.register
-def _(error: DtndError | OSError) -> Problem:
+def _of_board(error: board.BoardError) -> Problem:
+    match error:
+        case board.LostBoardError():
+            return Problem(f"The plotter is out of touch. {error.cure} It will be found again.")
+        case board.NoBoardError():
+            return Problem(str(error), (Cure("Set up a new board", FLASH.action),))
+        case board.WhichBoardError():
+            cures = [
+                Cure(load_board(name).title, "machine/change", {"changes": {"board.name": name}})
+                for name in error.boards
+            ]
+            return Problem(f"{error} Then try again.", tuple(cures))
+        case board.ManyBoardsError():
+            cures = [Cure(f"Use {port}", "board/look", {"port": port}) for port in error.ports]
+            return Problem(error.problem, tuple(cures))
+        case board.NoFirmwareError() | board.OtherVersionError():
+            return Problem(error.problem, (FLASH, LOOK_AGAIN))
+        case board.SilenceError():
+            return Problem(str(error), (LOOK_AGAIN, FLASH))
+        case board.PlaceUnknownError():
+            return Problem(error.problem, (Cure("Bring it home", "#setup/home"),))
+        case board.UnfinishedDrawingError() | board.WouldInterruptError():
+            return Problem(str(error), (Cure("Show it", "#draw"),))
+        case board.UnsafeJogError():
+            return Problem("That would leave the safe area.")
     return Problem(str(error))
-
-
-@problem_of.register
-def _(error: MemoryError) -> Problem:
-    return Problem("There is not enough memory. Simplify the drawing, or close other programs.")
-
-
-@problem_of.register
-def _(error: ProblemError) -> Problem:
-    return error.problem
-
-
-@problem_of.register
-def _(error: OutsideAreaError) -> Problem:
-    if error.at:
-        move = _change("Move it inside", {"at": error.at})
-        return Problem(f"{error.name} reaches beyond {error.area_name}.", (move,))
-    return Problem(error.problem, (Cure("Shrink it to fit", "compose/fit"),))
-
-
-@problem_of.register
-def _(error: PenConventionError) -> Problem:
-    if not error.choices:
-        return Problem(f"{error.problem}.", (_change("Let the file show it", {"pen": None}),))
-    cures = [_change(meaning, {"pen": name}) for name, meaning in error.choices.items()]
-    return Problem(f"{error.problem}. Which is right?", tuple(cures))
-
-
-@problem_of.register
-def _(error: OptionError) -> Problem:
-    """The sentence that names the option gives way to its button."""
-    for option, cure in _OPTION_CURES.items():
-        if option in str(error):
-            return Problem(str(error).partition(". ")[0] + ".", (_change(*cure),))
-    return Problem(str(error))
-
-
-@problem_of.register
-def _(error: ReadingsError) -> Problem:
-    return Problem(str(error), suspects=error.suspects or error.missing)
-
-
-@problem_of.register
-def _(error: board.NoBoardError) -> Problem:
-    return Problem(str(error), (Cure("Set up a new board", FLASH.action),))
-
-
-@problem_of.register
-def _(error: board.LostBoardError) -> Problem:
-    return Problem(f"The plotter is out of touch. {error.cure} It will be found again.")
-
-
-@problem_of.register
-def _(error: board.WhichBoardError) -> Problem:
-    cures = [
-        Cure(load_board(name).title, "machine/change", {"changes": {"board.name": name}})
-        for name in error.boards
-    ]
-    return Problem(f"{error} Then try again.", tuple(cures))
-
-
-@problem_of.register
-def _(error: board.ManyBoardsError) -> Problem:
-    cures = [Cure(f"Use {port}", "board/look", {"port": port}) for port in error.ports]
-    return Problem(error.problem, tuple(cures))
-
-
-@problem_of.register
-def _(error: board.NoFirmwareError | board.OtherVersionError) -> Problem:
-    return Problem(error.problem, (FLASH, LOOK_AGAIN))
-
-
-@problem_of.register
-def _(error: board.SilenceError) -> Problem:
-    return Problem(str(error), (LOOK_AGAIN, FLASH))
-
-
-@problem_of.register
-def _(error: board.PlaceUnknownError) -> Problem:
-    return Problem(error.problem, (Cure("Bring it home", "#setup/home"),))
-
-
-@problem_of.register
-def _(error: board.UnfinishedDrawingError | board.WouldInterruptError) -> Problem:
-    return Problem(str(error), (Cure("Show it", "#draw"),))
-
-
-@problem_of.register
-def _(error: board.UnsafeJogError) -> Problem:
-    return Problem("That would leave the safe area.")
 
 
 def insisting(action: str, **arguments: object) -> Cure:

@@ -1,9 +1,11 @@
-"""The planner's refusals and notes, with their flags."""
+"""The refusals and notes of reading and planning, with their flags."""
 
 import re
 
 from dtnd.cli.cures import cure
+from dtnd.drawing.errors import PenConventionError
 from dtnd.planning.errors import OptionError, OutsideAreaError
+from dtnd.visibility.errors import TooIntricateError
 
 
 def with_flags(text: str) -> str:
@@ -28,3 +30,14 @@ def _outside(error: OutsideAreaError) -> str:
     size = error.paper or "{:g}x{:g}mm".format(*error.fit)
     without = " and ".join(with_flags(f"`{name}`") for name in error.clashes)
     return f"{error.problem} Use --fit {size}{without and ', without '}{without}."
+
+
+@cure.register
+def _pen_convention(error: PenConventionError) -> str:
+    flags = ", or ".join(f"--pen {name} for {meaning}" for name, meaning in error.choices.items())
+    return f"{error.problem}. " + (f"Add {flags}." if flags else "Leave --pen out.")
+
+
+@cure.register
+def _too_intricate(error: TooIntricateError) -> str:
+    return f"{error.problem} Simplify it, or add --render wireframe to draw every path as a line."

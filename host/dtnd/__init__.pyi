@@ -6,6 +6,7 @@ from .drawing.read import read_drawing as read_drawing
 from .errors import CancelledError as CancelledError
 from .errors import DtndError as DtndError
 from .files.disk import NamedBytes as NamedBytes
+from .logfile import Log as Log
 from .logfile import read_log as read_log
 from .pathfile import read_path as read_path
 from .planning.errors import OutsideAreaError as OutsideAreaError

@@ -37,7 +37,7 @@ _COMMANDS = {
     "resume": "live",
     "stop": "live",
     "pull": "transfer",
-    "plot": "plot",
+    "plot": "simulate",
     "reproduce": "reproduce",
     "solve": "reproduce",
 }

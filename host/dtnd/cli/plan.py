@@ -1,10 +1,8 @@
 """`dtnd plan` and `dtnd preview`."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -16,9 +14,6 @@ from dtnd.errors import DtndError
 from dtnd.files.outputs import check_distinct, check_output
 from dtnd.planning.options import Item, PlanOptions, Source
 from dtnd.progress import Progress
-
-if TYPE_CHECKING:
-    from dtnd.pathfile import PathFile
 
 _PART_BYTES = 1_000_000
 
@@ -60,7 +55,7 @@ def plan_command(
     with shown_progress() as shown:
         progress = Progress(shown.step, lambda text: shown.note(told(worded(text))))
         plan = dtnd.plan_job(sources, settings, options, progress, max_bytes=max_bytes)
-    files = _save(plan.parts, output)
+    files = plan.save(output)
     if max(len(part.data) for part in plan.parts) > room_bytes:
         note(
             f"The board has room for about {room_bytes / 1000:,.0f} kB, so this will not fit. "
@@ -90,19 +85,6 @@ def preview_command(
     path = dtnd.read_path(source)
     dtnd.write_preview(path, output, dtnd.load_settings(config), paper, travel=travel, plain=plain)
     return {"file": str(output), "duration_s": path.duration_s}, f"Wrote {output}"
-
-
-def _save(parts: "Sequence[PathFile]", output: Path) -> list[Path]:
-    """Write every part, or none."""
-    from dtnd.files.disk import replacing
-
-    numbers = [f"-{n:0{len(str(len(parts)))}}" for n in range(1, len(parts) + 1)]
-    files = [output.with_stem(output.stem + n) for n in numbers] if len(parts) > 1 else [output]
-    with ExitStack() as stack:
-        for part, file in zip(parts, files, strict=True):
-            check_output(file, "path")
-            stack.enter_context(replacing(file)).write_bytes(part.data)
-    return files
 
 
 def _report(plan: "dtnd.Plan", files: Sequence[Path]) -> Result:

@@ -1,11 +1,13 @@
-"""`dtnd simulate` and `dtnd demo`."""
+"""`dtnd simulate`, `plot` and `demo`, which each tell of a log."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 import dtnd
-from dtnd.cli.common import FILE, Result, command, shown_progress
+from dtnd.cli.common import FILE, Result, command, shown_progress, unread_config
+from dtnd.files.disk import write_all
 from dtnd.files.outputs import check_distinct, check_output
 
 
@@ -34,7 +36,6 @@ def simulate_command(
 ) -> Result:
     """Run a path file through the firmware, with no board."""
     from dtnd.board.admission import check_path
-    from dtnd.report.log_summary import describe, summarise
     from dtnd.simulation.dry_run import dry_run
 
     settings, path = dtnd.load_settings(config), dtnd.read_path(source)
@@ -57,13 +58,42 @@ def simulate_command(
             progress=progress,
         )
     where = "the emulated Pico, whose pins took the same steps as CPython" if emulate else "CPython"
-    written = [str(target) for target in (output, trace, report) if target]
-    facts = {**summarise(log), "emulated": emulate, "files": written}
-    lines = [f"Ran on {where}.", *describe(log)]
-    if error:
-        facts |= error._asdict()
-        lines.append(str(error))
-    return facts, "\n".join([*lines, *(f"Wrote {name}" for name in written)])
+    facts, text = _told(log, [output, trace, report], [str(error)] if error else [])
+    facts = {**facts, "emulated": emulate, **(error._asdict() if error else {})}
+    return facts, f"Ran on {where}.\n{text}"
+
+
+@command("plot", unread_config)
+@click.argument("source", metavar="X.log", type=FILE)
+@click.option("-o", "--output", type=FILE, help="A .png, .svg or .pdf file.  [default: X.png]")
+@click.option("--csv", "table", type=FILE, metavar="X.csv", help="Also write the log as a table.")
+@click.option(
+    "--path",
+    "path_file",
+    type=FILE,
+    metavar="X.path",
+    help="The drawing, to show between the log's points.  [default: found beside the log]",
+)
+def plot_command(
+    source: Path,
+    output: Path | None,
+    table: Path | None,
+    path_file: Path | None,
+) -> Result:
+    """Picture a job's log. It holds the board's own settings."""
+    from dtnd.files.figures import picture_format
+    from dtnd.pathfile import path_of_log
+    from dtnd.report.log_report import report_bytes
+    from dtnd.report.log_summary import table_bytes
+
+    log = dtnd.read_log(source)
+    output = output or Path(f"{source.stem}.png")
+    check_distinct(source, output, table, path_file)
+    check_output(table, "table")
+    path = path_of_log(source, log.path_crc, path_file)
+    picture = report_bytes(log, path, picture_format(output))
+    write_all({output: picture} | ({table: table_bytes(log)} if table else {}))
+    return _told(log, [output, table])
 
 
 @command("demo")
@@ -71,15 +101,20 @@ def simulate_command(
 def demo_command(out: Path, config: Path | None) -> Result:
     """Plan a rabbit, run the firmware on it and plot its log."""
     from dtnd.drawing.examples import rabbit
-    from dtnd.report.log_summary import describe, summarise
     from dtnd.simulation.dry_run import dry_run
 
     settings = dtnd.load_settings(config)
     path = dtnd.plan(rabbit(), settings)
-    files = {kind: out / f"rabbit.{kind}" for kind in ("path", "log", "png")}
+    path_file, log_file, picture = (out / f"rabbit.{kind}" for kind in ("path", "log", "png"))
     out.mkdir(parents=True, exist_ok=True)
-    log, _ = dry_run(path, settings, log_file=files["log"], report_file=files["png"])
-    path.save(files["path"])
-    names = [str(file) for file in files.values()]
-    lines = [*describe(log), *(f"Wrote {name}" for name in names)]
-    return {**summarise(log), "files": names}, "\n".join(lines)
+    log, _ = dry_run(path, settings, log_file=log_file, report_file=picture)
+    path.save(path_file)
+    return _told(log, [path_file, log_file, picture])
+
+
+def _told(log: "dtnd.Log", files: Sequence[Path | None], more: Sequence[str] = ()) -> Result:
+    from dtnd.report.log_summary import describe, summarise
+
+    written = [str(file) for file in files if file]
+    lines = [*describe(log), *more, *(f"Wrote {name}" for name in written)]
+    return {**summarise(log), "files": written}, "\n".join(lines)

@@ -1,8 +1,8 @@
 """Where the package's own files are, and how outputs are written."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -75,6 +75,14 @@ def write_bytes(target: Path, data: bytes) -> None:
     """Write a file whole, or leave what was there."""
     with replacing(target) as scratch:
         scratch.write_bytes(data)
+
+
+def write_all(files: Mapping[Path, bytes]) -> None:
+    """Write every file, or none."""
+    with ExitStack() as stack:
+        for target, data in files.items():
+            (scratch := stack.enter_context(replacing(target))).write_bytes(data)
+            check_replacement(target, scratch)  # before any takes its place
 
 
 def cached_bytes(name: str, build: Callable[[], bytes]) -> bytes:

@@ -14,7 +14,6 @@ from matplotlib.typing import ColorType
 from numpy.typing import NDArray
 
 from dtnd.errors import DtndError
-from dtnd.files.disk import write_bytes
 from dtnd.files.outputs import CREATOR, check_output
 
 Floats = NDArray[np.float64]
@@ -83,8 +82,3 @@ def figure_bytes(figure: Figure, kind: str = "png") -> bytes:
     file = BytesIO()
     figure.savefig(file, format=kind, dpi=DOTS_PER_INCH, metadata=_METADATA[kind])
     return file.getvalue()
-
-
-def save_figure(figure: Figure, target: Path) -> None:
-    """Write a PNG, an SVG or a PDF whole, or leave what was there."""
-    write_bytes(target, figure_bytes(figure, picture_format(target)))

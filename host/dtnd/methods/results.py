@@ -3,7 +3,6 @@
 import json
 import textwrap
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from io import StringIO
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,8 +10,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from dtnd.files.disk import replacing, write_bytes
-from dtnd.files.figures import save_figure
+from dtnd.files.disk import write_all
+from dtnd.files.figures import figure_bytes
 from dtnd.methods.checks import Array
 
 Verdict = Literal["holds", "does not hold", "cannot be checked"]
@@ -104,10 +103,8 @@ class Results(NamedTuple):
         }
         if self.series:
             texts[f"{self.name}-motion.csv"] = _csv(self.series)
+        files = {folder / name: f"{text}\n".encode() for name, text in texts.items()}
+        files |= {folder / name: figure_bytes(figure) for name, figure in pictures.items()}
         folder.mkdir(parents=True, exist_ok=True)
-        with ExitStack() as stack:
-            for name, text in texts.items():
-                write_bytes(stack.enter_context(replacing(folder / name)), f"{text}\n".encode())
-            for name, figure in pictures.items():
-                save_figure(figure, stack.enter_context(replacing(folder / name)))
-        return [folder / name for name in (*texts, *pictures)]
+        write_all(files)
+        return list(files)

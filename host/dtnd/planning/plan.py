@@ -1,10 +1,12 @@
 """From sources to path files, in one call."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from dtnd.drawing.model import LeftOut
 from dtnd.drawing.painting import WHITE
+from dtnd.files.disk import write_all
 from dtnd.native.first_use import first_use
 from dtnd.pathfile import PathFile
 from dtnd.planning.colours import in_words
@@ -36,6 +38,15 @@ class Plan:
     def left_out(self) -> list[str]:
         """The notes that tell of something that will not be drawn."""
         return [note for note in self.notes if isinstance(note, LeftOut)]
+
+    def save(self, target: Path) -> list[Path]:
+        """Write every part or none, and return their names. Several are numbered: X-1.path."""
+        count, files = len(self.parts), {}
+        for number, part in enumerate(self.parts, 1):
+            suffix = f"-{number:0{len(str(count))}}" if count > 1 else ""
+            files[target.with_stem(target.stem + suffix)] = part.data
+        write_all(files)
+        return list(files)
 
 
 def plan(

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from dtnd.drawing.strokes import Floats
 from dtnd.errors import DtndError
 from dtnd.files.disk import write_bytes
 from dtnd.files.figures import (
@@ -22,7 +23,7 @@ from dtnd.files.figures import (
 )
 from dtnd.logfile import Log
 from dtnd.pathfile import PEN_TOUCHES_Q24, Q16, PathFile
-from dtnd.report.log_summary import INTERRUPTIONS, Floats, cable_lengths_mm, describe
+from dtnd.report.log_summary import INTERRUPTIONS, cable_lengths_mm, describe
 from dtnd_firmware import outcomes
 
 _WANTED, _STEPPED, _LOGGED, _INK = "#9cc3e6", "#222222", "#e8820c", "#d62728"

@@ -1,19 +1,16 @@
 """A job's log in figures, in words and as a table."""
 
 from collections import Counter
-from pathlib import Path
+from io import BytesIO
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dtnd.files.disk import replacing
+from dtnd.drawing.strokes import Floats
 from dtnd.logfile import Log
 from dtnd.machine.explain import explain
 from dtnd.report.summary import counted, duration
 from dtnd_firmware import outcomes
-
-Floats = NDArray[np.float64]
 
 _PEAKS = ("tracking_error_mm", "rounding_error_mm", "residual_mm")
 _COUNTS = ("limited_ticks", "singular_ticks", "underruns")
@@ -87,8 +84,8 @@ def _size(length_mm: float) -> str:
     return f"{length_mm:.4f} mm" if length_mm < 0.1 else f"{length_mm:.2f} mm"
 
 
-def write_table(log: Log, target: Path) -> None:
-    """Write a CSV file with a row for each window: its last tick, and its peaks and counts."""
+def table_bytes(log: Log) -> bytes:
+    """A CSV file with a row for each window: its last tick, and its peaks and counts."""
     left_mm, right_mm = cable_lengths_mm(log, log.left_steps, log.right_steps)
     stepped_x_mm, stepped_y_mm = log.mapping.to_wall(*log.geometry.position(left_mm, right_mm))
     columns = {
@@ -105,6 +102,6 @@ def write_table(log: Log, target: Path) -> None:
         **{name: getattr(log, name) for name in _PEAKS + _COUNTS},
     }
     formats = ["%.6f" if values.dtype.kind == "f" else "%d" for values in columns.values()]
-    with replacing(target) as scratch:
-        rows = np.column_stack(list(columns.values()))
-        np.savetxt(scratch, rows, formats, ",", header=",".join(columns), comments="")
+    file, rows = BytesIO(), np.column_stack(list(columns.values()))
+    np.savetxt(file, rows, formats, ",", header=",".join(columns), comments="")
+    return file.getvalue()

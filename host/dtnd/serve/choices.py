@@ -9,6 +9,7 @@ from dtnd.files.limits import MAX_FILE_BYTES
 from dtnd.files.units import PAPERS_MM
 from dtnd.hardware.catalog import board_names, load_board
 from dtnd.settings import Settings
+from dtnd.settings_file.text import settings_in
 from dtnd.shading.options import MAX_PENS, STYLES
 
 _UNITS = {"_mm_s2": "mm/s²", "_mm_s": "mm/s", "_mm": "mm", "_us": "µs", "_ms": "ms"}
@@ -22,12 +23,11 @@ _KINDS: dict[type, str] = {
 
 
 def choices() -> dict[str, object]:
-    whole: Any = inspect.type_info(Settings)
     settings = {
-        f"{section.name}.{field.name}": _setting(field.name, field.type)
-        for section in whole.fields
-        if section.name != "model"  # only calibration writes it
-        for field in section.type.fields
+        f"{section}.{name}": _setting(name, *setting)
+        for section in Settings.__struct_fields__
+        if section != "model"  # only calibration writes it
+        for name, setting in settings_in(section).items()
     }
     boards = [(name, load_board(name).title) for name in board_names()]
     settings["board.name"] |= {"kind": "choice", "choices": boards, "description": ""}
@@ -42,13 +42,7 @@ def choices() -> dict[str, object]:
     }
 
 
-def _setting(name: str, kind: Any) -> dict[str, object]:
-    description, is_optional = "", False
-    while isinstance(kind, inspect.Metadata | inspect.UnionType):
-        if isinstance(kind, inspect.Metadata):
-            description, kind = (kind.extra_json_schema or {}).get("description", ""), kind.type
-        else:
-            is_optional, kind = kind.includes_none, kind.types[0]
+def _setting(name: str, kind: Any, description: str, is_optional: bool) -> dict[str, object]:
     suffix = next((suffix for suffix in _UNITS if name.endswith(suffix)), "")
     return {
         "label": name.removesuffix(suffix).replace("_", " ").capitalize(),

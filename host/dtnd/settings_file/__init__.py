@@ -12,9 +12,10 @@ from dtnd.files.toml_text import lower_keys, parse_toml, pop_version, read_toml_
 from dtnd.machine.model import Model
 from dtnd.settings import Settings
 from dtnd.settings_file.errors import EmptySettingsError, SettingError
+from dtnd.settings_file.text import VERSION, allowed, edit, settings_in
+from dtnd.settings_file.text import render_settings as render_settings
 
 DEFAULT_FILE = Path("plotter.toml")
-VERSION = 1
 PRESETS: dict[str, dict[str, Any]] = {
     "kit": {},
     # GT2 belts on 20-tooth pulleys, with 1.8° motors at 16 microsteps, for A1 either way round.
@@ -60,13 +61,6 @@ def settings_from(tables: dict[str, Any], source: str = "settings") -> Settings:
     return settings
 
 
-def render_settings(settings: Settings) -> str:
-    """A whole file, with each value's meaning and range beside it."""
-    from dtnd.settings_file import text as settings_text
-
-    return settings_text.render(settings, VERSION)
-
-
 def changed(settings: Settings, changes: dict[str, dict[str, object]], source: str) -> Settings:
     """The same settings with some values changed, and checked."""
     tables = msgspec.to_builtins(settings)
@@ -82,15 +76,12 @@ def update_settings(
 
     The owner's comments and layout stay. Nothing is written unless the result is valid.
     """
-    from dtnd.settings_file import text as settings_text
-
     if source is None:
         text = render_settings(settings_from(changes, str(target)))
     else:
         text = read_toml_text(source)
         before = _parse(text, source)
-        after = changed(before, changes, str(target))
-        text = settings_text.edit(text, changes, before, after)
+        text = edit(text, changes, before, changed(before, changes, str(target)))
     settings = _parse(text, target)
     write_bytes(target, text.encode())
     return settings
@@ -143,12 +134,10 @@ def _unknown_key(key: str, section: str) -> DtndError:
 
 
 def _explain(error: msgspec.ValidationError, sections: dict[str, dict[str, Any]]) -> str:
-    from dtnd.settings_file import text as settings_text
-
     place = re.search(r"at `\$\.(\w+)\.(\w+)", str(error))
     if not place:
         return str(error)
     section, key = place.groups()
-    value = repr(sections[section][key])[:40]
+    value, kind = repr(sections[section][key])[:40], settings_in(section)[key].kind
     quotes = ", without quotes" if "got `str`" in str(error) else ""
-    return f"{section}.{key} is {value}, but must be {settings_text.allowed(section, key)}{quotes}."
+    return f"{section}.{key} is {value}, but must be {allowed(kind)}{quotes}."

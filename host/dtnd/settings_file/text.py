@@ -2,38 +2,39 @@
 
 import json
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import inspect
 
 from dtnd.settings import GONDOLA_BELOW_PEN_MM, Settings
 
+VERSION = 1
+
+
+class Setting(NamedTuple):
+    kind: Any  # one of the types of `msgspec.inspect`
+    description: str
+    is_optional: bool
+
 
 @cache
-def _fields(section: str) -> dict[str, inspect.Type]:
-    info = inspect.type_info(type(getattr(Settings(), section)))
-    assert isinstance(info, inspect.StructType)
-    return {field.name: field.type for field in info.fields}
+def settings_in(section: str) -> dict[str, Setting]:
+    info: Any = inspect.type_info(type(getattr(Settings(), section)))
+    return {field.name: _unwrapped(field.type) for field in info.fields}
 
 
-def _field(section: str, key: str) -> tuple[inspect.Type, str]:
-    """A setting's type and description."""
-    kind = _fields(section)[key]
-    if isinstance(kind, inspect.Metadata):
-        return kind.type, (kind.extra_json_schema or {}).get("description", "")
-    return kind, ""
+def _unwrapped(kind: Any) -> Setting:
+    description, is_optional = "", False
+    while isinstance(kind, inspect.Metadata | inspect.UnionType):
+        if isinstance(kind, inspect.Metadata):
+            description, kind = (kind.extra_json_schema or {}).get("description", ""), kind.type
+        else:
+            is_optional, kind = kind.includes_none, kind.types[0]
+    return Setting(kind, description, is_optional)
 
 
-def allowed(section: str, key: str) -> str:
+def allowed(kind: inspect.Type) -> str:
     """The values that a setting takes, in words."""
-    return _in_words(_field(section, key)[0])
-
-
-def _in_words(kind: inspect.Type) -> str:
-    if isinstance(kind, inspect.UnionType):  # the other choice is to leave the setting out
-        return _in_words(kind.types[0])
-    if isinstance(kind, inspect.Metadata):
-        return _in_words(kind.type)
     if isinstance(kind, inspect.IntType | inspect.FloatType):
         whole = "whole " if isinstance(kind, inspect.IntType) else ""
         return f"a {whole}number from {kind.ge:g} to {kind.le:g}"
@@ -41,7 +42,7 @@ def _in_words(kind: inspect.Type) -> str:
         return " or ".join(map(json.dumps, kind.values))
     if isinstance(kind, inspect.VarTupleType):
         count = f" of {kind.min_length}" if kind.min_length else ""
-        return f"a list{count} in square brackets, each {_in_words(kind.item_type)}"
+        return f"a list{count} in square brackets, each {allowed(_unwrapped(kind.item_type).kind)}"
     return "true or false" if isinstance(kind, inspect.BoolType) else "a word in quotes"
 
 
@@ -59,22 +60,23 @@ def _derived(settings: Settings) -> list[str]:
     ]
 
 
-def render(settings: Settings, version: int) -> str:
+def render_settings(settings: Settings) -> str:
+    """A whole file, with each value's meaning and range beside it."""
     lines = [
         "# Settings for dtnd. A setting that is left out keeps its default.",
         "# With the values as they were written here:",
         *_derived(settings),
         "",
-        f"version = {version}",
+        f"version = {VERSION}",
     ]
     for section in Settings.__struct_fields__:
         table = getattr(settings, section)
         if section == "model" and settings.mapping.is_identity:
             continue
         lines += ["", f"# {type(table).__doc__}", f"[{section}]"]
-        for key in table.__struct_fields__:
+        for key, (kind, description, _) in settings_in(section).items():
             value = getattr(table, key)
-            lines.append(f"# {_field(section, key)[1]} ({allowed(section, key)})")
+            lines.append(f"# {description} ({allowed(kind)})")
             # JSON spells these numbers, words and lists as TOML does.
             lines.append(f"# {key} =" if value is None else f"{key} = {json.dumps(value)}")
     return "\n".join(lines) + "\n"
@@ -83,7 +85,7 @@ def render(settings: Settings, version: int) -> str:
 def edit(
     text: str, changes: dict[str, dict[str, object]], before: Settings, after: Settings
 ) -> str:
-    """Change values, however their names are spelt, and the comments that `render` derived."""
+    """Change values, however their names are spelt, and the comments derived from them."""
     import tomlkit
 
     def spelt(name: str, table: Any) -> str:

@@ -56,6 +56,13 @@ def pen_levels(path):
     return np.concatenate([[0], *(block[2] / 2**24 for block in path.raw_blocks())])
 
 
+def stroke_of(path):
+    """The samples of a path's one stroke, from the pen being fully down until it clears."""
+    points, pen_down = from_home(path)
+    (ink,) = inked(points, pen_down & np.maximum.accumulate(pen_levels(path) == 1))
+    return ink
+
+
 def moving_s(points, tick_s=0.001):
     moving = np.flatnonzero(np.diff(points, axis=0).any(axis=1))
     return (moving[-1] - moving[0] + 1) * tick_s
@@ -94,10 +101,11 @@ def test_the_tracker_never_reaches_its_clamp(name):
 
 @pytest.mark.parametrize("end", [(0.3, 0.1), (40, 0), (-30, 90), (120, -100)])
 def test_travel_takes_the_least_time_that_the_busier_cable_needs(end):
-    points, pen_down = from_home(plan([[end]]))
+    path = plan([[end]])
+    points = from_home(path)[0][: pen_levels(path).argmax()]
     distance_mm = abs(np.diff(cables_of(np.array([(0, 0), end]), KIT), axis=0)).max()
     least_s = distance_mm / 24 + 24 / 400 if distance_mm > 1.44 else 2 * (distance_mm / 400) ** 0.5
-    assert moving_s(points[: pen_down.argmax()]) == pytest.approx(least_s, abs=0.003)
+    assert moving_s(points) == pytest.approx(least_s, abs=0.003)
 
 
 def test_travel_along_the_edges_stays_in_the_safe_area():
@@ -110,7 +118,7 @@ def test_a_large_circle_is_drawn_at_full_cable_speed():
     angles = np.linspace(0, 2 * np.pi, 2000)
     circle = 20 * np.column_stack([np.cos(angles), np.sin(angles)])
     cruise_s = abs(np.diff(cables_of(circle, KIT), axis=0)).max(axis=1).sum() / 24
-    (ink,) = inked(*from_home(plan([circle])))
+    ink = stroke_of(plan([circle]))
     assert moving_s(ink) == pytest.approx(cruise_s + 24 / 400, rel=0.005)
 
 
@@ -118,7 +126,7 @@ def test_a_small_circle_is_within_5_percent_of_the_time_optimal_motion():
     # toppra 0.6.10 gives this for the exact circle; tools/bench repeats the comparison.
     toppra_s = 0.9627
     angles = np.linspace(0, 6 * np.pi, 3001)
-    (ink,) = inked(*from_home(plan([np.column_stack([np.cos(angles), np.sin(angles)])])))
+    ink = stroke_of(plan([np.column_stack([np.cos(angles), np.sin(angles)])]))
     assert moving_s(ink) == pytest.approx(toppra_s, rel=0.05)
 
 
@@ -126,9 +134,7 @@ def test_corners_are_cut_only_as_far_as_the_tolerance_allows():
     stairs = [(2 * ((i + 1) // 2), 2 * (i // 2)) for i in range(20)]
     times_s = []
     for tolerance_mm in (0.01, 0.05, 0.5):
-        (ink,) = inked(
-            *from_home(plan([stairs], Settings(limits=Limits(tolerance_mm=tolerance_mm))))
-        )
+        ink = stroke_of(plan([stairs], Settings(limits=Limits(tolerance_mm=tolerance_mm))))
         assert 0.5 < gap_mm(np.array(stairs), ink, tolerance_mm / 10) / tolerance_mm < 0.92
         times_s.append(moving_s(ink))
     assert times_s == sorted(times_s, reverse=True)
@@ -157,20 +163,34 @@ def test_the_servo_overlaps_travel_and_marks_nothing(travel_ms):
     levels, moved = pen_levels(path), np.append(False, np.diff(points, axis=0).any(axis=1))
     touches, clears = (np.flatnonzero(np.diff(pen_down)) + 1).reshape(-1, 2).T
 
-    assert (levels[moved & pen_down] == 1).all()
-    assert not any(moved[clear : clear + 24].any() for clear in clears)
+    for x, touch, clear in zip(starts, touches, clears, strict=True):
+        first, last = touch + np.flatnonzero(levels[touch:clear] == 1)[[0, -1]]
+        assert np.hypot(*(points[touch : first + 1] - (x, 5)).T).max() < 0.045
+        assert np.hypot(*(points[last : clear + 24] - (x + 1, 5)).T).max() < 0.045
+        assert not moved[first - 5 : first + 1].any()
     assert (touches[1:] - clears[:-1]).min() >= 43
-    # No time is lost: after a long hop, the pen is nearly at the wall when the gondola stops.
-    assert moved[touches[-1] - 6 : touches[-1]].any()
-    assert moved[clears[-1] + 24 : clears[-1] + 28].any()
+    # No time is lost: around a long hop, the gondola moves as soon and as late as that allows.
+    assert moved[[touches[-1] + 7, last + 7, clears[-1] + 17]].all()
     assert levels[-1] == 0
+
+
+@pytest.mark.parametrize("settings", MACHINES.values(), ids=MACHINES)
+def test_the_ink_is_true_however_late_the_pen_touches_or_clears(settings):
+    backlash_mm = settings.machine.backlash_mm
+    area = settings.safe_area.inset(2 * backlash_mm)
+    route = Route.from_strokes(awkward_strokes(np.random.default_rng(7), area, 20, 10))
+    path = plan_route(route, settings, {})
+    points, pen_down = from_home(path)
+    points = through_play(points, settings, backlash_mm) if backlash_mm else points
+    pulse_late = np.convolve(pen_down, np.ones(1 + math.ceil(0.023 / settings.tick_s)))
+    for marks in (pen_levels(path) == 1, pulse_late[: len(points)] > 0):
+        assert worst_gap(route, points, marks, settings) < 0.92
 
 
 def test_a_dot_lowers_the_pen_all_the_way_and_stands_still():
     path = plan([[(3, 4)]])
-    (ink,) = inked(*from_home(path))
+    (ink,) = inked(from_home(path)[0], pen_levels(path) == 1)
     assert abs(ink - (3, 4)).max() < 0.003
-    assert pen_levels(path).max() == 1
 
 
 def test_layers_and_pauses_reach_the_board():

@@ -22,7 +22,7 @@ LONG_TICKS = {
 
 def test_a_step_that_the_tracker_leaves_to_home_is_taken_and_expected():
     settings = settings_from(LONG_TICKS)
-    path = plan(Drawing.from_strokes([[(3, 1), (9, 7)]]), settings, PlanOptions(as_is=True))
+    path = plan(Drawing.from_strokes([[(3, 1), (12, 7)]]), settings, PlanOptions(as_is=True))
     expected = trace(path, settings)
     assert expected.right_steps[-1] != 0
     pins = Bench(path.data, settings).press().run().recording()

@@ -13,6 +13,7 @@ from benchmarks.table import Row
 from dtnd.drawing.strokes import Floats, Layer
 from dtnd.files.units import PAPERS_MM
 from dtnd.planning.compose import compose
+from dtnd.planning.order.tour import order_layers
 from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings import Settings
 
@@ -23,6 +24,7 @@ _SETTINGS, _OPTIONS = Settings(), PlanOptions(fit=PAPERS_MM["a4"], render="wiref
 _SHARES = {
     "drawing": "Drawing time",
     "no_waits": "… less every wait for the servo",
+    "no_braking": "… with no limit on acceleration, and so no braking",
     "ink": "… of the ink alone, at top speed",
 }
 
@@ -33,11 +35,10 @@ def against_stock(group: str, files: Sequence[Path], folder: Path, target: str) 
         layers = compose(file, _SETTINGS, _OPTIONS).layers
         strokes = [stroke for layer in layers for stroke in _sorted_by_vpype(layer, folder)]
         stock_s = stock_duration_s(strokes, _SETTINGS.geometry)
-        ink_mm = sum(cable_moves_mm(one, _SETTINGS.geometry).max(axis=0).sum() for one in strokes)
         path = plan(file, _SETTINGS, _OPTIONS)
         places = (block.x_mm + 1j * block.y_mm for block in path.blocks(1 << 20))
         moving_ticks = sum(np.count_nonzero(np.diff(each, prepend=0)) for each in places)
-        times_s = path.duration_s, moving_ticks * path.tick_s, ink_mm / _SETTINGS.cable_speed_mm_s
+        times_s = path.duration_s, moving_ticks * path.tick_s, *_bounds_s(layers)
         shares.append(np.divide(times_s, stock_s))
         key, label = f"drawing_s_{group}_{file.stem}", f"Drawing {file.name} on A4"
         peer = "stock firmware (model), in vpype's order"
@@ -46,6 +47,17 @@ def against_stock(group: str, files: Sequence[Path], folder: Path, target: str) 
         label = f"{label} over the stock firmware's, geometric mean of {len(files)} {group} files"
         yield Row(f"{key}_over_stock_{group}", label, geometric_mean(values), "", target)
         target = ""
+
+
+def _bounds_s(layers: Sequence[Layer]) -> tuple[float, float]:
+    """Our order at top speed, standing only while the pen may or may not mark; the ink alone."""
+    geometry, speed_mm_s = _SETTINGS.geometry, _SETTINGS.cable_speed_mm_s
+    strokes = [stroke for layer in order_layers(layers, _SETTINGS) for stroke in layer.strokes()]
+    ink_mm = sum(cable_moves_mm(stroke, geometry).max(axis=0).sum() for stroke in strokes)
+    ends_mm = np.vstack([(0, 0), *(stroke[[0, -1]] for stroke in strokes), (0, 0)])
+    travel_mm = abs(np.diff(geometry.lengths(*ends_mm.T))[:, ::2]).max(axis=0).sum()
+    servo_s = len(strokes) * _SETTINGS.pen.travel_ms / 1000  # the lower half, down and up
+    return (ink_mm + travel_mm) / speed_mm_s + servo_s, ink_mm / speed_mm_s
 
 
 def _sorted_by_vpype(layer: Layer, folder: Path) -> list[Floats]:

@@ -11,6 +11,7 @@ from benchmarks import sketches
 from benchmarks.machines import BELT_MACHINE
 from benchmarks.table import Options, Row
 from dtnd.files.units import PAPERS_MM
+from dtnd.pathfile import PEN_TOUCHES_Q24
 from dtnd.planning.motion import plan_route
 from dtnd.planning.motion.limits import Floats
 from dtnd.planning.plan import PlanOptions, plan
@@ -53,10 +54,11 @@ def smooth_strokes(rng: np.random.Generator) -> dict[str, Floats]:
 
 
 def stroke_s(stroke: Floats, settings: Settings) -> float:
-    """The time for which the gondola moves with the pen down, rounded up by a tick."""
-    samples = plan_route(Route.from_strokes([stroke]), settings, {}).samples()
-    steps = np.hypot(np.diff(samples.x_mm), np.diff(samples.y_mm))
-    moving = np.flatnonzero((steps > 0) & samples.pen_down[1:])
+    """The time for which the gondola moves once the pen is fully down, rounded up by a tick."""
+    path = plan_route(Route.from_strokes([stroke]), settings, {})
+    x_q16, y_q16, pen_q24 = np.concatenate(list(path.raw_blocks()), axis=1)
+    moving = np.flatnonzero((np.diff(x_q16) | np.diff(y_q16)) * (pen_q24[1:] >= PEN_TOUCHES_Q24))
+    moving = moving[moving >= pen_q24.argmax()]
     return float(moving[-1] - moving[0] + 2) * settings.tick_s
 
 

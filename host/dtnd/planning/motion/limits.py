@@ -56,6 +56,11 @@ class Limits(NamedTuple):
         """How far samples can lie from the timed curve."""
         return self.smoothing_mm + self.fit_mm + self.drift_mm
 
+    @property
+    def end_mm(self) -> float:
+        """How far from a stroke's end the pen may land or lift."""
+        return self.shape_mm + self.fit_mm
+
 
 def limits_of(settings: Settings, derating: float = 1.0) -> Limits:
     """Share out the tolerance, and leave room in the limits for the format's rounding."""

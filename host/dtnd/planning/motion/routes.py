@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from dtnd.drawing.strokes import Flags
+from dtnd.drawing.strokes import Flags, end_indices, norms
 from dtnd.errors import DtndError
 from dtnd.geometry import Area
 from dtnd.pathfile import PathFile
 from dtnd.planning.errors import OptionError
 from dtnd.planning.motion import backlash
-from dtnd.planning.motion.encode import DELAYED, Schedule, encode
+from dtnd.planning.motion.encode import Schedule, encode
 from dtnd.planning.motion.limits import Floats, Ints, Limits, limits_of
 from dtnd.planning.motion.measure import RATE_MARGIN, check_duration, load_factors, package
-from dtnd.planning.motion.pen import Servo
+from dtnd.planning.motion.pen import Moves, Servo, schedule_pen, ticks_near_ends
 from dtnd.planning.motion.ramps import time_track
 from dtnd.planning.motion.simplify import simplify
 from dtnd.planning.motion.spline import fit, join
@@ -23,11 +23,9 @@ from dtnd.planning.motion.track import Track, local_limits, trace
 from dtnd.planning.route import Route
 from dtnd.progress import Progress
 from dtnd.settings import Settings
-from dtnd_firmware.sampler import LAYER, PAUSE, PEN_DOWN, PEN_UP
 
 _BATCH_POINTS = 30_000  # or millimetres: bounds memory, and keeps the arrays in the cache
 _LONGEST_STROKE = 150_000  # likewise; a longer one is planned in pieces, with a stop between
-_MAX_LAYER = 0xFFF
 _JITTER_SHARE = 0.7  # of the reduced tolerance: smaller reversals are dropped, not taken up
 _EDGE_CURE = "Leave a few millimetres between the drawing and the edge, with `fit` or `at`."
 _HOME = np.zeros((1, 2))
@@ -44,7 +42,8 @@ def plan_route(
     derating = 1.0
     while True:
         limits = limits_of(settings, derating)
-        if not settings.mapping.is_identity and _nears_the_edge(route, settings, limits):
+        has_room = _are_inside(route.points_mm, settings.safe_area.inset(2 * limits.travel_mm))
+        if not (settings.mapping.is_identity or has_room.all()):
             limits = limits._replace(travel_mm=0.0)
         path = _plan(route, settings, limits, notes, progress or Progress())
         # The limits hold by construction. If the samples still pass one, plan again more slowly.
@@ -61,9 +60,8 @@ def plan_route(
     return path
 
 
-def _nears_the_edge(route: Route, settings: Settings, limits: Limits) -> bool:
-    inner = settings.safe_area.inset(2 * limits.travel_mm)
-    return bool(((route.points_mm < inner[:2]) | (route.points_mm > inner[2:])).any())
+def _are_inside(points_mm: Floats, area: Area) -> Flags:
+    return np.asarray(((points_mm >= area[:2]) & (points_mm <= area[2:])).all(axis=1))
 
 
 def check_inside(points_mm: Floats, area: Area, subject: str, cure: str) -> None:
@@ -99,13 +97,30 @@ def _plan(
     # The moves on both sides of a cut are one stroke to the pen.
     starts = np.flatnonzero(np.append(np.repeat(~is_cut, 2), (True, True)))
     merged = np.add.reduceat(np.concatenate(durations), starts[:-1])
-    schedule = _schedule(route, merged, Servo.of(settings))
+    spline = join(splines)
+    del splines
+    leaving, arriving = ticks_near_ends(spline, limits.end_mm)
+    moves = Moves(merged, leaving[starts[:-1]], arriving[starts[1:] - 1])
+    _keep_still_where_needed(moves, route, settings, limits)
+    schedule = schedule_pen(route, moves, Servo.of(settings))
     check_duration(total + schedule.rests.sum(), settings)
     rests = np.zeros(starts[-1] + 1, np.int64)
     rests[starts] = schedule.rests
-    spline = join(splines)
-    del splines
     return package(encode(spline, Schedule(rests, schedule.events), limits), settings, notes)
+
+
+def _keep_still_where_needed(
+    moves: Moves, route: Route, settings: Settings, limits: Limits
+) -> None:
+    """Forbid the servo to overlap motion at the ends that have no tolerance to spare."""
+    ends = end_indices(route.bounds)
+    # One on the area's edge has been moved inside.
+    has_room = _are_inside(route.points_mm[ends], settings.safe_area.inset(2 * limits.margin_mm))
+    moves.leaving[1:] *= has_room
+    moves.arriving[:-1] *= has_room
+    # A very short last edge may be a hook that was straightened away.
+    last_edges_mm = route.points_mm[ends[1::2]] - route.points_mm[ends[1::2] - 1]
+    moves.arriving[1::2] *= norms(last_edges_mm) > 2 * limits.end_mm
 
 
 def _planning_cost(points_mm: Floats) -> Floats:
@@ -152,35 +167,3 @@ def _tracks(
             motors_mm = np.column_stack(limits.geometry.position(*track.cables_mm.T))
             check_inside(motors_mm, limits.area, "With backlash compensation, the path", _EDGE_CURE)
         yield track
-
-
-def _schedule(route: Route, durations: Ints, servo: Servo) -> Schedule:
-    """Fit the pen's moves around those of the gondola: travel, stroke, travel, ..., travel."""
-    travel, strokes = durations[0::2], len(durations) // 2
-    paused = np.append(route.pause_before, False).astype(np.bool_)
-    is_up = paused | (np.arange(strokes + 1) == 0)
-
-    # Each gap between strokes is timed from its start, when the pen begins to lift.
-    cleared = servo.to_clear + servo.lag
-    lifted = np.where(np.arange(strokes + 1) == 0, 0, servo.travel)
-    leave = np.where(is_up, lifted, cleared)
-    leave[1:] = np.maximum(leave[1:], cleared)
-    arrive = leave + travel
-    # However short the hop, two of the servo's pulses must find the pen up.
-    turn = servo.turning_ticks(np.maximum(arrive + 1, cleared + servo.lag))
-    turn = np.where(is_up, np.maximum(leave, arrive + 1 - servo.to_touch), turn)
-    ready = turn + np.where(is_up, servo.travel, np.minimum(turn, servo.travel))
-    ready[-1] = max(arrive[-1], lifted[-1])
-
-    rests = np.column_stack([leave, ready - arrive]).ravel()
-    gaps = np.append(0, np.cumsum(ready[:-1] + durations[1::2]))
-    layers = np.minimum(route.layer_of, _MAX_LAYER)
-    changed = np.flatnonzero(np.diff(layers, prepend=0))
-    kinds = (
-        (gaps[1:], PEN_UP, 0),
-        ((gaps + leave)[changed], LAYER, layers[changed]),
-        ((gaps + leave)[paused], PAUSE, 0),
-        ((gaps + turn)[:-1], PEN_DOWN, DELAYED),
-    )
-    events = np.vstack([np.column_stack(np.broadcast_arrays(*kind)) for kind in kinds])
-    return Schedule(rests, events[np.argsort(events[:, 0], kind="stable")].astype(np.int64))

@@ -129,7 +129,7 @@ def test_the_path_file_is_found_by_its_checksum_and_another_is_refused(
     )
     assert "another drawing" in refused.stderr
     used = []
-    monkeypatch.setattr(log_report, "write_report", lambda *given: used.append(given[2]))
+    monkeypatch.setattr(log_report, "report_bytes", lambda *given: used.append(given[1]) or b"")
     plot(tmp_path / "draw.log")
     assert used == [path]
 

@@ -134,17 +134,15 @@ def track_arm(
     times_s = tick_times(duration_s, step_s)
     if step_s > (longest_s := 0.5 / control.FEEDBACK_GAIN):
         raise DtndError(f"step_s is {step_s:g}, but the gains need {longest_s:g} s or less.")
-    is_improved = scheme == "improved"
-    tip_path = control.TipPath.along(path, times_s, is_improved)
-    _require_reachable(joints.lengths, arm.points_m(start)[-1], tip_path.positions, times_s)
+    task = control.Task.of(joints, scheme, path, times_s)
+    _require_reachable(joints.lengths, arm.points_m(start)[-1], task.positions, times_s)
 
     widths = [(count,)] * 3 + [(2,), (2,), ()]
-    record = control.Record(*(np.zeros((len(times_s), *width)) for width in widths))
-    record.angles[0] = start
-    problem = control.StepProblem.empty(count)
-    last = control.run(joints, tip_path, float(step_s), int(is_improved), problem, record)
-    outcome, record.iterations[last] = int(record.iterations[last]), 0
-    motion = ArmMotion(*(column[: last + 1] for column in (times_s, *record)))
+    motion = ArmMotion(times_s, *(np.zeros((len(times_s), *width)) for width in widths))
+    motion.angles_rad[0] = start
+    last = control.run(task, control.StepProblem.empty(count), motion)
+    outcome, motion.iterations[last] = int(motion.iterations[last]), 0
+    motion = ArmMotion(*(column[: last + 1] for column in motion))
     if outcome in _CAUSES:
         error = ArmStoppedError(f"At t = {times_s[last]:g} s {_CAUSES[outcome]}")
         error.motion = motion

@@ -1,12 +1,15 @@
 """The arm's control loop, compiled: a run takes millions of small projection steps."""
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from dtnd.methods.checks import Array, Curve, sampled
 from dtnd.native.loader import kernel
+
+if TYPE_CHECKING:
+    from dtnd.methods.arm import ArmMotion
 
 EMPTY_BOX, NO_SOLUTION, SINGULAR = -1, -2, -3  # in place of a step's count of iterations
 
@@ -51,27 +54,23 @@ class StepProblem(NamedTuple):
         return cls(*(np.zeros(shape) for shape in shapes))
 
 
-class TipPath(NamedTuple):
+class Task(NamedTuple):
+    """An arm, a scheme, and the tip's path with one row for each step."""
+
+    joints: Joints
+    is_improved: int
+    step_s: float
     positions: Array
     velocities: Array
     accelerations: Array
 
     @classmethod
-    def along(cls, path: Curve, times_s: Array, is_improved: bool) -> "TipPath":
+    def of(cls, joints: Joints, scheme: str, path: Curve, times_s: Array) -> "Task":
+        is_improved = int(scheme == "improved")
         # An acceleration that is held through a step is best taken from its middle.
         held_s = np.minimum(times_s + is_improved * times_s[1] / 2, times_s[-1])
-        return cls(*(sampled(path, at, n, 2) for n, at in enumerate((times_s, times_s, held_s))))
-
-
-class Record(NamedTuple):
-    """One row for each step. The first row of angles and speeds is the start."""
-
-    angles: Array
-    speeds: Array
-    accelerations: Array
-    errors: Array
-    velocity_errors: Array
-    iterations: Array
+        tip = (sampled(path, at, n, 2) for n, at in enumerate((times_s, times_s, held_s)))
+        return cls(joints, is_improved, float(times_s[1]), *tip)
 
 
 def _clip(value: float, lower: float, upper: float) -> float:
@@ -108,17 +107,15 @@ def project(problem: StepProblem) -> int:
     return NO_SOLUTION
 
 
-def _observe(
-    lengths: Array, path: TipPath, record: Record, step: int, problem: StepProblem
-) -> None:
+def _observe(task: Task, problem: StepProblem, record: "ArmMotion", step: int) -> None:
     """Record the tip's errors, and set a = J and b = r″ − J′v."""
-    a, b = problem.a, problem.b
+    a, b, lengths = problem.a, problem.b, task.joints.lengths
     heading = turn_rate = x = y = x_rate = y_rate = 0.0
-    b[0], b[1] = path.accelerations[step, 0], path.accelerations[step, 1]
+    b[0], b[1] = task.accelerations[step, 0], task.accelerations[step, 1]
     for j in range(len(lengths)):
         a[0, j], a[1, j] = x, y  # where the joint is, until the tip is known
-        heading += record.angles[step, j]
-        turn_rate += record.speeds[step, j]
+        heading += record.angles_rad[step, j]
+        turn_rate += record.speeds_rad_s[step, j]
         link_x, link_y = lengths[j] * math.cos(heading), lengths[j] * math.sin(heading)
         x, y = x + link_x, y + link_y
         x_rate, y_rate = x_rate - turn_rate * link_y, y_rate + turn_rate * link_x
@@ -126,10 +123,10 @@ def _observe(
         b[1] += turn_rate * turn_rate * link_y
     for j in range(len(lengths)):
         a[0, j], a[1, j] = a[1, j] - y, x - a[0, j]
-    record.errors[step, 0] = path.positions[step, 0] - x
-    record.errors[step, 1] = path.positions[step, 1] - y
-    record.velocity_errors[step, 0] = path.velocities[step, 0] - x_rate
-    record.velocity_errors[step, 1] = path.velocities[step, 1] - y_rate
+    record.errors_m[step, 0] = task.positions[step, 0] - x
+    record.errors_m[step, 1] = task.positions[step, 1] - y
+    record.velocity_errors_m_s[step, 0] = task.velocities[step, 0] - x_rate
+    record.velocity_errors_m_s[step, 1] = task.velocities[step, 1] - y_rate
 
 
 def _whiten(a: Array, b: Array) -> bool:
@@ -180,25 +177,18 @@ def _braking_box(
     )
 
 
-def set_up(
-    joints: Joints,
-    path: TipPath,
-    step_s: float,
-    is_improved: int,
-    problem: StepProblem,
-    record: Record,
-    step: int,
-) -> int:
+def set_up(task: Task, problem: StepProblem, record: "ArmMotion", step: int) -> int:
     """Fill in the problem of one step. Returns 0, or why there is none."""
-    _observe(joints.lengths, path, record, step, problem)
+    joints, is_improved, step_s = task[:3]
+    _observe(task, problem, record, step)
     if is_improved:
         for axis in range(2):
-            problem.b[axis] += 2 * FEEDBACK_GAIN * record.velocity_errors[step, axis]
-            problem.b[axis] += FEEDBACK_GAIN * FEEDBACK_GAIN * record.errors[step, axis]
+            problem.b[axis] += 2 * FEEDBACK_GAIN * record.velocity_errors_m_s[step, axis]
+            problem.b[axis] += FEEDBACK_GAIN * FEEDBACK_GAIN * record.errors_m[step, axis]
         if not _whiten(problem.a, problem.b):
             return SINGULAR
     for j in range(len(joints.lengths)):
-        angle, speed = record.angles[step, j], record.speeds[step, j]
+        angle, speed = record.angles_rad[step, j], record.speeds_rad_s[step, j]
         if is_improved:
             problem.c[j] = _DAMPING * speed
             lower, upper = _braking_box(joints, j, angle, speed, step_s)
@@ -211,27 +201,20 @@ def set_up(
 
 
 @kernel
-def run(
-    joints: Joints,
-    path: TipPath,
-    step_s: float,
-    is_improved: int,
-    problem: StepProblem,
-    record: Record,
-) -> int:
+def run(task: Task, problem: StepProblem, record: "ArmMotion") -> int:
     """Fill the record and return its last row, whose count of iterations may be a failure."""
-    last = len(path.positions) - 1
+    step_s, last = task.step_s, len(task.positions) - 1
     for step in range(last):
-        failure = set_up(joints, path, step_s, is_improved, problem, record, step)
+        failure = set_up(task, problem, record, step)
         record.iterations[step] = failure if failure else project(problem)
         if record.iterations[step] < 0:
             return step
-        for j in range(len(joints.lengths)):
-            speed = record.speeds[step, j]
+        for j in range(len(problem.c)):
+            speed = record.speeds_rad_s[step, j]
             acceleration = _clip(problem.u[j], problem.lower[j], problem.upper[j])
-            mean_speed = speed + step_s * acceleration / 2 if is_improved else speed
-            record.accelerations[step, j] = acceleration
-            record.angles[step + 1, j] = record.angles[step, j] + step_s * mean_speed
-            record.speeds[step + 1, j] = speed + step_s * acceleration
-    _observe(joints.lengths, path, record, last, problem)
+            mean_speed = speed + step_s * acceleration / 2 if task.is_improved else speed
+            record.accelerations_rad_s2[step, j] = acceleration
+            record.angles_rad[step + 1, j] = record.angles_rad[step, j] + step_s * mean_speed
+            record.speeds_rad_s[step + 1, j] = speed + step_s * acceleration
+    _observe(task, problem, record, last)
     return last

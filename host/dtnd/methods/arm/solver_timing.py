@@ -27,13 +27,12 @@ def time_solvers(
         started_s = time.process_time()
         motion = track_arm(arm, start_rad, path, duration_s, scheme=scheme)
         runs_s.append(time.process_time() - started_s)
-    joints, count, is_improved = arm.joints(), len(start_rad), scheme == "improved"
-    tip_path = control.TipPath.along(path, motion.times_s, is_improved)
-    problem, record = control.StepProblem.empty(count), control.Record(*motion[1:])
+    task, count = control.Task.of(arm.joints(), scheme, path, motion.times_s), len(start_rad)
+    problem = control.StepProblem.empty(count)
     kinds = np.array([0] * count + [_EQUALITY] * 2, np.intc)
     solves_s, apart = [], 0.0
     for step in range(0, len(motion.times_s) - 1, _EVERY):
-        control.set_up(joints, tip_path, motion.times_s[1], is_improved, problem, record, step)
+        control.set_up(task, problem, motion, step)
         upper, lower = (np.append(box, problem.b) for box in (problem.upper, problem.lower))
         answer, _, _, info = daqp.solve(np.eye(count), problem.c, problem.a, upper, lower, kinds)
         solves_s.append(info["setup_time"] + info["solve_time"])

@@ -70,9 +70,7 @@ def reproduce(seed: int = 0) -> Results:
             if objective != "nash":
                 raise
             notes = " A run of the genetic algorithm found no bargain, so that row is left out."
-    splines = {
-        objective: _median_plan(problem, objective, None) for objective in _SPLINE_OBJECTIVES
-    }
+    splines = {one: _median_plan(problem, one, None) for one in _SPLINE_OBJECTIVES}
     paper, rival, best = genetic["sum"], genetic["product"], splines["product"]
     curve = plan_spline(problem)
     between = problem.score_curve(curve, 20_000)

@@ -1,5 +1,8 @@
 """The errors that owners see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 NO_MEMORY = "There is not enough memory. Simplify or split the drawing, or close other programs."
 
 
@@ -13,3 +16,13 @@ class DtndError(Exception):
 
 class CancelledError(DtndError):
     """The caller cancelled a long call through its `Progress`."""
+
+
+@contextmanager
+def blaming(*sources: object) -> Iterator[None]:
+    """Put the files' names before an error's message."""
+    try:
+        yield
+    except DtndError as error:
+        error.args = (f"{' with '.join(map(str, sources))}: {error}",)
+        raise

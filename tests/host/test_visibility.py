@@ -18,6 +18,7 @@ from dtnd.drawing.svg import fonts
 from dtnd.drawing.wireframe import wireframe
 from dtnd.errors import CancelledError, DtndError
 from dtnd.files.disk import NamedBytes
+from dtnd.planning.placement import extent_of
 from dtnd.progress import Progress
 from dtnd.visibility import areas, crowds
 from dtnd.visibility.model import Visible
@@ -140,7 +141,7 @@ def test_nested_rings_follow_the_fill_rule(rule, area):
 def test_a_crop_is_measured_and_can_be_undone():
     body = f'<path d="M-100 50H200" {PEN}/><path d="M90 0h30v9h-30z"/>'
     art = see(body)
-    assert art.extent_mm == pytest.approx((0, -50, 100, 0))
+    assert extent_of(art.layers[0].points_mm) == pytest.approx((0, -50, 100, 0))
     assert art.cropped_mm == pytest.approx(200 + 49, abs=0.6)
     assert art.cropped_share == pytest.approx(249 / (249 + 138), abs=0.01)
     assert length_mm(whole := see(body, crop=False)) == pytest.approx(378)

@@ -11,7 +11,7 @@ import click
 import dtnd
 from dtnd.cli.common import FILE, Result, command, note
 from dtnd.cli.option_types import SIZE
-from dtnd.errors import DtndError
+from dtnd.errors import DtndError, blaming
 from dtnd.files.outputs import check_distinct, check_output
 from dtnd.files.units import parse_length
 
@@ -81,10 +81,8 @@ def fit_command(
     if source is None:
         calibration, result = _interview(calibration, sheet)
     else:
-        try:
+        with blaming(source):
             result = calibration.fit(sheet)
-        except DtndError as error:
-            raise DtndError(f"{source}: {error}") from error
     facts = calibration.save(result)
     return facts, "\n".join(_fit_lines(facts))
 

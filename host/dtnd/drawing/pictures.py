@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from dtnd.drawing.painting import Matrix, Paint
+from dtnd.drawing.painting import BLACK, WHITE, Matrix, Paint
 from dtnd.drawing.strokes import Floats
 
 IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
@@ -21,6 +21,14 @@ def rgb_of(colour: str) -> Floats:
 
 def colour_of(rgb: Floats) -> str:
     return "#" + np.rint(np.clip(rgb, 0, 1) * 255).astype(np.uint8).tobytes().hex()
+
+
+def is_dark(rgb: Floats) -> bool:
+    return bool(LUMA @ rgb < 0.5)
+
+
+def pen_for(paper: str) -> str:
+    return WHITE if is_dark(rgb_of(paper)) else BLACK
 
 
 def multiply(outer: Matrix, inner: Matrix) -> Matrix:

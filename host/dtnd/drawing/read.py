@@ -12,7 +12,7 @@ from dtnd.drawing.detect import READABLE, format_of
 from dtnd.drawing.errors import PenConventionError
 from dtnd.drawing.model import Drawing, TimedPath
 from dtnd.drawing.photo import Photo, read_photo
-from dtnd.errors import DtndError
+from dtnd.errors import DtndError, blaming
 from dtnd.files.disk import NamedBytes, read_bytes
 from dtnd.files.limits import MAX_FILE_BYTES
 from dtnd.files.table_layout import NotATableError
@@ -42,15 +42,12 @@ def read_drawing(
         raise DtndError("flatness_mm must be above zero.")
     data = read_bytes(source, MAX_FILE_BYTES)
     name = Path(str(source))
+    flatness = Flatness(flatness_mm, scale_for)
     try:
-        with np.errstate(all="ignore"):  # each reader refuses NaN and infinity, naming the line
-            drawing = _read(
-                data, name.suffix.lower(), Flatness(flatness_mm, scale_for), pen, layers, page
-            )
+        with blaming(source), np.errstate(all="ignore"):  # each reader refuses NaN, naming the line
+            drawing = _read(data, name.suffix.lower(), flatness, pen, layers, page)
     except PenConventionError as error:
         raise PenConventionError(f"{source}: {error.problem}", error.choices) from error
-    except DtndError as error:
-        raise DtndError(f"{source}: {error}") from error
     return dataclasses.replace(drawing, name=name.stem)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from dtnd.errors import DtndError
+from dtnd.errors import DtndError, blaming
 from dtnd.files.disk import read_bytes
 from dtnd.files.plain_text import open_text
 
@@ -17,10 +17,8 @@ _CAPITAL_FLAG = re.compile(r"^([^#\n=]*=[ \t]*)(true|false)\b", re.IGNORECASE | 
 
 def read_toml_text(source: Path) -> str:
     data = read_bytes(source, _MAX_BYTES)
-    try:
+    with blaming(source):
         text = open_text(data, _MAX_BYTES).read()
-    except DtndError as error:
-        raise DtndError(f"{source}: {error}") from error
     text = text.replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     return _CAPITAL_FLAG.sub(lambda flag: flag[1] + flag[2].lower(), text)
 

@@ -1,14 +1,12 @@
 """A researcher's robot and path: a TOML file of numbers, and a CSV file of timed points."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from dtnd.errors import DtndError
+from dtnd.errors import DtndError, blaming
 from dtnd.files.disk import read_bytes
 from dtnd.files.limits import MAX_FILE_BYTES
 from dtnd.files.tables import MILLIMETRES, SECONDS, Column, parse_table
@@ -17,16 +15,6 @@ from dtnd.methods.checks import Array
 
 _VERSION = 1
 _METRES = {unit: millimetres / 1000 for unit, millimetres in MILLIMETRES.items()}
-
-
-@contextmanager
-def blaming(*sources: Path) -> Iterator[None]:
-    """Name the files in an error."""
-    try:
-        yield
-    except DtndError as error:
-        error.args = (f"{' with '.join(map(str, sources))}: {error}",)
-        raise
 
 
 def read_robot(source: Path, types: dict[str, Any], required: tuple[str, ...]) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from itertools import chain, compress
 from typing import NamedTuple
 
 from dtnd.drawing.model import LeftOut
-from dtnd.drawing.painting import BLACK, WHITE, Matrix
+from dtnd.drawing.painting import Matrix
 from dtnd.drawing.photo import Photo
-from dtnd.drawing.pictures import LUMA, moved, rgb_of
+from dtnd.drawing.pictures import moved, pen_for
 from dtnd.drawing.strokes import Floats, Layer, stroke_count
 from dtnd.errors import DtndError
 from dtnd.planning.colours import is_alike, nearest, pen_colour
@@ -63,7 +63,7 @@ def inked(
     is_one_pen = bool(colour or job.one_pen)
     owned = () if is_one_pen else job.pens or options.shading.pens
     pens = tuple(pen_colour(word, "pens") for word in owned)
-    pieces = _chosen_pieces(placed, options, pens or [_pen_for(paper)], paper)
+    pieces = _chosen_pieces(placed, options, pens or [pen_for(paper)], paper)
 
     def so_far(*more: Layer) -> list[Layer]:
         return list(filter(stroke_count, chain(more, *(piece.layers for piece in pieces))))
@@ -153,14 +153,10 @@ def _in_file_order(layers: list[Layer], names: Sequence[str]) -> list[Layer]:
 
 def _moved_to(paper: str, own_paper: str, layers: list[Layer]) -> list[Layer]:
     """Black ink that was meant for light paper becomes white on dark, and the other way round."""
-    old, new = _pen_for(own_paper), _pen_for(paper)
+    old, new = pen_for(own_paper), pen_for(paper)
     if old == new:
         return layers
     return [replace(one, colour=new) if is_alike(one.colour, old) else one for one in layers]
-
-
-def _pen_for(paper: str) -> str:
-    return BLACK if LUMA @ rgb_of(paper) >= 0.5 else WHITE
 
 
 def _for_pens(regions: list[Region], pens: Sequence[str], is_one_pen: bool) -> list[Region]:
@@ -169,5 +165,5 @@ def _for_pens(regions: list[Region], pens: Sequence[str], is_one_pen: bool) -> l
     if pens:
         colours = nearest(colours, pens)
     elif is_one_pen and len(set(colours)) > 1:
-        colours = [_pen_for(regions[0].paper)] * len(regions)
+        colours = [pen_for(regions[0].paper)] * len(regions)
     return [replace(one, colour=colour) for one, colour in zip(regions, colours, strict=True)]

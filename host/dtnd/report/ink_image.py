@@ -8,7 +8,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 from PIL import Image, ImageChops
 
-from dtnd.drawing.pictures import LUMA, rgb_of
+from dtnd.drawing.pictures import is_dark, rgb_of
 from dtnd.files.figures import in_chunks, with_breaks
 from dtnd.geometry import Area
 from dtnd.report.scene import Scene
@@ -24,14 +24,9 @@ def ink_image(scene: Scene, view: Area, width_px: int, wall: str) -> Image.Image
     size = width_px, max(1, round(view.height_mm * px_per_mm))
     left, top = view.left_mm, view.top_mm
     image, paper = Image.new("RGB", size, wall), scene.paper
-    box_mm = (
-        paper.left_mm - left,
-        top - paper.top_mm,
-        paper.right_mm - left,
-        top - paper.bottom_mm,
-    )
-    box = np.rint(np.clip(np.multiply(box_mm, px_per_mm), 0, size * 2)).astype(int).tolist()
-    image.paste(scene.paper_colour, tuple(box))
+    corners_mm = [(paper.left_mm, paper.top_mm), (paper.right_mm, paper.bottom_mm)]
+    corners = np.subtract(corners_mm, (left, top)) * (px_per_mm, -px_per_mm)
+    image.paste(scene.paper_colour, tuple(np.rint(corners.clip(0, size)).astype(int).flat))
 
     fine_per_mm = px_per_mm * _OVERSAMPLING
     to_pixels = Affine2D().translate(-left, -view.bottom_mm).scale(fine_per_mm)
@@ -41,7 +36,7 @@ def ink_image(scene: Scene, view: Area, width_px: int, wall: str) -> Image.Image
     pen.set_linewidth(scene.pen_width_mm * fine_per_mm)
     pen.set_capstyle("round")
     pen.set_snap(False)
-    is_paint = LUMA @ rgb_of(scene.paper_colour) < 0.5  # pens for dark paper are opaque
+    is_paint = is_dark(rgb_of(scene.paper_colour))  # pens for dark paper are opaque
     for colour in dict.fromkeys(layer.colour for layer in scene.layers):
         renderer.clear()
         strokes = [one for layer in scene.layers if layer.colour == colour for one in layer.strokes]
@@ -57,4 +52,4 @@ def shown_colour(colour: str, paper: str) -> str:
     """Ink of the paper's own colour would not show."""
     if np.abs(rgb_of(colour) - rgb_of(paper)).max() >= _FAINTEST_INK:
         return colour
-    return "#cccccc" if LUMA @ rgb_of(paper) >= 0.5 else "#555555"
+    return "#555555" if is_dark(rgb_of(paper)) else "#cccccc"

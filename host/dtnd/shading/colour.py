@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageFilter
 
-from dtnd.drawing.pictures import LUMA, rgb_of
+from dtnd.drawing.pictures import LUMA, is_dark, rgb_of
 from dtnd.shading.options import ShadeOptions
 from dtnd.shading.raster import Floats
 
@@ -68,6 +68,6 @@ def _mixed(covers: Floats, inks: Floats, paper: Floats) -> Floats:
     """Ink on light paper filters what is under it. Ink for dark paper is paint, and hides it."""
     colours = np.tile(paper, (covers.shape[1], 1))
     for cover, ink in zip(covers, inks, strict=True):
-        under_ink = colours * ink if LUMA @ paper >= 0.5 else ink
+        under_ink = ink if is_dark(paper) else colours * ink
         colours += cover[:, None] * (under_ink - colours)
     return colours

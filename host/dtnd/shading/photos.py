@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from dtnd.drawing.painting import BLACK, WHITE
+from dtnd.drawing.painting import WHITE
 from dtnd.drawing.photo import Photo
-from dtnd.drawing.pictures import LUMA, rgb_of
+from dtnd.drawing.pictures import LUMA, pen_for, rgb_of
 from dtnd.drawing.strokes import Layer
 from dtnd.errors import DtndError
 from dtnd.progress import Progress
@@ -53,8 +53,7 @@ def shade_photo(
     excess = int(photo.image.width * pen_mm / sides_mm[0] / _MAX_PIXELS_A_CELL)
     image = adjusted(photo.image.reduce(excess) if excess > 1 else photo.image, options, paper)
     named = dict.fromkeys(pen.lower() for pen in options.pens)
-    pens = sorted(named, key=lambda pen: -float(LUMA @ rgb_of(pen)))
-    pens = pens or [BLACK if LUMA @ rgb_of(paper) >= 0.5 else WHITE]
+    pens = sorted(named, key=lambda pen: -float(LUMA @ rgb_of(pen))) or [pen_for(paper)]
     pictures = []
     for number, cover in enumerate(reversed(separated(image, pens, paper))):
         progress.step("Shading")
@@ -69,9 +68,8 @@ def shade_photo(
         for number, (pen, picture) in enumerate(zip(pens, reversed(pictures), strict=True)):
             if picture.tone.max() > 0.02:
                 strokes = shade_in(options.style, picture, effort, steps.part(number, len(pens)))
-                layers.append(
-                    _in_frame(strokes, picture.grid, corners_mm, pen_mm).as_layer("", pen)
-                )
+                strokes = _in_frame(strokes, picture.grid, corners_mm, pen_mm)
+                layers.append(strokes.as_layer("", pen))
         return [layer for layer in layers if len(layer.points_mm)]
 
     return shaded_in_time(shade, options.time_s, time_of, progress)

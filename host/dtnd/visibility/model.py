@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from dtnd.drawing.painting import WHITE, Box, Matrix
-from dtnd.drawing.pictures import LUMA, inverse, moved, rgb_of
+from dtnd.drawing.painting import WHITE, Matrix
+from dtnd.drawing.pictures import LUMA, inverse, is_dark, moved, rgb_of
 from dtnd.drawing.strokes import Floats, Layer
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Region:
         paper = rgb_of(self.paper)
         ink = rgb_of(pen or self.colour) - paper
         if not ink.any():  # a pen of the page's colour is meant for other paper
-            ink = (LUMA @ paper < 0.5) - paper
+            ink = is_dark(paper) - paper
         tone = (seen - paper) @ (LUMA * ink) / (LUMA @ ink**2)
         return np.broadcast_to(np.clip(tone, 0, 1), len(points_mm))
 
@@ -61,15 +61,6 @@ class Visible:
     notes: tuple[str, ...] = ()
     cropped_mm: float = 0.0  # lines and edges beyond the page, at the file's size
     cropped_share: float = 0.0  # of the length of all lines and edges
-
-    @property
-    def extent_mm(self) -> Box:
-        corners = np.concatenate(
-            [layer.points_mm for layer in self.layers]
-            + [np.reshape(region.area.bounds, (2, 2)) for region in self.regions]
-        )
-        x_mm, y_mm = corners.T
-        return float(x_mm.min()), float(y_mm.min()), float(x_mm.max()), float(y_mm.max())
 
     def transformed(self, matrix: Matrix) -> Self:
         """The same picture, turned, scaled and moved to its place on the wall."""

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.optimize import least_squares
 
-from dtnd.errors import DtndError
+from dtnd.errors import DtndError, blaming
 from dtnd.methods.arm import PlanarArm, Scheme, track_arm
 from dtnd.methods.arm.figures import motion_figure
 from dtnd.methods.checks import Array, InfeasibleError
-from dtnd.methods.own_files import blaming, read_robot, read_timed_points
+from dtnd.methods.own_files import read_robot, read_timed_points
 from dtnd.methods.results import Results, Table
 
 MAX_JOINTS, MAX_STEPS = 50, 1_000_000

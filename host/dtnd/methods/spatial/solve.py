@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from dtnd.methods.own_files import blaming, read_robot, read_timed_points
+from dtnd.errors import blaming
+from dtnd.methods.own_files import read_robot, read_timed_points
 from dtnd.methods.results import Results, Table
 from dtnd.methods.spatial import Motion, Objective, PlanningProblem, figures
 from dtnd.methods.spatial_robot import CableRobot

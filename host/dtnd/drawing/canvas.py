@@ -136,14 +136,9 @@ class Canvas(Sketch):
 
         paper, background = find_paper(paper, np.flatnonzero(is_painted), fill_of, covers_page)
         is_ink = [any(p and p.colour != paper for p in one[:2]) for one in all_styles]
-        is_shown = (
-            is_painted
-            & np.array(is_ink)[styles]
-            & (
-                np.arange(len(firsts))
-                > background - bool(background >= 0 and all_styles[styles[background]].stroke)
-            )
-        )
+        has_border = bool(background >= 0 and all_styles[styles[background]].stroke)
+        first_shown = background if has_border else background + 1
+        is_shown = is_painted & np.array(is_ink)[styles] & (np.arange(len(firsts)) >= first_shown)
         extent = self._extent(boxes, clips, is_shown if is_shown.any() else is_painted, page_mm)
         flatness_mm = flatness.at_true_size(extent[2] - extent[0], extent[3] - extent[1])
 

@@ -57,11 +57,8 @@ def make_app(session: Session) -> Starlette:
         return _bytes(session.controls.report_files.get(name), mimetypes.guess_type(name)[0])
 
     async def upload(request: Request) -> Response:
-        name, data = (
-            request.query_params.get("name", ""),
-            await bounded_body(request, MAX_FILE_BYTES),
-        )
-        return await answer(session.composer.add_file(name, data))
+        data = await bounded_body(request, MAX_FILE_BYTES)
+        return await answer(session.composer.add_file(request.query_params.get("name", ""), data))
 
     async def act(request: Request) -> Response:
         area, name = request.path_params["area"], request.path_params["name"]

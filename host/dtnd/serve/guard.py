@@ -1,7 +1,7 @@
 """Who may ask the server for what. Every request passes through here first."""
 
 import secrets
-from collections.abc import AsyncIterator, Collection
+from collections.abc import Collection
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -69,14 +69,11 @@ class Guard:
 async def bounded_body(request: Request, limit_bytes: int) -> bytes:
     """A request's body. One past the limit is refused before it is read, if it says its size."""
     too_large = HTTPException(413, f"That is over the limit of {limit_bytes / 1e6:g} MB.")
-
-    async def chunks() -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in request.stream():
-            if (size := size + len(chunk)) > limit_bytes:
-                raise too_large
-            yield chunk
-
     if int(request.headers.get("content-length", 0)) > limit_bytes:
         raise too_large
-    return b"".join([chunk async for chunk in chunks()])
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit_bytes:
+            raise too_large
+    return bytes(body)

@@ -78,7 +78,7 @@ class Worker:
         def relay(stage: str, share: float) -> None:
             nonlocal is_compiling
             is_compiling = stage.startswith("Compiling")
-            if on_step and not child.cancelled:
+            if on_step and not child.cancelled.value:
                 on_step(stage, share)
 
         def finish(_: object) -> None:
@@ -86,7 +86,7 @@ class Worker:
                 exchange.exception()  # nobody awaits a cancelled call
             self._lock.release()
 
-        child.cancelled = False
+        child.cancelled.value = False
         exchange = asyncio.ensure_future(
             in_thread(
                 child.exchange,
@@ -99,7 +99,7 @@ class Worker:
             return await asyncio.shield(exchange)
         except asyncio.CancelledError:
             if not exchange.done():
-                child.cancelled = True
+                child.cancelled.value = True
                 ending = loop.call_later(COMPILING_GRACE_S if is_compiling else GRACE_S, self.close)
                 exchange.add_done_callback(lambda _: ending.cancel())
             raise
@@ -109,20 +109,12 @@ class _Child:
     def __init__(self, module: str) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self._flag = context.RawValue("b", 0)
+        self.cancelled = context.RawValue("b", False)
         self.process = context.Process(
-            target=_serve, args=(module, theirs, self._flag), daemon=True
+            target=_serve, args=(module, theirs, self.cancelled), daemon=True
         )
         self.process.start()
         theirs.close()
-
-    @property
-    def cancelled(self) -> bool:
-        return bool(self._flag.value)
-
-    @cancelled.setter
-    def cancelled(self, value: bool) -> None:
-        self._flag.value = value
 
     def exchange(self, request: object, on_step: OnStep) -> Any:
         try:

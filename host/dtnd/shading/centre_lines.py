@@ -57,14 +57,11 @@ def _axis(pieces: Shapes, spacing: float) -> tuple[_Axis, Ints]:
     from scipy.spatial import Delaunay
 
     rings, piece_of_ring = outlines(pieces)
-    lengths = np.cumsum(np.hypot(*rings.steps.T)) + np.repeat(
-        np.arange(len(rings.sizes)), rings.sizes
-    )
+    ring_of = np.repeat(np.arange(len(rings.sizes)), rings.sizes)
+    lengths = np.cumsum(np.hypot(*rings.steps.T)) + ring_of
     starts, stops = lengths[rings.ends].reshape(-1, 2).T
     counts = np.maximum(np.ceil((stops - starts) / spacing), 6).astype(np.int64)
-    along = np.repeat(starts, counts) + counted(counts) * np.repeat(
-        (stops - starts) / counts, counts
-    )
+    along = starts.repeat(counts) + counted(counts) * ((stops - starts) / counts).repeat(counts)
     points = np.column_stack([np.interp(along, lengths, part) for part in rings.points.T])
     # Points exactly in line or on a circle make the triangulation slow.
     points += np.random.default_rng(0).uniform(-1, 1, points.shape) * spacing / 500
@@ -82,9 +79,8 @@ def _axis(pieces: Shapes, spacing: float) -> tuple[_Axis, Ints]:
     is_whole = (piece_of[mesh.simplices] == owners[:, None]).all(axis=1)
     inside = is_whole & shapely.contains_xy(pieces[owners], *centres.T)
     number = np.append(np.where(inside, np.cumsum(inside) - 1, -1), -1)
-    return _Axis(centres[inside], abs(offsets[inside]), number[mesh.neighbors[inside]]), owners[
-        inside
-    ]
+    axis = _Axis(centres[inside], abs(offsets[inside]), number[mesh.neighbors[inside]])
+    return axis, owners[inside]
 
 
 @kernel

@@ -20,10 +20,9 @@ TONE_SIGMA = 2.0
 _FIRST_COLUMN = 0x11111111
 
 
-def inked(shape: tuple[int, ...], strokes: Strokes | None = None) -> Ink:
+def inked(shape: tuple[int, ...], strokes: Strokes) -> Ink:
     ink = np.zeros(shape, np.uint32)
-    if strokes is not None:
-        _draw_strokes(ink, strokes)
+    _draw_strokes(ink, strokes)
     return ink
 
 

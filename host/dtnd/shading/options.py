@@ -3,9 +3,6 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Annotated
-
-from msgspec import Meta
 
 from dtnd.errors import DtndError
 
@@ -24,26 +21,14 @@ MAX_PENS = 8
 class ShadeOptions:
     """How tone becomes ink. `crop`, `brightness`, `contrast` and `pens` are for photos only."""
 
-    style: Annotated[str, Meta(description="One of STYLES")] = "lines"
-    crop: Annotated[
-        tuple[float, float, float, float] | None,
-        Meta(description="The left, top, right and bottom edges to keep, from 0 to 1"),
-    ] = None
-    brightness: Annotated[float, Meta(ge=-1, le=1, description="Lighter or darker")] = 0.0
-    contrast: Annotated[float, Meta(ge=-1, le=1, description="Harder or softer")] = 0.0
-    darkest: Annotated[
-        float, Meta(ge=0.1, le=1, description="How much of the paper is inked for black")
-    ] = 1.0
-    angle: Annotated[
-        float | None,
-        Meta(description="Degrees anticlockwise from level; or else the machine's fast direction"),
-    ] = None
-    time_s: Annotated[
-        float | None, Meta(description="Make the best picture that can be drawn in this time")
-    ] = None
-    pens: Annotated[
-        tuple[str, ...], Meta(description="The colours to separate a photo into, as #rrggbb")
-    ] = ()
+    style: str = "lines"
+    crop: tuple[float, float, float, float] | None = None  # left, top, right, bottom, from 0 to 1
+    brightness: float = 0.0  # from -1 to 1, as is the contrast
+    contrast: float = 0.0
+    darkest: float = 1.0  # how much of the paper is inked for black
+    angle: float | None = None  # degrees anticlockwise from level; or else the fast direction
+    time_s: float | None = None  # make the best picture that can be drawn in this time
+    pens: tuple[str, ...] = ()  # the colours to separate a photo into, as #rrggbb
 
     def __post_init__(self) -> None:
         if self.style not in STYLES:

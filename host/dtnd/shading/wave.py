@@ -10,22 +10,14 @@ from dtnd.shading.ink import TONE_SIGMA, cover_of, inked
 from dtnd.shading.picture import Picture, Steps, fineness
 from dtnd.shading.raster import Floats, blurred, values_at
 from dtnd.shading.strokes import Strokes
-from dtnd.shading.wave_guides import Guide, rows, spiral
+from dtnd.shading.wave_guides import Guide
 
 _CORRECTIONS = 6
 _POINTS_A_HALF_WAVE = 4
 _DEPTHS = np.linspace(0, 1, 17)  # from a straight line to solid ink
 
 
-def shade_wave(picture: Picture, effort: float, steps: Steps) -> Strokes:
-    return _shade(rows, picture, effort, steps)
-
-
-def shade_spiral(picture: Picture, effort: float, steps: Steps) -> Strokes:
-    return _shade(spiral, picture, effort, steps)
-
-
-def _shade(
+def shade_waves(
     guide_in: Callable[[Floats, float], Guide], picture: Picture, effort: float, steps: Steps
 ) -> Strokes:
     """Draw it, see how it differs from the picture, and correct each place's depth and middle."""

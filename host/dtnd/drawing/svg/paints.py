@@ -86,10 +86,8 @@ def paint_image(
     if min(width, height) < 0:
         raise ValueError("the width or height is negative")
     aspect = attributes.get("preserveAspectRatio", "")
-    fit = multiply(
-        (1, 0, 0, 1, x, y), values.fit_view_box([0, 0, columns, rows], width, height, aspect)
-    )
-    fit = multiply(fit, (columns, 0, 0, rows, 0, 0))
+    fit = values.fit_view_box([0, 0, columns, rows], width, height, aspect)
+    fit = multiply(multiply((1, 0, 0, 1, x, y), fit), (columns, 0, 0, rows, 0, 0))
     left, top = max(x, fit[4]), max(y, fit[5])
     scene.canvas.rectangle(left, top, min(width, fit[0]), min(height, fit[3]))
     style = Style(fill=Bitmap(inverse(fit), pixels).paint(), in_wireframe=False)
@@ -215,10 +213,8 @@ def _tile(scene: "Scene", server: Element, bounds: Box, reach: float, user: "Con
         scene.visit_children(holder, tile.transformed(content))
 
     xs, ys = (bounds[0] - reach, bounds[2] + reach), (bounds[1] - reach, bounds[3] + reach)
-    corners = (moved(np.array(list(product(xs, ys))), inverse(matrix)) - (left, top)) / (
-        width,
-        height,
-    )
+    corners = moved(np.array(list(product(xs, ys))), inverse(matrix))
+    corners = (corners - (left, top)) / (width, height)
     first, after = np.floor(corners.min(axis=0) + 1e-6), np.ceil(corners.max(axis=0) - 1e-6)
     cost = (after - first).prod() * _size(holder)
     if not scene.tile_elements + cost <= MAX_TILE_ELEMENTS:

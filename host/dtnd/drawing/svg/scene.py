@@ -165,18 +165,17 @@ class Scene:
         look, canvas = look_of(context.style, context.viewport), self.canvas
         style, role = look.style, context.role
         if role in ("clip", "measure"):
-            styles = [_STENCIL._replace(even_odd=context.style.word("clip-rule") == "evenodd")]
+            style = _STENCIL._replace(even_odd=context.style.word("clip-rule") == "evenodd")
         elif look.fill_link or look.stroke_link or (look.stroke_first and style.stroke):
             paints.paint_in_turn(self, look, trace, cache(box), context, line)
             return
-        else:
-            styles = [style] if style.fill or style.stroke else []
-            self.notes.counts["unpainted"] += not (styles or look.markers)
-        for style in styles:
-            trace()
-            if role == "tile":
-                style = style._replace(in_wireframe=False)
-            canvas.paint(style, context.matrix, context.clip, context.group, line)
+        elif not (style.fill or style.stroke):
+            self.notes.counts["unpainted"] += not look.markers
+            return
+        elif role == "tile":
+            style = style._replace(in_wireframe=False)
+        trace()
+        canvas.paint(style, context.matrix, context.clip, context.group, line)
 
     def _transformed(
         self, element: Element, attributes: dict[str, str], context: Context, use: Element | None

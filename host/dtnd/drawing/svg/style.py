@@ -86,10 +86,8 @@ def look_of(inherited: Inherited, viewport: Viewport) -> Look:
     def length(name: str, default: str) -> float:
         return viewport.length(inherited.get(name, default), "diagonal")
 
-    (fill, fill_link), (stroke, stroke_link) = (
-        _paint(inherited, "fill"),
-        _paint(inherited, "stroke"),
-    )
+    fill, fill_link = _paint(inherited, "fill")
+    stroke, stroke_link = _paint(inherited, "stroke")
     width = length("stroke-width", "1")
     if width < 1e-12:  # some editors leave a rounding error for 0
         stroke, stroke_link = None, ""

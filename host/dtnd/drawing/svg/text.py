@@ -294,10 +294,8 @@ def _along_path(
             near = middle + np.array((-1, 0, 1)) * max(half / 4, 1e-6 * total)
             before, point, after = np.interp(near, distances, points).tolist()
             way = cmath.rect(1, cmath.phase(after - before))
-            glyph.origin, glyph.turn = (
-                point + way * complex(-half, glyph.origin.imag),
-                glyph.turn * way,
-            )
+            glyph.origin = point + way * complex(-half, glyph.origin.imag)
+            glyph.turn *= way
             yield glyph
 
 
@@ -305,24 +303,17 @@ def _trace(tracer: Tracer, glyphs: list[_Glyph]) -> None:
     for glyph in glyphs:
         context, units = glyph.letter.span.context, glyph.font.units
         scale = context.viewport.font_size / units
-        across, up, origin = (
-            glyph.turn * scale * glyph.stretch,
-            glyph.turn * scale * -1j,
-            glyph.origin,
-        )
+        across, up = glyph.turn * scale * glyph.stretch, glyph.turn * scale * -1j
         steps = fonts.outline(glyph.font, glyph.number)
         for name, height in _DECORATIONS.items():
             if name in context.style.word("text-decoration") and scale:
-                right, low, high = (
-                    glyph.advance / scale,
-                    (height - 0.03) * units,
-                    (height + 0.03) * units,
-                )
+                right = glyph.advance / scale
+                low, high = (height - 0.03) * units, (height + 0.03) * units
                 corners = [(0, low), (0, high), (right, high), (right, low), (0, low)]
                 steps = steps + [("lineTo" if i else "moveTo", (p,)) for i, p in enumerate(corners)]
         at = 0j
         for verb, points in steps:
-            places = [origin + x * across + y * up for x, y in points]
+            places = [glyph.origin + x * across + y * up for x, y in points]
             if verb == "qCurveTo":  # a quadratic is a cubic with these controls
                 places[:1] = (at + 2 * places[0]) / 3, (places[1] + 2 * places[0]) / 3
             numbers = [part for place in places for part in (place.real, place.imag)]

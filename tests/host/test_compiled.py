@@ -90,6 +90,21 @@ def test_the_results_type_is_numbas_and_not_the_annotations():
         pair(3)
 
 
+def test_a_callee_is_compiled_once_whatever_constants_it_is_given(tmp_path, monkeypatch):
+    monkeypatch.setenv("DTND_CACHE", str(tmp_path))
+
+    @kernel
+    def both_ways(number):
+        return _stepped(number, 1) * _stepped(number, -1)
+
+    assert both_ways(5) == 24
+    assert len(loader._jitted(_stepped).overloads) == 1
+
+
+def _stepped(number, way):
+    return number + way
+
+
 def test_another_numba_compiles_afresh(tmp_path, monkeypatch):
     monkeypatch.setenv("DTND_CACHE", str(tmp_path))
 

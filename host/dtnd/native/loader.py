@@ -191,9 +191,15 @@ def _jitted(function: FunctionType) -> Any:
         (name, _jitted(value)) for name, value in _names(function) if type(value) is FunctionType
     )
     copy = FunctionType(function.__code__, scope, function.__name__, function.__defaults__)
-    return numba.njit(
+    dispatcher = numba.njit(
         copy, _nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
     )
+    # Left alone, numba compiles a callee again for each constant that it is called with.
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda types, named: template(
+        tuple(map(numba.types.unliteral, types)), named
+    )
+    return dispatcher
 
 
 def _target_machine() -> Any:

@@ -99,7 +99,7 @@ class _Builder:
         self._data = data.lstrip()  # pasted files often start with an empty line
         self._lines_skipped = data.count(b"\n", 0, len(data) - len(self._data))
         self._ampersands = data.count(b"&")
-        self._document = Document(has_variables=b"var(" in data or b"\0" in data[:4])
+        self._document = Document(has_variables=b"var(" in data.lower() or b"\0" in data[:4])
         self._open: list[Element] = []
         self._parser = parser = expat.ParserCreate(namespace_separator=" ")
         parser.buffer_text = parser.specified_attributes = True

@@ -201,8 +201,6 @@ class Tracer(Canvas):
     def _arc(self, start: complex, end: complex, *arguments: float) -> None:
         """Find the centre as in appendix B.2.4 of SVG 2, where the ellipse is a unit circle."""
         rx, ry, _, is_large, is_positive = map(abs, arguments)
-        if not math.isfinite(sum(arguments)):
-            rx, arguments = 0, (0,) * 5
         tilt = cmath.rect(1, math.radians(arguments[2]))
         half = (start - end) / 2 / tilt
         half = complex(half.real / rx, half.imag / ry) if rx and ry else 0
@@ -227,7 +225,7 @@ class Tracer(Canvas):
 def _arc_numbers(text: str) -> tuple[list[float], bool]:
     values: list[float] = []
     for arc in _ARC.finditer(text):
-        if arc[8]:
+        if arc[8] or not math.isfinite(sum(numbers := list(map(float, arc.groups()[:7])))):
             return values, not text.strip()
-        values.extend(map(float, arc.groups()[:7]))
+        values += numbers
     return values, True

@@ -62,6 +62,10 @@ def link(text: str) -> str:
     return found[1].strip() if found else ""
 
 
+def _has_variable(text: str) -> bool:
+    return "var(" in text.lower()
+
+
 def with_variables(
     attributes: dict[str, str], outer: Mapping[str, str]
 ) -> tuple[dict[str, str], Mapping[str, str]]:
@@ -71,13 +75,13 @@ def with_variables(
 
     def replaced(text: str) -> str:
         for _ in range(20):
-            if "var(" not in text or len(text) > _MAX_CHARACTERS:
+            if not _has_variable(text) or len(text) > _MAX_CHARACTERS:
                 break
             text = _VARIABLE.sub(lambda v: variables.get(v[1], v[2] or "")[:_MAX_CHARACTERS], text)
-        return "" if "var(" in text else text.strip()
+        return "" if _has_variable(text) else text.strip()
 
     own.update({name: replaced(text) for name, text in own.items()})
-    changed = {name: replaced(text) for name, text in attributes.items() if "var(" in text}
+    changed = {name: replaced(text) for name, text in attributes.items() if _has_variable(text)}
     return attributes | changed if changed else attributes, variables
 
 
@@ -174,7 +178,7 @@ def _derived(outer: Inherited, own: tuple[tuple[str, str], ...]) -> Inherited:
 @lru_cache(maxsize=1024)
 def is_valid(name: str, text: str) -> bool:
     try:
-        if text.lower() not in (*_UNSET, "initial") and "var(" not in text:
+        if text.lower() not in (*_UNSET, "initial") and not _has_variable(text):
             _CHECKS.get(name, str)(text[:_MAX_CHARACTERS])
     except ValueError:
         return False

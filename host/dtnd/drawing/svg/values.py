@@ -49,8 +49,9 @@ class Viewport(NamedTuple):
     def length(self, text: str, axis: str) -> float:
         """A length in user units. A percentage is of the axis "x", "y", "diagonal" or "font"."""
         quantity = _QUANTITY.fullmatch(text.lower())
-        if quantity and quantity[2] in _PX_PER_UNIT:
-            return float(quantity[1]) * _PX_PER_UNIT[quantity[2]]
+        number, unit = (float(quantity[1]), quantity[2]) if quantity else (math.nan, "")
+        if math.isfinite(number) and unit in _PX_PER_UNIT:
+            return number * _PX_PER_UNIT[unit]
         wholes = {"x": self.width, "y": self.height, "font": self.font_size}
         relative = {
             "%": wholes.get(axis, math.hypot(self.width, self.height) / math.sqrt(2)) / 100,
@@ -59,9 +60,9 @@ class Viewport(NamedTuple):
             "vw": self.width / 100,
             "vh": self.height / 100,
         }
-        if not quantity or quantity[2] not in relative:
+        if not math.isfinite(number) or unit not in relative:
             raise ValueError(f"{text[:30]!r} is not a length")
-        return float(quantity[1]) * relative[quantity[2]]
+        return number * relative[unit]
 
     def with_font_size(self, text: str) -> "Viewport":
         try:
@@ -83,11 +84,12 @@ def leading_numbers(text: str) -> tuple[list[float], bool]:
     """The numbers up to the first mistake, and whether there is none."""
     tokens = _TOKENS.findall(text)
     try:
-        return list(map(float, tokens)), True
+        if math.isfinite(sum(numbers := list(map(float, tokens)))):
+            return numbers, True
     except ValueError:
-        return list(
-            map(float, takewhile(lambda token: token[-1].isdecimal() or token[1:], tokens))
-        ), False
+        numbers = list(map(float, takewhile(lambda one: one[-1].isdecimal() or one[1:], tokens)))
+    numbers = list(takewhile(math.isfinite, numbers))  # to a browser, 1e999 is no number
+    return numbers, len(numbers) == len(tokens)
 
 
 def share(text: str, default: float | None = None) -> float:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dtnd.errors import DtndError
 from dtnd.files.disk import read_bytes, write_bytes
+from dtnd.files.errors import BadLogError
 from dtnd.geometry import Geometry
 from dtnd.machine.model import Model
 from dtnd.mapping import Mapping
@@ -119,12 +120,12 @@ def parse_log(data: bytes, name: str = "The log") -> Log:
 
 
 def _damaged(name: str, cause: str) -> DtndError:
-    return DtndError(f"{name} is damaged: {cause}. Fetch it again with `dtnd pull`.")
+    return BadLogError(f"{name} is damaged: {cause}.")
 
 
 def _header(data: bytes, name: str) -> dict[str, Any]:
     if not data.startswith(log.MAGIC):
-        raise DtndError(f"{name} is not a log. Get one with `dtnd pull` or `dtnd simulate -o`.")
+        raise BadLogError(f"{name} is not a log.")
     if len(data) < _HEADER.size:
         raise _damaged(name, "it ends inside its header")
     header = dict(zip(log.HEADER_FIELDS, _HEADER.unpack_from(data), strict=True))

@@ -1,6 +1,7 @@
 """Imports run one way: between the host's parts, and never from the firmware to the host."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -87,3 +88,14 @@ def test_the_firmware_needs_nothing_of_the_host():
     names = {name[0] for file in (ROOT / "firmware").rglob("*.py") for name in imported(file)}
     assert "machine" in names
     assert not names & {"dtnd", "numpy"}
+
+
+def test_only_the_front_ends_name_flags_or_commands_in_their_errors():
+    package, naming = ROOT / "host" / "dtnd", []
+    for file in package.rglob("*.py"):
+        if file.relative_to(package).parts[0] not in ("cli", "serve"):
+            for node in ast.walk(ast.parse(file.read_bytes())):
+                is_error = isinstance(node, ast.Call) and ast.unparse(node.func).endswith("Error")
+                if is_error and re.search(r"`dtnd |(?<!\w)--[a-z]", ast.unparse(node)):
+                    naming.append(f"{file.name}:{node.lineno}")
+    assert naming == []

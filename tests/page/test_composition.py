@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from dtnd.errors import DtndError
 from dtnd.planning.options import ItemOptions
 from dtnd.serve.composition import Composition, Folder, Item, JobChoices, changed
+from dtnd.serve.problems import problem_of
 from dtnd.shading.options import ShadeOptions
+from dtnd.visibility.errors import TooIntricateError
 
 VERSION_1 = """{"version": 1, "items": [{"id": "0123abcd", "name": "Hi", "file": null, "text": "Hi",
 "font": "script", "example": "rabbit", "at": [10.0, -5.0], "scale": 1.5, "rotate": 30.0,
@@ -63,3 +65,8 @@ def test_any_change_is_refused_or_can_be_stored_and_read_back(data):
     except DtndError:
         return
     assert msgspec.json.decode(msgspec.json.encode(new), type=type(old)) == new
+
+
+def test_a_drawing_that_is_too_intricate_comes_with_a_button():
+    (cure,) = problem_of(TooIntricateError("9 dashes")).cures
+    assert changed(Item(id="0" * 8, name=""), cure.arguments["changes"]).render == "wireframe"

@@ -1,6 +1,6 @@
 """How much of a board's flash a drawing may take."""
 
-from dtnd.errors import DtndError
+from dtnd.files.errors import NoRoomError
 from dtnd.hardware.catalog import load_board
 from dtnd.settings import Settings
 
@@ -27,9 +27,4 @@ def check_room(size_bytes: int, name: str, blocks: int) -> None:
     """Refuse a drawing that would not leave room for its log in so many blocks."""
     usable = blocks - blocks_for(LEAST_LOG_BYTES) - SPARE_BLOCKS
     if blocks_for(size_bytes) > usable:
-        room_kb = max(usable, 0) * (BLOCK_BYTES - _BLOCK_LINK_BYTES) // 1000
-        raise DtndError(
-            f"{name} is {size_bytes / 1000:,.0f} kB, but the board has room for {room_kb:,} kB "
-            "beside the log. Plan it in parts with --split, raise limits.tolerance_mm, "
-            "or remove other files from the board with `mpremote rm`."
-        )
+        raise NoRoomError(name, size_bytes, max(usable, 0) * (BLOCK_BYTES - _BLOCK_LINK_BYTES))

@@ -12,6 +12,7 @@ from dtnd.drawing.errors import PenConventionError
 from dtnd.errors import NO_MEMORY, DtndError
 from dtnd.hardware.catalog import load_board
 from dtnd.planning.errors import OptionError, OutsideAreaError
+from dtnd.visibility.errors import TooIntricateError
 
 _OPTION_CURES: dict[str, tuple[str, dict[str, object]]] = {
     "`no_crop`": ("Keep what is off its page", {"no_crop": True}),
@@ -72,6 +73,8 @@ def problem_of(error: Exception) -> Problem:
             # The sentence that names the option gives way to its button.
             button = _change(*_OPTION_CURES[named[0]])
             return Problem(str(error).partition(". ")[0] + ".", (button,))
+        case TooIntricateError():
+            return Problem(error.problem, (_change(*_OPTION_CURES["`render`"]),))
         case ReadingsError():
             return Problem(str(error), suspects=error.suspects or error.missing)
         case DtndError() | OSError():

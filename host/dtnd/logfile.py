@@ -60,7 +60,7 @@ class Log:
     def geometry(self) -> Geometry:
         return self.mapping.geometry
 
-    def save(self, target: Path) -> None:
+    def save(self, target: Path | str) -> None:
         write_bytes(target, self.data)
 
 

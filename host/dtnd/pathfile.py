@@ -126,8 +126,8 @@ class PathFile:
     def _body_start(self) -> int:
         return path_header.HEADER_BYTES + self.header["notes_bytes"]
 
-    def save(self, path: Path) -> None:
-        write_bytes(Path(path), self.data)
+    def save(self, path: Path | str) -> None:
+        write_bytes(path, self.data)
 
     def raw_blocks(self, ticks: int = 65536) -> Iterator[NDArray[np.int32]]:
         """The ideal machine's integers, in the rows x (Q16), y (Q16) and pen level (Q24).

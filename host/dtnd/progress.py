@@ -1,9 +1,12 @@
 """How a long call tells its caller what it is doing, and how the caller cancels it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from dtnd.errors import CancelledError
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -23,6 +26,12 @@ class Progress:
             self.on_step(stage, share)
         if self.cancelled:
             raise CancelledError("Cancelled.")
+
+    def each(self, stage: str, items: Collection[T]) -> Iterator[T]:
+        """The items, with a step before each."""
+        for number, item in enumerate(items):
+            self.step(stage, number / len(items))
+            yield item
 
     def note(self, text: str) -> None:
         if self.on_note:

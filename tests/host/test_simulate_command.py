@@ -5,10 +5,13 @@ import json
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 from dtnd.cli.main import dtnd
+from dtnd.errors import CancelledError
 from dtnd.logfile import read_log
 from dtnd.pathfile import read_path
+from dtnd.progress import Progress
 from dtnd.settings import Settings
 from dtnd.settings_file import settings_from
 from dtnd.simulation.ink import InkCollector
@@ -81,7 +84,27 @@ def test_an_output_takes_any_name_but_spares_a_file_of_another_kind(folder, opti
 
 
 def test_running_out_of_memory_is_a_message_and_leaves_no_file(folder, monkeypatch):
-    monkeypatch.setattr("dtnd.simulation.dry_run.simulate", lambda *_: np.empty(2**58))
+    monkeypatch.setattr("dtnd.simulation.dry_run.simulate", lambda *_, **__: np.empty(2**58))
     result = run("simulate", "x.path", "-o", "x.log", "--json")
     assert "not enough memory" in json.loads(result.stdout)["error"]
     assert [file.name for file in folder.iterdir()] == ["x.path"]
+
+
+def test_a_simulation_tells_its_progress_and_can_be_cancelled(folder):
+    path, shares = read_path(folder / "x.path"), []
+    simulate(path, Settings(), progress=Progress(lambda _, share: shares.append(share)))
+    assert shares == sorted(shares)
+    assert (shares[0], shares[-1]) == pytest.approx((0, 1), abs=0.05)
+
+    progress = Progress(lambda _, share: share and progress.cancel())
+    with pytest.raises(CancelledError):
+        simulate(path, Settings(), progress=progress)
+
+
+def test_a_picture_is_named_round_the_photo_that_the_drawing_came_from(folder):
+    Image.new("L", (9, 9)).save("x.png")
+    photo = (folder / "x.png").read_bytes()
+    simulate(read_path("x.path"), Settings()).save("x.log")
+    assert run("preview", "x.path").stdout == "Wrote x-preview.png\n"
+    assert run("plot", "x.log").stdout.endswith("Wrote x-report.png\n")
+    assert (folder / "x.png").read_bytes() == photo

@@ -57,17 +57,19 @@ def note(text: str) -> None:
 
 
 @contextmanager
-def shown_progress() -> Iterator[Progress]:
+def shown_progress(stage: str = "") -> Iterator[Progress]:
     """Notes, and on a terminal a bar below them."""
     if not sys.stderr.isatty():
         yield Progress(on_note=note)
         return
     from tqdm import tqdm
 
-    with tqdm(total=1, leave=False, bar_format="{desc} {percentage:3.0f}%|{bar}|") as bar:
+    layout = "{desc} {percentage:3.0f}%|{bar}|"
+    with tqdm(desc=stage, total=1, leave=False, miniters=0, bar_format=layout) as bar:
 
         def show(stage: str, share: float) -> None:
-            bar.n = share
-            bar.set_description_str(stage)
+            is_new, bar.n = stage != bar.desc, share
+            bar.set_description_str(stage, refresh=is_new)
+            bar.update(0)  # redraws, at most ten times a second
 
         yield Progress(show, lambda text: bar.write(text, file=sys.stderr))

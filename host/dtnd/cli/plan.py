@@ -11,7 +11,7 @@ from dtnd.cli.common import FILE, Result, command, note, shown_progress
 from dtnd.cli.option_types import SIZE
 from dtnd.cli.plan_options import PlanningCommand
 from dtnd.errors import DtndError
-from dtnd.files.outputs import check_distinct, check_output
+from dtnd.files.outputs import check_distinct, check_output, picture_name
 from dtnd.planning.options import Item, PlanOptions, Source
 from dtnd.progress import Progress
 
@@ -80,10 +80,11 @@ def preview_command(
 ) -> Result:
     """Picture a path file: the wall, the sheet, the ink as it will look, and the time it takes."""
 
-    output = output or Path(f"{source.stem}.png")
+    output = output or picture_name(Path(source.name), "preview")
     check_distinct(source, output)
-    path = dtnd.read_path(source)
-    dtnd.write_preview(path, output, dtnd.load_settings(config), paper, travel=travel, plain=plain)
+    path, settings = dtnd.read_path(source), dtnd.load_settings(config)
+    with shown_progress("Drawing the preview"):
+        dtnd.write_preview(path, output, settings, paper, travel=travel, plain=plain)
     return {"file": str(output), "duration_s": path.duration_s}, f"Wrote {output}"
 
 

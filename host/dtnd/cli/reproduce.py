@@ -1,5 +1,6 @@
 """`dtnd reproduce` and `dtnd solve`: the papers' methods, on their robots and on one's own."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 import dtnd
-from dtnd.cli.common import FILE, Result, command, unread_config
+from dtnd.cli.common import FILE, Result, command, shown_progress, unread_config
+from dtnd.progress import Progress
 
 if TYPE_CHECKING:
     from dtnd.methods.results import Results
@@ -36,19 +38,10 @@ _out_option = partial(
 def reproduce_command(paper: str, out: Path, seed: int, config: Path | None) -> Result:
     """Redraw a paper's figures and tables, and check its claims."""
     settings = dtnd.load_settings(config)
-    if paper == "tracking":
-        from dtnd.methods.tracking import reproduce as tracking
-
-        result = tracking.reproduce(settings)
-    elif paper == "arm":
-        from dtnd.methods.arm import reproduce as arm
-
-        result = arm.reproduce()
-    else:
-        from dtnd.methods.spatial import reproduce as spatial
-
-        result = spatial.reproduce(seed)
-    return _written(result, out)
+    arguments = {"tracking": (settings,), "arm": (), "spatial": (seed,)}[paper]
+    with shown_progress("Starting") as progress:
+        method = import_module(f"dtnd.methods.{paper}.reproduce")
+        return _written(lambda: method.reproduce(*arguments, progress), out, progress)
 
 
 @command("solve", unread_config)
@@ -61,10 +54,17 @@ def solve_command(paper: str, robot: Path, path: Path, out: Path) -> Result:
 
     PATH.csv has the columns t, x, y and for `spatial` z, in seconds and metres.
     """
-    return _written(import_module(f"dtnd.methods.{paper}.solve").solve(robot, path), out)
+    with shown_progress("Solving") as progress:
+        method = import_module(f"dtnd.methods.{paper}.solve")
+        return _written(lambda: method.solve(robot, path), out, progress)
 
 
-def _written(result: "Results", out: Path) -> Result:
+def _written(work: "Callable[[], Results]", out: Path, progress: Progress) -> Result:
+    from dtnd.native.first_use import first_use
+
+    with first_use(progress):
+        result = work()
+    progress.step("Drawing the figures")
     files = result.write(out)
     text = f"{result.summary()}\n\nThe tables and figures are in {files[0]}."
     return {**result.as_json(), "files": [str(file) for file in files]}, text

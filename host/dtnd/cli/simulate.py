@@ -8,7 +8,7 @@ import click
 import dtnd
 from dtnd.cli.common import FILE, Result, command, shown_progress, unread_config
 from dtnd.files.disk import write_all
-from dtnd.files.outputs import check_distinct, check_output
+from dtnd.files.outputs import check_distinct, check_output, picture_name
 
 
 @command("simulate")
@@ -41,7 +41,7 @@ def simulate_command(
     settings, path = dtnd.load_settings(config), dtnd.read_path(source)
     check_path(path.data, str(source), settings)
     if machine and not report:
-        report = (output or source).with_suffix(".png")
+        report = picture_name(output or source, "report")
     check_distinct(source, output, trace, report)
     check_output(output, "log")
     check_output(trace, "table")
@@ -81,17 +81,19 @@ def plot_command(
     path_file: Path | None,
 ) -> Result:
     """Picture a job's log. It holds the board's own settings."""
-    from dtnd.files.figures import picture_format
     from dtnd.pathfile import path_of_log
-    from dtnd.report.log_report import report_bytes
     from dtnd.report.log_summary import table_bytes
 
     log = dtnd.read_log(source)
-    output = output or Path(f"{source.stem}.png")
+    output = output or picture_name(Path(source.name), "report")
     check_distinct(source, output, table, path_file)
     check_output(table, "table")
     path = path_of_log(source, log.path_crc, path_file)
-    picture = report_bytes(log, path, picture_format(output))
+    with shown_progress("Drawing the report"):
+        from dtnd.files.figures import picture_format
+        from dtnd.report.log_report import report_bytes
+
+        picture = report_bytes(log, path, picture_format(output))
     write_all({output: picture} | ({table: table_bytes(log)} if table else {}))
     return _told(log, [output, table])
 
@@ -104,10 +106,11 @@ def demo_command(out: Path, config: Path | None) -> Result:
     from dtnd.simulation.dry_run import dry_run
 
     settings = dtnd.load_settings(config)
-    path = dtnd.plan(rabbit(), settings)
     path_file, log_file, picture = (out / f"rabbit.{kind}" for kind in ("path", "log", "png"))
     out.mkdir(parents=True, exist_ok=True)
-    log, _ = dry_run(path, settings, log_file=log_file, report_file=picture)
+    with shown_progress() as progress:
+        (path,) = dtnd.plan_job(rabbit(), settings, progress=progress).parts
+        log, _ = dry_run(path, settings, log_file=log_file, report_file=picture, progress=progress)
     path.save(path_file)
     return _told(log, [path_file, log_file, picture])
 

@@ -71,9 +71,9 @@ def replacing(target: Path) -> Iterator[Path]:
         ) from error
 
 
-def write_bytes(target: Path, data: bytes) -> None:
+def write_bytes(target: Path | str, data: bytes) -> None:
     """Write a file whole, or leave what was there."""
-    with replacing(target) as scratch:
+    with replacing(Path(target)) as scratch:
         scratch.write_bytes(data)
 
 

@@ -68,8 +68,9 @@ def literal(text: str, max_letters: int = 60) -> str:
     return shown.replace("$", r"\$")
 
 
-def picture_format(target: Path) -> str:
+def picture_format(target: Path | str) -> str:
     """The format that a file's name asks for. Call it early, to refuse a name before long work."""
+    target = Path(target)
     kind = target.suffix.lower().removeprefix(".")
     if kind not in _METADATA:
         raise DtndError(f"Cannot write a picture to {target}. End its name in .png, .svg or .pdf.")

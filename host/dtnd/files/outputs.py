@@ -57,6 +57,13 @@ def check_distinct(*files: Path | None) -> None:
             raise DtndError(f"{name} is named twice. The files need names of their own.")
 
 
+def picture_name(subject: Path, role: str) -> Path:
+    """X.png for a picture of X. If that is the owner's own, as their photo may be, X-role.png."""
+    plain = subject.with_suffix(".png")
+    is_theirs = plain.is_file() and kind_of_file(plain) == Kind.PHOTO
+    return plain.with_stem(f"{plain.stem}-{role}") if is_theirs else plain
+
+
 def kind_of_file(file: Path) -> Kind | None:
     with file.open("rb") as stream:
         head = stream.read(HEAD_BYTES)

@@ -42,7 +42,7 @@ class _Replay(NamedTuple):
 
 
 def write_report(
-    log: Log, target: Path, path: PathFile | None = None, ink: Iterable[Floats] | None = None
+    log: Log, target: Path | str, path: PathFile | None = None, ink: Iterable[Floats] | None = None
 ) -> None:
     """Write the report as a PNG, an SVG or a PDF."""
     write_bytes(target, report_bytes(log, path, picture_format(target), ink))

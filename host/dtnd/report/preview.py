@@ -37,7 +37,7 @@ _SMALL_INK = 0.25  # of the paper's sides: smaller ink is shown from nearer
 
 def write_preview(
     path: PathFile,
-    target: Path,
+    target: Path | str,
     settings: Settings | None = None,
     paper_mm: tuple[float, float] | None = None,
     *,

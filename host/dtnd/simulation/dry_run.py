@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dtnd.files.disk import replacing
 from dtnd.logfile import Log
+from dtnd.native.first_use import first_use
 from dtnd.pathfile import PathFile
 from dtnd.progress import Progress
 from dtnd.settings import Settings
@@ -33,16 +34,17 @@ def dry_run(
     compensated = settings if path.compensated_mm else None
     ink = InkCollector(true_machine, compensated) if true_machine else None
     listeners: list[Callable[[Trace], None]] = [ink] if ink else []
-    with ExitStack() as outputs:
+    progress = progress or Progress()
+    with first_use(progress), ExitStack() as outputs:
         new_log = log_file and outputs.enter_context(replacing(log_file))
         if trace_file:
             scratch = outputs.enter_context(replacing(trace_file))
             listeners.append(TraceWriter(outputs.enter_context(scratch.open("wb"))))
-        log = simulate(path, settings, *listeners)
+        log = simulate(path, settings, *listeners, progress=progress)
         if emulated:
             from dtnd.simulation.emulated import check_steps, emulate
 
-            step = (progress or Progress()).step
+            step = progress.step
             log, recording = emulate(
                 path, settings, micropython, lambda s: step("Emulating", s / path.duration_s)
             )
@@ -50,6 +52,7 @@ def dry_run(
         if new_log:
             new_log.write_bytes(log.data)
         if report_file:
+            progress.step("Drawing the report")
             from dtnd.report.log_report import write_report
 
             write_report(log, report_file, path, ink.strokes if ink else None)

@@ -13,6 +13,7 @@ from dtnd.machine.explain import explain
 from dtnd.mapping import Mapping
 from dtnd.native.firmware import compile_kernels
 from dtnd.pathfile import PEN_TOUCHES_Q24, PathFile
+from dtnd.progress import Progress
 from dtnd.settings import Settings
 from dtnd.simulation.fixed_point import cable_lengths_mm
 from dtnd.simulation.virtual_board import VirtualBoard
@@ -35,7 +36,12 @@ class Trace(NamedTuple):
     right_steps: NDArray[np.int32]
 
 
-def simulate(path: PathFile, settings: Settings, *on_trace: Callable[[Trace], None]) -> Log:
+def simulate(
+    path: PathFile,
+    settings: Settings,
+    *on_trace: Callable[[Trace], None],
+    progress: Progress | None = None,
+) -> Log:
     """Draw the path and return its log. Each `on_trace` gets the trace piece by piece.
 
     Pen changes are answered at once.
@@ -43,7 +49,12 @@ def simulate(path: PathFile, settings: Settings, *on_trace: Callable[[Trace], No
     compile_kernels()
     config = board_config(settings)
     board = VirtualBoard({protocol.PATH_FILE: path.data})
-    plotter = Plotter(board, config, board.attach(config), tend=lambda: None)
+    step, whole_us = (progress or Progress()).step, max(path.duration_s * 1e6, 1)
+
+    def tend() -> None:
+        step("Simulating", min(board.now_us / whole_us, 1))
+
+    plotter = Plotter(board, config, board.attach(config), tend)
     if on_trace:
         plotter.observer = _tracer(
             config, settings.mapping, lambda piece: [each(piece) for each in on_trace]

@@ -10,6 +10,7 @@ from dtnd.methods.arm import ArmMotion, ArmStoppedError, PlanarArm, Scheme, figu
 from dtnd.methods.arm.figures import limits_figure, motion_figure
 from dtnd.methods.arm.solver_timing import time_solvers
 from dtnd.methods.results import UNCHECKABLE, Claim, Results, Table, verdict
+from dtnd.progress import Progress
 
 ARM = PlanarArm(
     link_lengths_m=(0.30, 0.29, 0.23, 0.225, 0.215, 0.10),
@@ -57,9 +58,12 @@ def _run(arm: PlanarArm, scheme: Scheme, step_s: float = 1e-3) -> _Run:
     return _Run(motion, error_m, velocity_error, final_speed, motion.limit_violations(arm), outcome)
 
 
-def reproduce() -> Results:
+def reproduce(progress: Progress | None = None) -> Results:
+    progress = progress or Progress()
+    progress.step("Figure eight")
     free = {(s, step_s): _run(ARM, s, step_s) for s in _SCHEMES for step_s in _STEPS_S[s]}
-    tight = {(case, s): _run(arm, s) for case, arm in TIGHT_ARMS.items() for s in _SCHEMES}
+    cases = progress.each("Tight limits", TIGHT_ARMS)
+    tight = {(case, s): _run(TIGHT_ARMS[case], s) for case in cases for s in _SCHEMES}
     paper, best = free["paper", 2.5e-4], free["improved", 1e-3]
     violations = {s: sum(tight[case, s].violations for case in TIGHT_ARMS) for s in _SCHEMES}
     timings = {s: time_solvers(ARM, START_RAD, PATH, DURATION_S, s) for s in _SCHEMES}

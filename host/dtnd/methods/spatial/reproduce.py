@@ -22,6 +22,7 @@ from dtnd.methods.spatial_genetic import plan_genetic
 from dtnd.methods.spatial_robot import CableRobot
 from dtnd.methods.spatial_spline import plan_spline
 from dtnd.methods.spatial_tracking import track_spatial
+from dtnd.progress import Progress
 
 _RUNS = 3
 _COSTS: dict[Objective, str] = {
@@ -59,19 +60,22 @@ def _median_plan(problem: PlanningProblem, objective: Objective, seed: int | Non
     return middle._replace(cpu_s=float(np.median([plan.cpu_s for plan in plans])))
 
 
-def reproduce(seed: int = 0) -> Results:
+def reproduce(seed: int = 0, progress: Progress | None = None) -> Results:
+    progress = progress or Progress()
     problem = PlanningProblem(CableRobot(), paper_helix, 2 * math.pi)
     reference = _Plan(problem.reference_points_m, problem.reference_score)
     genetic, notes = {}, ""
-    for objective in _COSTS:
+    for objective in progress.each("Genetic algorithm", _COSTS):
         try:
             genetic[objective] = _median_plan(problem, objective, seed)
         except InfeasibleError:
             if objective != "nash":
                 raise
             notes = " A run of the genetic algorithm found no bargain, so that row is left out."
-    splines = {one: _median_plan(problem, one, None) for one in _SPLINE_OBJECTIVES}
+    objectives = progress.each("Spline", _SPLINE_OBJECTIVES)
+    splines = {one: _median_plan(problem, one, None) for one in objectives}
     paper, rival, best = genetic["sum"], genetic["product"], splines["product"]
+    progress.step("Tracking")
     curve = plan_spline(problem)
     between = problem.score_curve(curve, 20_000)
     tracked = track_spatial(problem.robot, curve, problem.duration_s)

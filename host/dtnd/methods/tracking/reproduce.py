@@ -7,6 +7,7 @@ from dtnd.methods.results import UNCHECKABLE, Claim, Results, Table, verdict
 from dtnd.methods.stability_map import decay_rates
 from dtnd.methods.tracking import PAPER_GEOMETRY, Tracking, figures, runs
 from dtnd.methods.tracking.runs import BEST, DTND, EXACT, FIXED, MATCHED, Experiment
+from dtnd.progress import Progress
 from dtnd.settings import Settings
 
 MAX_GROWTH = 1.25  # an error that drifts evenly from the start gives 1.74
@@ -17,10 +18,12 @@ _RIVAL = (
 )
 
 
-def reproduce(settings: Settings | None = None) -> Results:
+def reproduce(settings: Settings | None = None, progress: Progress | None = None) -> Results:
     """Run the paper's machine. The settings' gains are only marked on the stability map."""
-    clean = [runs.lissajous(tick_s) for tick_s in runs.TICKS_S]
-    disturbed = [runs.rabbit(tick_s) for tick_s in runs.TICKS_S]
+    progress = progress or Progress()
+    clean = [runs.lissajous(tick_s) for tick_s in progress.each("Lissajous path", runs.TICKS_S)]
+    disturbed = [runs.rabbit(tick_s) for tick_s in progress.each("Rabbit", runs.TICKS_S)]
+    progress.step("Limits and singular poses")
     limited, singular = runs.limited(), runs.singular()
     slipping_mm = runs.slipping_error_mm(disturbed[1])
     limits, violations = _limits_table(*limited)

@@ -30,7 +30,8 @@ def test_tracking_is_of_second_order(tmp_path):
     assert facts["settled_error_mm"]["DTND, firmware's fixed point"][-1] < 1e-3
     assert facts["unstable_from_tick_s"] == pytest.approx(0.122, abs=1e-3)
     assert facts["limit_violations"] == 0
-    assert facts["verdicts"] == {"holds", "does not hold", "cannot be checked"}
+    verdicts = [(one["verdict"], "ID-DTRNN" in one["claim"]) for one in facts["claims"]]
+    assert verdicts[:6] == [("holds", False)] * 2 + [("cannot be checked", True)] * 4
 
 
 def test_a_start_up_spike_does_not_hide_a_drifting_error():

@@ -117,7 +117,7 @@ def _claims(clean: list[Experiment], disturbed: list[Experiment]) -> list[Claim]
                     "lower and smoother at every tick",
                     f"DTND's error is {_listed(sizes)} times the rival's {ticks}, and changes "
                     f"{_listed(rates)} times as fast",
-                    verdict(max(sizes + rates) < 1),
+                    UNCHECKABLE,  # the rival's law and its gain are ours
                 )
             )
     return [

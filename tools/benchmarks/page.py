@@ -79,6 +79,7 @@ def _photo(browser: Browser, folder: Path, options: Options) -> Iterator[Row]:
     picture = BytesIO()
     Image.fromarray(data.astronaut()).resize((3000, 3000)).save(picture, "JPEG")
     with Served(folder, "--virtual") as served, _page(browser) as page:
+        served.until(lambda now: now["board"]["status"])
         served.act("machine/change", changes={"sheet.size": "a4"})
         served.upload("portrait.jpg", picture.getvalue())
         page.goto(served.url)

@@ -117,3 +117,12 @@ def test_stop_overtakes_a_start_that_is_on_its_way(served, board):
         served.until(lambda state: not state["task"]["is_running"])
         wait_for(lambda: board.do("where")["state"] in ("ready", "paused"), patience_s=10)
         assert served.status()["progress"] < 0.5
+
+
+def test_a_virtual_plotter_leaves_the_real_ones_settings_alone(tmp_path):
+    (tmp_path / "plotter.toml").write_text(own := "[machine]\nspan_mm = 600\n")
+    with Served(tmp_path, "--virtual") as served:
+        served.act("machine/change", changes={"pen.down_us": 1000})
+    assert (tmp_path / "plotter.toml").read_text() == own
+    tried = load_settings(tmp_path / "dtnd-page" / "virtual.toml")
+    assert (tried.machine.span_mm, tried.pen.down_us) == (600, 1000)

@@ -32,7 +32,8 @@ def serve_command(
     if config:
         dtnd.load_settings(config)  # a mistyped name must not silently mean the kit
     addresses = lan_addresses() if lan else []
-    server = PageServer(config or DEFAULT_FILE, port=port, is_virtual=virtual, lan=addresses)
+    file = config or DEFAULT_FILE
+    server = PageServer(file, port=port, is_virtual=virtual, lan=addresses)
     lines = [f"The page is at {server.url}", *(f"On a phone: {url}" for url in server.lan_urls)]
     emit({"url": server.url, "lan_urls": server.lan_urls}, "\n".join(lines))
     if lan:
@@ -40,6 +41,8 @@ def serve_command(
 
         segno.make(server.lan_urls[0]).terminal(sys.stderr, compact=True)
         note("Whoever has that address, or can listen on this network, can work the plotter.")
+    if server.settings_file != file:
+        note(f"{file} stays as it is. Changes go to its copy, {server.settings_file}.")
     note("Ctrl-C ends the server.")
     if not no_browser:
         threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()

@@ -30,6 +30,7 @@ class PageServer:
     ) -> None:
         """`port` is the board's. `lan` has addresses of this computer to listen on as well."""
         self._session = Session(settings_file, port, is_virtual)
+        self.settings_file = self._session.machine.file
         self._sockets = [socket.create_server((address, 0)) for address in (LOOPBACK, *lan)]
         hosts = ["{}:{}".format(*listener.getsockname()) for listener in self._sockets]
         token = secrets.token_urlsafe(24)

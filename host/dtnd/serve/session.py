@@ -16,7 +16,7 @@ from dtnd.serve.installing import Installing
 from dtnd.serve.last_job import LastJob
 from dtnd.serve.machine import Machine
 from dtnd.serve.tasks import Tasks
-from dtnd.serve.virtual import Virtual
+from dtnd.serve.virtual import Virtual, settings_to_try
 from dtnd.serve.workers import Worker
 
 HEARTBEAT_S = 2.0  # pages take a longer silence for a lost server
@@ -27,6 +27,8 @@ class Session:
     def __init__(self, settings_file: Path, port: str | None, is_virtual: bool) -> None:
         self.hub = hub = Hub()
         folder = Folder(settings_file.absolute().parent / FOLDER_NAME)
+        if is_virtual:
+            settings_file = settings_to_try(settings_file, folder)
         self._desk = desk = Worker("dtnd.serve.desk")
         self.machine = machine = Machine(hub, settings_file)
         self.connection = connection = Connection(hub, machine, port)

@@ -1,9 +1,12 @@
 """The virtual plotter that `--virtual` puts in a real one's place."""
 
+from pathlib import Path
 from typing import Literal
 
 from dtnd.errors import DtndError
+from dtnd.files.toml_text import read_toml_text
 from dtnd.serve.actions import action
+from dtnd.serve.composition import Folder
 from dtnd.serve.connection import Connection
 from dtnd.serve.hub import Hub
 from dtnd.serve.machine import Machine
@@ -11,6 +14,17 @@ from dtnd.serve.workers import in_thread
 from dtnd.virtual.process import VirtualProcess
 
 FIRST_SPEED = 10
+SETTINGS_COPY = "virtual.toml"
+
+
+def settings_to_try(file: Path, folder: Folder) -> Path:
+    """A copy, so that what is tried on a virtual plotter never spoils a real one's settings."""
+    copy = folder.path / SETTINGS_COPY
+    if not file.exists():
+        return file
+    if not copy.exists() or copy.stat().st_mtime_ns < file.stat().st_mtime_ns:
+        folder.write(SETTINGS_COPY, read_toml_text(file).encode())
+    return copy
 
 
 class Virtual:

@@ -41,7 +41,7 @@ export function machineStep() {
       ),
     more("All settings", allSettings()),
     has_file
-      ? h("p.hint", null, `Each change is saved in ${file}, which the commands read too.`)
+      ? h("p.hint", null, `Each change is saved in ${file}.`)
       : button("These are right: save them", () => act("machine/change", { changes: {} }), {
           class: "primary",
           disabled: Boolean(problem),

@@ -17,6 +17,13 @@ class LeftOut(str):
     """A note that tells of something that will not be drawn. Other notes tell of assumptions."""
 
 
+def page_notes(page: int, count: int) -> tuple[str, ...]:
+    """What to tell the owner about the other pages. Refuses a page that is not there."""
+    if not 1 <= page <= count:
+        raise DtndError(f"it has {count} page(s), and no page {page}. Choose another.")
+    return (LeftOut(f"Only page {page} of {count} is drawn."),) if count > 1 else ()
+
+
 @dataclass(frozen=True)
 class Drawing:
     """Layers in drawing order, and what the owner should know about how the file was read."""

@@ -13,16 +13,8 @@ from numpy.typing import NDArray
 from dtnd.errors import DtndError
 from dtnd.files.limits import MAX_POINTS
 from dtnd.files.plain_text import open_text
-from dtnd.files.table_layout import (
-    NUMBER_CELL,
-    Column,
-    Layout,
-    find_layout,
-    split_rows,
-    unit_symbol,
-)
-
-__all__ = ["MILLIMETRES", "SECONDS", "Column", "Table", "parse_table"]
+from dtnd.files.table_layout import NUMBER_CELL, Layout, find_layout, split_rows, unit_symbol
+from dtnd.files.table_layout import Column as Column
 
 MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "inch": 25.4}
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "min": 60.0}

@@ -1,12 +1,13 @@
 """Chooses how the firmware's viper functions run on the host: as Python, or compiled."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from dtnd.native.loader import kernel
 from dtnd_firmware import viper
 
-_compiled: dict[Any, Any] = {}
+_compiled = cache(kernel)
 
 
 def swap_kernels(wrap: Callable[[Any], Any]) -> None:
@@ -17,4 +18,4 @@ def swap_kernels(wrap: Callable[[Any], Any]) -> None:
 
 def compile_kernels() -> None:
     """Run the viper functions as machine code from here on."""
-    swap_kernels(lambda function: _compiled.setdefault(function, kernel(function)))
+    swap_kernels(_compiled)

@@ -1,6 +1,5 @@
 """A job with no board: run the firmware, and write whichever files are wanted, all or none."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,8 +10,8 @@ from dtnd.pathfile import PathFile
 from dtnd.progress import Progress
 from dtnd.settings import Settings
 from dtnd.simulation.ink import InkCollector, InkError
-from dtnd.simulation.simulate import Trace, simulate, trace
-from dtnd.simulation.trace_file import TraceWriter
+from dtnd.simulation.simulate import Listener, simulate, trace
+from dtnd.simulation.trace_file import HEADER, trace_rows
 
 
 def dry_run(
@@ -33,13 +32,14 @@ def dry_run(
     """
     compensated = settings if path.compensated_mm else None
     ink = InkCollector(true_machine, compensated) if true_machine else None
-    listeners: list[Callable[[Trace], None]] = [ink] if ink else []
+    listeners: list[Listener] = [ink] if ink else []
     progress = progress or Progress()
     with first_use(progress), ExitStack() as outputs:
         new_log = log_file and outputs.enter_context(replacing(log_file))
         if trace_file:
-            scratch = outputs.enter_context(replacing(trace_file))
-            listeners.append(TraceWriter(outputs.enter_context(scratch.open("wb"))))
+            table = outputs.enter_context(outputs.enter_context(replacing(trace_file)).open("wb"))
+            table.write(HEADER)
+            listeners.append(lambda piece: table.write(trace_rows(piece)))
         log = simulate(path, settings, *listeners, progress=progress)
         if emulated:
             from dtnd.simulation.emulated import check_steps, emulate

@@ -1,6 +1,6 @@
 """Runs a path file through the firmware's own drawing loop, in CPython."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,10 +36,13 @@ class Trace(NamedTuple):
     right_steps: NDArray[np.int32]
 
 
+Listener = Callable[[Trace], object]
+
+
 def simulate(
     path: PathFile,
     settings: Settings,
-    *on_trace: Callable[[Trace], None],
+    *on_trace: Listener,
     progress: Progress | None = None,
 ) -> Log:
     """Draw the path and return its log. Each `on_trace` gets the trace piece by piece.
@@ -56,9 +59,7 @@ def simulate(
 
     plotter = Plotter(board, config, board.attach(config), tend)
     if on_trace:
-        plotter.observer = _tracer(
-            config, settings.mapping, lambda piece: [each(piece) for each in on_trace]
-        )
+        plotter.observer = _tracer(config, settings.mapping, on_trace)
     try:
         while plotter.checkpoint.outcome != outcomes.FINISHED:
             plotter.draw(resume=True, on_checked=lambda: None)
@@ -75,26 +76,24 @@ def trace(path: PathFile, settings: Settings) -> Trace:
 
 
 def _tracer(
-    config: dict[str, Any], mapping: Mapping, on_trace: Callable[[Trace], object]
+    config: dict[str, Any], mapping: Mapping, listeners: Sequence[Listener]
 ) -> Callable[[Block, int], None]:
-    left_mm, right_mm = np.array(config["home_lengths_q16"])[:, None] / 2**16
-    zero, no_steps = np.zeros(1), np.zeros(1, np.int32)
-    on_trace(Trace(zero, zero, zero, np.zeros(1, bool), left_mm, right_mm, no_steps, no_steps))
+    def tell(*columns: Any) -> None:
+        for listener in listeners:
+            listener(Trace(*columns))
+
+    home_mm = np.array(config["home_lengths_q16"])[:, None] / 2**16
+    tell(*np.zeros((3, 1)), np.zeros(1, bool), *home_mm, *np.zeros((2, 1), np.int32))
     ticks = 0
 
     def observe(block: Block, count: int) -> None:
         nonlocal ticks
-        left_mm, right_mm = cable_lengths_mm(block, count, config).T
-        on_trace(
-            Trace(
-                np.arange(ticks + 1, ticks + count + 1) * config["tick_us"] / 1e6,
-                *mapping.to_wall(*np.array([block.xs_q16, block.ys_q16])[:, :count] / 2**16),
-                np.asarray(block.pens_q24)[:count] >= PEN_TOUCHES_Q24,
-                left_mm,
-                right_mm,
-                np.array(block.left_steps)[:count],
-                np.array(block.right_steps)[:count],
-            )
+        tell(
+            np.arange(ticks + 1, ticks + count + 1) * config["tick_us"] / 1e6,
+            *mapping.to_wall(*np.array([block.xs_q16, block.ys_q16])[:, :count] / 2**16),
+            np.asarray(block.pens_q24)[:count] >= PEN_TOUCHES_Q24,
+            *cable_lengths_mm(block, count, config).T,
+            *np.array([block.left_steps, block.right_steps])[:, :count],
         )
         ticks += count
 

@@ -1,6 +1,4 @@
-"""Writes a trace as CSV, piece by piece."""
-
-from typing import BinaryIO
+"""A trace as CSV, piece by piece."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,19 +6,15 @@ from numpy.typing import NDArray
 from dtnd.native.loader import kernel
 from dtnd.simulation.simulate import Trace
 
+HEADER = ",".join(Trace._fields).encode() + b"\n"
 _DECIMALS = np.array([6, 6, 6, 0, 6, 6, 0, 0])
 _MOST_CELL_BYTES = 16
 
 
-class TraceWriter:
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        file.write(",".join(Trace._fields).encode() + b"\n")
-
-    def __call__(self, piece: Trace) -> None:
-        cells = np.rint(np.column_stack(piece) * 10.0**_DECIMALS).astype(np.int64)
-        text = np.empty(cells.size * _MOST_CELL_BYTES, np.uint8)
-        self._file.write(text[_format_rows(cells, _DECIMALS, text) :].data)
+def trace_rows(piece: Trace) -> memoryview:
+    cells = np.rint(np.column_stack(piece) * 10.0**_DECIMALS).astype(np.int64)
+    text = np.empty(cells.size * _MOST_CELL_BYTES, np.uint8)
+    return text[_format_rows(cells, _DECIMALS, text) :].data
 
 
 @kernel

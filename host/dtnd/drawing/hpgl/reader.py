@@ -10,8 +10,7 @@ from dtnd.drawing.hpgl.ink import LINE_TYPES, Ink
 from dtnd.drawing.hpgl.instructions import Instruction, Instructions
 from dtnd.drawing.hpgl.labels import Lettering
 from dtnd.drawing.hpgl.plotter import Plotter, box_ring
-from dtnd.drawing.model import Drawing, LeftOut
-from dtnd.drawing.pages import page_notes
+from dtnd.drawing.model import Drawing, LeftOut, page_notes
 from dtnd.errors import DtndError
 from dtnd.files import limits
 

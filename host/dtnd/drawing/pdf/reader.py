@@ -7,7 +7,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from dtnd.drawing.canvas import Canvas
-from dtnd.drawing.pages import page_notes
+from dtnd.drawing.model import page_notes
 from dtnd.drawing.painting import Box, Matrix
 from dtnd.drawing.pdf.painter import Painter
 from dtnd.errors import DtndError

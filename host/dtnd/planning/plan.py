@@ -39,9 +39,9 @@ class Plan:
         """The notes that tell of something that will not be drawn."""
         return [note for note in self.notes if isinstance(note, LeftOut)]
 
-    def save(self, target: Path) -> list[Path]:
+    def save(self, target: Path | str) -> list[Path]:
         """Write every part or none, and return their names. Several are numbered: X-1.path."""
-        count, files = len(self.parts), {}
+        target, count, files = Path(target), len(self.parts), {}
         for number, part in enumerate(self.parts, 1):
             suffix = f"-{number:0{len(str(count))}}" if count > 1 else ""
             files[target.with_stem(target.stem + suffix)] = part.data

@@ -152,9 +152,9 @@ def _item_values(given: dict[str, Any]) -> dict[str, Any]:
 def _sources(given: dict[str, Any]) -> "list[Source]":
     sources: list[Source] = list(given.pop("files", ()))
     for name in given.pop("example", ()):
-        from dtnd.drawing import examples
+        from dtnd.drawing.examples import example
 
-        sources.append(getattr(examples, name.replace("-", "_"))())
+        sources.append(example(name))
     texts, lettering = given.pop("text", ()), _take(given, Text)
     if lettering and not texts:
         raise DtndError("--text-height and --font are only for --text. --fit scales a drawing.")

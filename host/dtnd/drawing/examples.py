@@ -79,6 +79,12 @@ def pen_width() -> Drawing:
     return Drawing.from_strokes(strokes, "pen-width")
 
 
+def example(name: str) -> Drawing | TimedPath:
+    if name == "lissajous":
+        return lissajous()
+    return {"rabbit": rabbit, "pen-width": pen_width}[name]()
+
+
 def _arc(
     centre_mm: tuple[float, float], radius_mm: float, from_degrees: float, to_degrees: float
 ) -> Floats:

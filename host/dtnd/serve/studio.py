@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from dtnd.drawing import examples
+from dtnd.drawing.examples import example
 from dtnd.drawing.photo import Photo
 from dtnd.drawing.strokes import concatenated
 from dtnd.files.disk import NamedBytes
@@ -115,9 +115,10 @@ def _source(
     is_preview: bool = False,
 ) -> Any:
     """A plan reads a file exactly as a command would. A preview makes do with what it has."""
+    if not item.file and item.text is not None:
+        return planning.Text(item.text, font=item.font)
     if not item.file:
-        is_text = item.text is not None
-        return planning.Text(item.text or "", font=item.font) if is_text else _example(item)
+        return example(item.example)
     kept, scale = _kept(folder, item.file, item.name), options.scale or math.inf
     read_with = options.pen, options.page, settings.limits.tolerance_mm
     is_fine = scale <= kept.scale * _PREVIEW_ENLARGEMENT if is_preview else scale == kept.scale
@@ -126,10 +127,6 @@ def _source(
         kept.source = read(data, settings, options)
         kept.read_with, kept.scale = read_with, options.scale or 0.0
     return kept.source
-
-
-def _example(item: Item) -> Any:
-    return examples.pen_width() if item.example == "pen-width" else examples.rabbit()
 
 
 def _rounded_down(scale: float) -> float:

@@ -84,8 +84,6 @@ class App:
             return protocol.BAD_REQUEST
         if not all(low <= number <= high for number, (low, high) in zip(numbers, bounds)):
             return protocol.BAD_REQUEST
-        if command == protocol.STATUS:
-            return protocol.OK
         if not self.plotter:
             return protocol.UNUSABLE
         numbers = numbers + [0] * (len(bounds) - len(numbers))
@@ -113,9 +111,9 @@ class App:
     def status(self) -> "tuple[object, ...]":
         """The reply's fields from `state` on."""
         state = protocol.STOPPING if self.state == states.BRAKING else self.state
-        outcome = self.plotter.checkpoint.outcome if self.plotter else self._fault
-        place, health = self.plotter.status() if self.plotter else ((0,) * 7, (0, 0, 1, 0, 0, 0))
-        return (state, outcome) + place + (self.gestures.presses,) + health
+        if self.plotter:
+            return self.plotter.status(state, self.gestures.presses)
+        return state, self._fault, 0, 0, 0, 0, 0, 0, 0, self.gestures.presses, 0, 0, 1, 0, 0, 0
 
     def show_refusal(self, result: str) -> None:
         """Tell an owner who has only the button why nothing happens."""
@@ -233,7 +231,7 @@ class App:
 
     def _tend(self) -> None:
         now_ms = self._board.now_ms()
-        if elapsed_ms(now_ms, self._tended_ms) < 4:
+        if elapsed_ms(now_ms, self._tended_ms) < 4 and self.is_busy():
             return
         self._tended_ms = now_ms
         self.gestures.poll(now_ms)

@@ -92,7 +92,7 @@ class Hardware:
         return utime.ticks_ms()
 
     def sleep_ms(self, duration_ms: int) -> None:
-        utime.sleep_ms(duration_ms)
+        self._readable.ipoll(duration_ms)
 
     def read_byte(self) -> int:
         for _ in self._readable.ipoll(0):

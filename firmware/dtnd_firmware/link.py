@@ -21,6 +21,9 @@ _SEQUENCES_A_HOST = const(1000)  # each host counts up from a random number, whi
 _CTRL_C = const(3)
 _HASH = const(0x23)
 _COLON = const(0x3A)
+_REQUEST = protocol.REQUEST.encode()
+_HEAD = "%s %d %%d %%s" % (protocol.REPLY, protocol.VERSION)
+_STATUS = _HEAD + " %s %s" + " %d" * (len(protocol.REPLY_FIELDS) - 5)
 
 
 class Link:
@@ -47,61 +50,67 @@ class Link:
         if self.wifi:
             self.wifi.poll(self._app, now_ms)
         self._transfer.give_up_if_silent()
-        board = self._board
-        for count in range(0 if self.interrupted else _BYTES_A_POLL):
-            byte = board.read_byte()
-            if byte < 0:
-                return
-            if not count:  # a call costs as much as the rest of a byte, so these come only once
-                after_silence = elapsed_ms(now_ms, self._heard_ms) >= _QUIET_MS
-                self._heard_ms, is_busy = now_ms, self._app.is_busy()
-            length = self._length
-            if byte == _CTRL_C and (length == 0 or (after_silence and not count)):
+        byte = -1 if self.interrupted else self._board.read_byte()
+        if byte >= 0:
+            if byte == _CTRL_C and elapsed_ms(now_ms, self._heard_ms) >= _QUIET_MS:
+                self._length = 0
+            self._heard_ms = now_ms
+            self._read_line(byte)
+
+    def _read_line(self, byte: int) -> None:
+        """From this byte on. It is apart from `poll`, to keep that one's frame off the heap."""
+        board, line, length = self._board, self._line, self._length
+        output = self.output if self._app.is_busy() else None
+        spare = _BYTES_A_POLL
+        while byte >= 0:
+            if byte == _CTRL_C and not length:
                 self.interrupted = True
                 self._transfer.close()
-                return
+                break
             if byte == 0x0D or byte == 0x0A or byte == _COLON:
-                if self._answer_line(byte == _COLON):
+                if self._answer_line(length, byte == _COLON):
                     return
+                length = self._length
             elif byte == _HASH:  # a request can follow noise directly
-                self._line[0], self._length = byte, 1
+                line[0], length = byte, 1
             elif length < _LINE_BYTES:
-                self._line[length], self._length = byte, length + 1
-            if is_busy:
-                self.yield_to_output()
+                line[length] = byte
+                length += 1
+            if output:
+                output.poll()
+            spare -= 1
+            byte = board.read_byte() if spare else -1
+        self._length = length
 
     def answer(self, request: bytes, data: "bytearray | None" = None) -> str:
         """The reply to a request, or "" if it is none. The data after its colon is used up."""
+        # Numbers are never made text: MicroPython seeks each new string among all its names.
+        words = request.split()
         try:
-            words = request.decode().split()
-            if words[0] != protocol.REQUEST:
+            if words[0] != _REQUEST:
                 return ""
-            sequence, command = int(words[1]), words[2]
+            sequence, command = int(words[1]), words[2].decode()
         except (ValueError, IndexError):
             return ""
         if self.output:
             self.output.spare_requests -= 1
         self.yield_to_output()
         fields: tuple[object, ...] = ()
-        if result := self._earlier_result(request):
-            pass  # its reply was lost, or kept waiting by a flash write
-        elif command == protocol.FILE:
-            is_buffered = bool(self.output and self.output.rides_flash_writes)
-            result, fields = self._transfer.obey(words[3:], data or bytearray(), is_buffered)
-        elif command == protocol.REPORT and len(words) == 4:
-            result, fields = self._report(words[3])
-        else:
-            result = self._obey(command, words[3:])
-        if not fields:
-            if command != protocol.STATUS:
-                host = sequence // _SEQUENCES_A_HOST
-                others = [each for each in self._obeyed[1 - _HOSTS :] if each[0] != host]
-                self._obeyed = others + [(host, request, result)]
+        if command == protocol.STATUS and len(words) == 3:
+            result = protocol.OK
+        elif not (result := self._earlier_result(request)):  # if its reply was lost or is late
+            result, fields = self._obey(command, words[3:], data)
+            if not fields:
+                self._remember(sequence // _SEQUENCES_A_HOST, request, result)
             self.yield_to_output()
-            fields = self._app.status()
+        layout = _HEAD + " %s" * len(fields) if fields else _STATUS
+        fields = fields or self._app.status()
         self.yield_to_output()
-        fields = (protocol.REPLY, protocol.VERSION, sequence, result) + fields
-        return ("%s " * len(fields) % fields)[:-1]
+        return layout % ((sequence, result) + fields)
+
+    def _remember(self, host: int, request: bytes, result: str) -> None:
+        others = [each for each in self._obeyed[1 - _HOSTS :] if each[0] != host]
+        self._obeyed = others + [(host, request, result)]
 
     def _earlier_result(self, request: bytes) -> str:
         for _, earlier, result in self._obeyed:
@@ -109,15 +118,15 @@ class Link:
                 return result
         return ""
 
-    def _answer_line(self, has_data: bool) -> bool:
-        length, self._length = self._length, _LINE_BYTES if has_data else 0
+    def _answer_line(self, length: int, has_data: bool) -> bool:
+        self._length = _LINE_BYTES if has_data else 0
         if not (0 < length < _LINE_BYTES and self._line[0] == _HASH):
             return False
-        request, data = bytes(self._line[:length]), bytearray()
+        request, data = bytes(memoryview(self._line)[:length]), None
         # In motion there is no time for the data, which then passes as noise.
         if has_data and not self._app.is_busy():
             try:
-                data = bytearray(min(int(request.split()[-1]), protocol.MOST_DATA_BYTES))
+                data = bytearray(min(int(request.rsplit(b" ", 1)[-1]), protocol.MOST_DATA_BYTES))
                 self._board.read_block(data)
             except (ValueError, OverflowError, MemoryError):
                 pass  # the checksum fails, and the host sends less
@@ -127,14 +136,21 @@ class Link:
             self._board.write_line(reply)
         return bool(reply)
 
-    def _obey(self, command: str, words: "list[str]") -> str:
+    def _obey(
+        self, command: str, words: "list[bytes]", data: "bytearray | None"
+    ) -> "tuple[str, tuple[object, ...]]":
+        """The result, and any fields to answer with in place of the status."""
+        if command == protocol.FILE:
+            is_buffered = bool(self.output and self.output.rides_flash_writes)
+            return self._transfer.obey(words, data, is_buffered)
         try:
+            if command == protocol.REPORT and len(words) == 1:
+                return self._report(words[0].decode())
             numbers = [int(word) for word in words]
         except ValueError:
-            return protocol.BAD_REQUEST
-        if command != protocol.STATUS:
-            self._transfer.close()  # that writes to the flash, so not once something moves
-        return self._app.obey(command, numbers)
+            return protocol.BAD_REQUEST, ()
+        self._transfer.close()  # that writes to the flash, so not once something moves
+        return self._app.obey(command, numbers), ()
 
     def _report(self, topic: str) -> "tuple[str, tuple[str, ...]]":
         if topic != protocol.RADIO and self._app.is_busy():

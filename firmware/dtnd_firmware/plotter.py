@@ -51,8 +51,8 @@ class Plotter:
         """Before it is replaced. Stale words on MicroPython's stack can keep this object alive."""
         self.drive = self._log = None  # type: ignore[assignment]
 
-    def status(self) -> "tuple[tuple[int, ...], tuple[int, ...]]":
-        """The reply's fields from `homed` to `layer`, and those from `underruns` on."""
+    def status(self, state: str, presses: int) -> "tuple[object, ...]":
+        """The reply's fields from `state` on, built at once to leave little garbage."""
         checkpoint, job = self.checkpoint, self._job
         tick, ticks, layer, path_crc = 0, 0, 0, checkpoint.finished_crc
         if at := checkpoint.bookmark:
@@ -60,12 +60,14 @@ class Plotter:
         if job:
             tick, layer = job.tick_at_pins(self.drive.queued_us), job.layer()
         switches = bool(self.config.get("switches")) + bool(checkpoint.switch_steps)
-        place = (int(checkpoint.homed),) + self.drive.queue.steps()
-        health = (job.underruns if job else self._underruns, path_crc)
+        left, right = self.drive.queue.steps()
+        lost_left, lost_right = checkpoint.lost_steps
         return (
-            place + (tick, ticks, self.config["tick_us"], layer),
-            health + (int(self._board.has_supply()), switches) + checkpoint.lost_steps,
-        )
+            state, checkpoint.outcome, int(checkpoint.homed), left, right,
+            tick, ticks, self.config["tick_us"], layer, presses,
+            job.underruns if job else self._underruns, path_crc,
+            int(self._board.has_supply()), switches, lost_left, lost_right,
+        )  # fmt: skip
 
     def draw(
         self, resume: bool, on_checked: "Callable[[], None]", ms: int = 0, ppm: int = 0
@@ -131,6 +133,8 @@ class Plotter:
     def forget_other_job(self) -> None:
         """A job belongs to one path file, and ends when another takes its place."""
         checkpoint = self.checkpoint
+        if not (checkpoint.bookmark or checkpoint.finished_crc):
+            return
         try:
             with self._open_path() as file:
                 path_crc = read_header(file)["crc"]

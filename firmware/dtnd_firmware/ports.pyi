@@ -61,7 +61,9 @@ class Board(Protocol):
     def now_ms(self) -> int:
         """A clock that wraps at 2 ** 30."""
 
-    def sleep_ms(self, duration_ms: int) -> None: ...
+    def sleep_ms(self, duration_ms: int) -> None:
+        """It may end early, once the host has sent something."""
+
     def read_byte(self) -> int:
         """The next byte from the host, or -1."""
 

@@ -75,7 +75,6 @@ _FLAGS = (0, ANYWHERE | HELD)
 _AMOUNT = ((0, (1 << 30) - 1), (0, 1_000_000))
 # How many arguments each command needs, and the bounds of all that it takes. The rest are 0.
 ARGUMENTS: "dict[str, tuple[int, tuple[tuple[int, int], ...]]]" = {
-    STATUS: (0, ()),
     DRAW: (0, _AMOUNT),
     PAUSE: (0, ()),
     RESUME: (0, _AMOUNT),

@@ -1,9 +1,8 @@
 """The board's files, over any transport. An upload is staged, checked, and only then put in place.
 
 A request is `#dtnd SEQUENCE file VERB ...`. One that succeeds answers with the fields below in
-place of the status. Data comes back in base64. It goes out escaped, which is a quarter shorter: the
-host adds a SHIFT to each byte, and sends any that is then RESERVED as ESCAPE and that byte XOR 64.
-So data holds no request, no Ctrl-C and no key that the REPL acts on, should it be read as such.
+place of the status. Data comes back in base64. It goes out escaped, which is a quarter shorter, so
+that it holds no request, no Ctrl-C and no key that the REPL acts on, should it be read as such.
 """
 
 from binascii import b2a_base64, crc32
@@ -19,11 +18,12 @@ if TYPE_CHECKING:
     from dtnd_firmware.app import App
     from dtnd_firmware.ports import Board
 
-LIST = "list"  # -> free bytes, the size of each of FILES or -1, and the board's own name
+# -> free bytes, the size of each of LISTED or -1, the settings' SUM, and the board's own name
+LIST = "list"
 SUM = "sum"  # NAME -> its size and CRC-32
 GET = "get"  # NAME OFFSET COUNT -> its size, a CRC-32 that starts from that size, and the data
 # The CRC-32 is of the staged copy up to the end of this data. Offset 0 starts a new copy.
-PUT = "put"  # NAME OFFSET CRC SHIFT LENGTH:DATA -> the size of the staged copy
+PUT = "put"  # NAME OFFSET CRC KEY LENGTH:DATA -> the size of the staged copy
 REMOVE = "remove"  # NAME
 COMMIT = "commit"  # FORCE NAME CRC [NAME CRC]: the staged copies replace these files
 
@@ -34,10 +34,13 @@ NO_FILE = "no-file"
 FULL = "full"
 
 WRITABLE = (protocol.PATH_FILE, protocol.CONFIG_FILE)
-FILES = WRITABLE + (protocol.LOG_FILE,) + tuple(name + protocol.STAGED_SUFFIX for name in WRITABLE)
-ESCAPE = const(0x3D)
-RESERVED = b"\1\2\3\4\5\6\b\t\n\v\r\x0e\x10\x15\x17\x1b\x7f#="
-PUT_BYTES = protocol.MOST_DATA_BYTES * 256 // (256 + len(RESERVED))  # with the best shift
+LISTED = (protocol.PATH_FILE, protocol.LOG_FILE, protocol.PATH_FILE + protocol.STAGED_SUFFIX)
+FILES = LISTED + (protocol.CONFIG_FILE, protocol.CONFIG_FILE + protocol.STAGED_SUFFIX)
+RESERVED = b"\1\2\3\4\5\6\b\t\n\v\r\x0e\x10\x15\x17\x1b\x7f#"
+FLIP = const(64)  # the bit that makes a reserved byte harmless
+LONGEST_HOP = const(127)
+# Of 256 bytes, the best key leaves at most as many to flip as are reserved. Long hops add under 3.
+PUT_BYTES = protocol.MOST_DATA_BYTES * 256 // (256 + len(RESERVED) + 3)
 GET_BYTES = const(3072)
 _GET_IN_MOTION_BYTES = const(144)  # the reply then fits USB's buffer, and cannot block
 SILENCE_S = const(3)
@@ -45,18 +48,28 @@ _ENOSPC = const(28)
 
 
 @micropython.viper
-def unescape(data: ptr8, index: int, count: int, length: int, shift: int) -> int:
-    """In place, returning the length. Give 0 for the counters: arguments get the registers."""
-    while index < length:
-        if data[index] == ESCAPE:
-            index += 1
-            if index == length:
-                break
-            data[index] ^= 64
-        data[count] = (data[index] - shift) & 0xFF
-        index += 1
-        count += 1
-    return count
+def unescape(data: ptr8, index: int, end: int, key: int) -> int:
+    """In place, returning the length. Give 0 for the index: arguments get the registers.
+
+    The host XORs the data with the key's two bytes in turn, and flips any byte that is then
+    RESERVED. It adds the hops from each of those to the next and on to the end, last first, so
+    that no byte here needs testing or moving. The longest hop flips nothing.
+    """
+    while index < end:
+        end -= 1
+        hop = data[end] & LONGEST_HOP
+        index += hop
+        if hop < LONGEST_HOP and index < end:
+            data[index] ^= FLIP
+    even = key & 0xFF
+    odd = key >> 8 & 0xFF
+    index = end + 1 >> 1 << 1  # there is always a hop to spare after an odd length
+    while index:
+        index -= 1
+        data[index] = data[index] ^ odd  # in viper, twice as fast as ^=
+        index -= 1
+        data[index] = data[index] ^ even
+    return end
 
 
 class Transfer:
@@ -70,30 +83,32 @@ class Transfer:
         self._size = self._crc = self._heard_ms = 0
 
     def obey(
-        self, words: "list[str]", data: bytearray, can_read_in_motion: bool
+        self, words: "list[bytes]", data: "bytearray | None", can_read_in_motion: bool
     ) -> "tuple[str, tuple[object, ...]]":
         """The result, and any fields to answer with."""
         try:
-            verb = words[0]
+            verb = words[0].decode()
             if self._app.is_busy() and not (verb == GET and can_read_in_motion):
                 return protocol.BUSY, ()
-            if verb == PUT and words[1] in WRITABLE:
-                offset, crc, shift = int(words[2]), int(words[3]), int(words[4]) & 0xFF
-                chunk = memoryview(data)[: unescape(data, 0, 0, len(data), shift)]
-                return self._put(words[1], offset, crc, chunk)
             if verb == COMMIT:
-                return self._commit(words[2::2], [int(crc) for crc in words[3::2]], words[1]), ()
+                names = [name.decode() for name in words[2::2]]
+                return self._commit(names, [int(crc) for crc in words[3::2]], words[1] == b"1"), ()
+            name = "" if verb == LIST else words[1].decode()
+            if verb == PUT and name in WRITABLE:
+                if data is None:
+                    return DAMAGED, ()
+                length = unescape(data, 0, len(data), int(words[4]) & 0xFFFF)
+                return self._put(name, int(words[2]), int(words[3]), memoryview(data)[:length])
             self.close()
             if verb == LIST:
-                sizes = tuple(self._size_of(name) for name in FILES)
-                return protocol.OK, (self._board.free_bytes(),) + sizes + (self._board.identity,)
-            if words[1] in FILES:
+                return protocol.OK, self._list()
+            if name in FILES:
                 if verb == SUM:
-                    return protocol.OK, self._sum(words[1])
+                    return protocol.OK, self._sum(name)
                 if verb == GET:
-                    return protocol.OK, self._get(words[1], int(words[2]), int(words[3]))
+                    return protocol.OK, self._get(name, int(words[2]), int(words[3]))
                 if verb == REMOVE:
-                    self._board.remove(words[1])
+                    self._board.remove(name)
                     return protocol.OK, ()
         except (ValueError, IndexError, OverflowError):
             pass
@@ -140,7 +155,7 @@ class Transfer:
         is_there = self._size == offset + len(chunk) and self._crc == crc
         return (protocol.OK, (self._size,)) if is_there else (GAP, ())
 
-    def _commit(self, names: "list[str]", crcs: "list[int]", force: str) -> str:
+    def _commit(self, names: "list[str]", crcs: "list[int]", force: bool) -> str:
         # littlefs reads back all that it writes, so the copy just made needs no second reading.
         just_written = self._name if self.close() else ""
         if not names or len(set(names)) != len(crcs) or not all(n in WRITABLE for n in names):
@@ -150,7 +165,16 @@ class Transfer:
             if crc != (self._crc if name == just_written else self._sum(staged)[1]):
                 self._board.remove(staged)
                 return DAMAGED
-        return self._app.replace(names, force == "1")
+        return self._app.replace(names, force)
+
+    def _list(self) -> "tuple[object, ...]":
+        """All that an upload needs to know first, as each request costs milliseconds."""
+        try:
+            settings = self._sum(protocol.CONFIG_FILE)
+        except OSError:
+            settings = -1, 0
+        sizes = tuple(self._size_of(name) for name in LISTED)
+        return (self._board.free_bytes(),) + sizes + settings + (self._board.identity,)
 
     def _size_of(self, name: str) -> int:
         try:

@@ -16,7 +16,7 @@ from dtnd.board.stored_settings import config_bytes
 from dtnd.errors import CancelledError, DtndError
 from dtnd.hardware.littlefs_image import read_filesystem
 from dtnd.progress import Progress
-from dtnd_firmware import protocol, transfer
+from dtnd_firmware import protocol, transfer, viper
 from support.board_fixtures import alone, board, plug_in, virtual  # noqa: F401
 from support.fake_board import path_bytes, run, settings_of
 from support.watched_board import facts, paused_half_way, svg
@@ -186,13 +186,23 @@ def test_no_request_about_files_harms_the_board_or_reaches_another_file(plug_in)
 @settings(derandomize=True, deadline=None)
 @given(st.binary(max_size=300), st.integers(1, 60))
 @example(bytes(range(256)), 60)
+@example(bytes(sorted(2 * bytes(range(256)))) + b"!", 30)
+@example(b"", 1)
 def test_escaped_data_is_harmless_bounded_and_comes_back(pattern, times):
     chunk = (pattern * times)[: transfer.PUT_BYTES]
     head, _, text = escaped(chunk).partition(":")
-    (shift, length), data = map(int, head.split()), bytearray(text, "latin-1")
+    (key, length), data = map(int, head.split()), bytearray(text, "latin-1")
     assert len(data) == length <= protocol.MOST_DATA_BYTES
     assert not re.search(rb"[\1-\6\10-\13\r\16\20\25\27\33\177#]", data), "the keys of readline.c"
-    assert data[: transfer.unescape(data, 0, 0, length, shift)] == chunk
+    assert data[: transfer.unescape(data, 0, length, key)] == chunk
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.binary(max_size=300), st.integers(0, 0xFFFF))
+def test_any_data_is_unescaped_within_its_buffer(data, key):
+    """Viper checks no index, so CPython's check stands in."""
+    unescape = next(each for each in viper.KERNELS if each.__name__ == "unescape")
+    assert 0 <= unescape(bytearray(data), 0, len(data), key) < max(1, len(data))
 
 
 def test_upload_brings_the_boards_settings_in_step(virtual):

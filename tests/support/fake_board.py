@@ -114,7 +114,7 @@ class FakeBoard:
         self.requests.append(words)
         reply = list({**self.status, "sequence": words[1]}.values())
         if words[2] == protocol.FILE:
-            reply[2], fields = self._transfer(words[3:], bytearray(data, "latin-1"))
+            reply[2], fields = self._transfer(head.encode().split()[3:], data)
             reply[3:] = fields or reply[3:]
         if words[2] == protocol.REPORT:
             reply[3:] = [json.dumps(self.reports[words[3]])]
@@ -130,7 +130,7 @@ class FakeBoard:
         board.identity = self.machine
         app = SimpleNamespace(is_busy=bool, gestures=SimpleNamespace(mute=bool), replace=replace)
         transfer = Transfer(board, app)
-        answer = transfer.obey(words, data, False)
+        answer = transfer.obey(words, bytearray(data, "latin-1"), False)
         transfer.close()
         return answer
 

@@ -51,8 +51,8 @@ def _draw(settings: Settings, size_mm: float) -> list[Call]:
 
 
 def _unescape_every_byte() -> None:
-    shift, length, text = escaped(bytes(range(256))).replace(":", " ", 1).split(" ", 2)
-    transfer.unescape(bytearray(text, "latin-1"), 0, 0, int(length), int(shift))
+    key, length, text = escaped(bytes(range(256)) + bytes(301)).replace(":", " ", 1).split(" ", 2)
+    transfer.unescape(bytearray(text, "latin-1"), 0, int(length), int(key))
 
 
 _KIT = Settings().geometry

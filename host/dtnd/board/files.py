@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from dtnd.board.errors import BoardError, DamagedError
@@ -20,20 +21,37 @@ _RESERVED = re.compile(b"[" + re.escape(transfer.RESERVED) + b"]")
 
 
 def escaped(chunk: bytes) -> str:
-    """The end of a request to put: `SHIFT LENGTH:DATA`, with a letter for each byte."""
-    counts = Counter(chunk)
-    shift = min(
-        range(256), key=lambda by: sum(counts[key - by & 0xFF] for key in transfer.RESERVED)
-    )
-    shifted = chunk.translate(bytes(byte + shift & 0xFF for byte in range(256)))
-    data = _RESERVED.sub(lambda key: bytes((transfer.ESCAPE, key[0][0] ^ 64)), shifted)
-    return f"{shift} {len(data)}:{data.decode('latin-1')}"
+    """The end of a request to put: `KEY LENGTH:DATA`, with a letter for each byte.
+
+    `transfer.unescape` describes it.
+    """
+    data, key = bytearray(chunk), 0
+    for lane in (0, 1):
+        mask = _best_mask(chunk[lane::2])
+        data[lane::2] = chunk[lane::2].translate(bytes(byte ^ mask for byte in range(256)))
+        key |= mask << 8 * lane
+    stops = [found.start() for found in _RESERVED.finditer(data)]
+    for stop in stops:
+        data[stop] ^= transfer.FLIP
+    hops = []
+    for start, stop in pairwise([0, *stops, len(data)]):
+        idle, last = divmod(stop - start, transfer.LONGEST_HOP)
+        hops += [transfer.LONGEST_HOP] * idle + [last]
+    data += bytes(0x80 | hop for hop in reversed(hops))  # no byte with this bit is reserved
+    return f"{key} {len(data)}:{data.decode('latin-1')}"
+
+
+def _best_mask(data: bytes) -> int:
+    """The byte to XOR with that leaves the fewest reserved."""
+    counts = Counter(data)
+    return min(range(256), key=lambda mask: sum(counts[key ^ mask] for key in transfer.RESERVED))
 
 
 class Listing(NamedTuple):
     free_bytes: int
     sizes: dict[str, int]  # of those files that the board has
     machine: str  # as MicroPython names it
+    config_sum: tuple[int, int]  # the size and CRC-32 of its settings
 
 
 class Files:
@@ -41,15 +59,17 @@ class Files:
 
     def __init__(self, link: Link, progress: Progress | None = None) -> None:
         self._link, self._progress = link, progress or Progress()
-        self._listed: Listing | None = None  # it spares asking about files that are not there
+        self._listed: Listing | None = None  # it spares further requests
 
     def listing(self) -> Listing:
         reply = self._ask(transfer.LIST)
-        free, *sizes = reply.numbers(1 + len(transfer.FILES))
+        numbers = reply.numbers(len(transfer.LISTED) + 3)
+        free, *sizes, config_size, config_crc = numbers
         present = {
-            name: size for name, size in zip(transfer.FILES, sizes, strict=True) if size >= 0
+            name: size for name, size in zip(transfer.LISTED, sizes, strict=True) if size >= 0
         }
-        self._listed = Listing(free, present, " ".join(reply.fields[1 + len(sizes) :]))
+        machine = " ".join(reply.fields[len(numbers) :])
+        self._listed = Listing(free, present, machine, (config_size, config_crc))
         return self._listed
 
     def holds(self, name: str, data: bytes) -> bool:
@@ -89,6 +109,7 @@ class Files:
             self._stage(name, data)
         if files:
             sums = [f"{name} {binascii.crc32(data)}" for name, data in files.items()]
+            self._listed = None
             self._ask(transfer.COMMIT, int(force), *sums)
 
     def _stage(self, name: str, data: bytes) -> None:
@@ -119,6 +140,8 @@ class Files:
         return _DATAGRAM_CHUNK_BYTES if self._link.is_wifi else over_serial
 
     def _checksum(self, name: str) -> tuple[int, ...] | None:
+        if self._listed and name == protocol.CONFIG_FILE:
+            return self._listed.config_sum
         reply = self._ask(transfer.SUM, name, allow=(transfer.NO_FILE,))
         return tuple(reply.numbers(2)) if reply.result == protocol.OK else None
 

@@ -68,11 +68,13 @@ def upload(
     """Make a path file the board's drawing. Without `settings`, the board keeps its own."""
     admission.check_path(data, name, settings)
     status, files = bring_to_rest(link, force), Files(link, progress)
+    listing = files.listing()
     if not (in_force := settings):
-        admission.check_path(data, name, in_force := board_settings(link))
+        has_defaults = files.holds(CONFIG_FILE, config_bytes(Settings()))
+        in_force = Settings() if has_defaults else board_settings(link)
+        admission.check_path(data, name, in_force)
     _check_sheet(data, name, in_force)
     changes = _changed_settings(files, settings) if settings else {}
-    listing = files.listing()
     skipped = listing.sizes.get(PATH_FILE) == len(data) and files.holds(PATH_FILE, data)
     if not skipped:
         refuse_to_drop(status, force, name)
@@ -121,7 +123,7 @@ def _changed_settings(files: Files, settings: Settings) -> dict[str, bytes]:
 def _make_room(
     files: Files, listing: Listing, size_bytes: int, name: str, force: bool, progress: Progress
 ) -> None:
-    free_bytes, sizes, _ = listing
+    free_bytes, sizes, *_ = listing
     old_path, old_log, staged = (
         blocks_for(sizes.get(file, 0)) for file in (PATH_FILE, LOG_FILE, PATH_FILE + STAGED_SUFFIX)
     )

@@ -26,6 +26,7 @@ _SHORTEST_RING_US = const(250_000)  # at top speed. A shorter one would keep run
 _BLOCK_BYTES_A_MS = const(48)
 # For small objects, an upload's data or a drawing's files, and the modules that are loaded later.
 _RESERVE_BYTES = const(16_000)
+_MOST_HOLES = const(200)  # of 16 bytes. An ESP32's heap has parts, so addresses need not rise
 
 
 def largest_that_fits(
@@ -45,3 +46,15 @@ def largest_that_fits(
             except MemoryError:
                 pass
     raise MemoryError("no room for the step queue")
+
+
+def fill_small_holes() -> None:
+    """Make allocation quick until the next collection, by filling the heap's holes with garbage.
+
+    MicroPython seeks room from the lowest free block on, which takes 0.5 ms past all the buffers.
+    Even a call does so, if its frame has more than 11 words.
+    """
+    roomy = id((None,) * 40)
+    for count in range(_MOST_HOLES):
+        if id((count,)) > roomy:
+            return

@@ -9,6 +9,7 @@ from machine import PWM, Pin
 from utime import sleep_ms, ticks_ms, ticks_us
 
 from dtnd_firmware.block import int32s
+from dtnd_firmware.buffers import fill_small_holes
 from dtnd_firmware.panel import elapsed_ms
 from dtnd_firmware.viper import const, micropython, ptr16, ptr32
 
@@ -150,6 +151,7 @@ class PolledOutput:
 
     def start(self, channels: "list[Channel]") -> None:
         gc.collect()  # in motion, that would stop the motors dead
+        fill_small_holes()
         self.spare_requests = gc.mem_free() // _BYTES_A_REQUEST  # type: ignore[attr-defined]
         if self._config["enable_pin"] is not None:
             Pin(self._config["enable_pin"], Pin.OUT, value=self._config["enable_level"])

@@ -79,6 +79,7 @@ def run() -> None:
     gc.threshold(_LOADING_GARBAGE_BYTES)  # type: ignore[attr-defined]
     wifi = _start_wifi()  # first: an ESP32's radio needs memory that the heap would grow into
     from dtnd_firmware.app import App
+    from dtnd_firmware.buffers import fill_small_holes
     from dtnd_firmware.hardware import Hardware
 
     gc.threshold(-1)  # type: ignore[attr-defined]
@@ -86,6 +87,7 @@ def run() -> None:
     try:
         app = App(board)
         app.link.wifi = wifi
+        fill_small_holes()
         if _button:
             _button.irq(None)
         if _press:

@@ -115,7 +115,7 @@ class Job:
                 self.underruns += 1
                 self._log.note(outcomes.UNDERRUN, source.tick())
                 self._speed2_q16 = 0
-            is_heap_full = output.spare_requests < 0 and drive.is_playing  # a start collects
+            is_heap_full = output.spare_bytes < 0 and drive.is_playing  # a start collects
             saving = saving or halted() or self._must_stop_to_save()
             braking = braking or saving or is_heap_full
             wanted, tick_us = block.capacity, self._tick_us

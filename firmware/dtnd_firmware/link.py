@@ -18,6 +18,8 @@ _BYTES_A_POLL = const(128)  # so that a flood cannot starve the step queue
 _QUIET_MS = const(250)
 _HOSTS = const(8)
 _SEQUENCES_A_HOST = const(1000)  # each host counts up from a random number, which tells them apart
+_STATUS_GARBAGE_BYTES = const(700)
+_COMMAND_GARBAGE_BYTES = const(700)  # on top of that
 _CTRL_C = const(3)
 _HASH = const(0x23)
 _COLON = const(0x3A)
@@ -92,13 +94,13 @@ class Link:
             sequence, command = int(words[1]), words[2].decode()
         except (ValueError, IndexError):
             return ""
-        if self.output:
-            self.output.spare_requests -= 1
+        self.count_garbage(_STATUS_GARBAGE_BYTES)
         self.yield_to_output()
         fields: tuple[object, ...] = ()
         if command == protocol.STATUS and len(words) == 3:
             result = protocol.OK
         elif not (result := self._earlier_result(request)):  # if its reply was lost or is late
+            self.count_garbage(_COMMAND_GARBAGE_BYTES)
             result, fields = self._obey(command, words[3:], data)
             if not fields:
                 self._remember(sequence // _SEQUENCES_A_HOST, request, result)
@@ -163,6 +165,11 @@ class Link:
         except Exception as error:
             facts = {"error": repr(error)}
         return protocol.OK, (json.dumps(facts),)
+
+    def count_garbage(self, size_bytes: int) -> None:
+        """By estimate: asking the heap would take as long as a step."""
+        if self.output:
+            self.output.spare_bytes -= size_bytes
 
     def yield_to_output(self) -> None:
         if self.output:

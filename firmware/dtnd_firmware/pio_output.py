@@ -39,7 +39,7 @@ class PioOutput:
     block_us = 128_000
     max_ring_words = 16384  # the largest that DMA can wrap
     rides_flash_writes = True
-    spare_requests = 1 << 29
+    spare_bytes = float("inf")
 
     def __init__(self, config: "dict[str, Any]", poll_ms: int) -> None:
         self._poll_ms = poll_ms

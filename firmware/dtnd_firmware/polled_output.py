@@ -24,7 +24,6 @@ _CLOCK_MASK = const(0x3FFFFFFF)
 # A classic ESP32 drops a duty that comes within one period of the last, or else waits the period
 # out, depending on its ESP-IDF. So writes keep this far apart, and the last is made twice.
 _DUTY_GAP_MS = const(21)
-_BYTES_A_REQUEST = const(2600)  # twice its garbage: more come while the queue plays out
 
 _CLOCK_US = const(0)
 _PLAYED_US = const(1)
@@ -121,7 +120,7 @@ class PolledOutput:
     block_us = 16_000
     max_ring_words = 8192
     rides_flash_writes = False
-    spare_requests = 0
+    spare_bytes: float = 0
 
     def __init__(self, config: "dict[str, Any]", poll_ms: int) -> None:
         self._config = config
@@ -152,7 +151,8 @@ class PolledOutput:
     def start(self, channels: "list[Channel]") -> None:
         gc.collect()  # in motion, that would stop the motors dead
         fill_small_holes()
-        self.spare_requests = gc.mem_free() // _BYTES_A_REQUEST  # type: ignore[attr-defined]
+        # Half, as more requests come while the queue plays out.
+        self.spare_bytes = gc.mem_free() // 2  # type: ignore[attr-defined]
         if self._config["enable_pin"] is not None:
             Pin(self._config["enable_pin"], Pin.OUT, value=self._config["enable_level"])
         state = self._state

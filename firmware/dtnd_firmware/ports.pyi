@@ -12,7 +12,7 @@ class Output(Protocol):
     block_us: int  # the most path to compute in one go
     max_ring_words: int
     rides_flash_writes: bool  # whether it plays on while the processor is stalled
-    spare_requests: int  # how many more the heap has room for, before a collection would stall it
+    spare_bytes: float  # how much more garbage the heap can take before a collection stalls it
 
     def fits(self, motor_words: int, other_bytes: int) -> bool:
         """Whether the heap has room for the motors' rings, and so much more."""

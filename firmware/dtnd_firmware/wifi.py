@@ -32,6 +32,7 @@ _RADIO_CHECK_MS = const(1000)
 _JOIN_PATIENCE_MS = const(20_000)
 _LEAST_PAUSE_MS = const(20)  # in motion, between two datagrams
 _PAUSE_FACTOR = const(4)  # and this many times what the last one took
+_GARBAGE_BYTES = const(2400)  # of opening a short datagram, and sealing its reply
 
 
 class Tickets:
@@ -134,6 +135,7 @@ class Wifi:
     def _answer(self, app: "App", now_ms: int) -> None:
         """A forged datagram gets no reply. One without a good ticket gets only a new ticket."""
         datagram, sender = self._socket.recvfrom(seal.MOST_BYTES + 1)
+        app.link.count_garbage(_GARBAGE_BYTES + 2 * len(datagram))
         app.link.yield_to_output()
         if not (opened := self._seal.open(seal.REQUEST, datagram)):
             return

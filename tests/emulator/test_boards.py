@@ -39,6 +39,17 @@ ballast = bytearray(gc.mem_free() - {heap_kb}000)
 from dtnd_firmware import wake
 wake.arm()
 """
+METERED_MAIN = b"""
+import gc, sys
+from dtnd_firmware import app, hardware
+link = app.App(hardware.Hardware()).link
+sys.stdin.read(1)
+gc.collect()
+used, spare = gc.mem_alloc(), link.output.spare_bytes
+for _ in range(100):
+    link.poll(0)
+print("garbage", gc.mem_alloc() - used, spare - link.output.spare_bytes)
+"""
 
 
 def planned(machine, size_mm=4):
@@ -177,3 +188,12 @@ def test_the_doctor_measures_the_board_and_changes_nothing(micropython_uf2, eras
     assert np.median(erases_us) / 1000 == pytest.approx(erase_ms, abs=10)
     assert 20 < diagnosis.measured[protocol.TIMING]["tick_work_us"] < 200
     assert (rig.files(), len(rig.recording().time_us)) == (files, edges)
+
+
+@pytest.mark.parametrize("command", [protocol.STATUS, protocol.HOLD])
+def test_a_request_makes_no_more_garbage_than_is_counted_for_it(micropython_uf2, command):
+    rig = Rig(micropython_uf2, files={"main.py": METERED_MAIN})
+    rig.write(b"".join(f"\r#dtnd {123450 + n} {command}\r".encode() for n in range(10)))
+    rig.read_until(b"garbage")
+    made_bytes, counted_bytes = map(int, rig.read_until(b"\n").split())
+    assert 0.7 * counted_bytes < made_bytes <= counted_bytes

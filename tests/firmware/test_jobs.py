@@ -289,8 +289,8 @@ def test_a_board_that_stalls_on_collections_brakes_before_requests_fill_its_heap
 
     def start_and_collect(channels):
         starts_us.append(bench.now_us)
-        least.append(min(output.spare_requests, 0))
-        output.spare_requests = 10
+        least.append(min(output.spare_bytes, 0))
+        output.spare_bytes = 7000
         start(channels)
 
     output.start = start_and_collect
@@ -298,7 +298,7 @@ def test_a_board_that_stalls_on_collections_brakes_before_requests_fill_its_heap
         bench.request("status", after_s=1 + number / 4)
     recording = bench.press().run().recording()
     assert sum(time_us < 22e6 for time_us in starts_us) >= 5
-    assert min(least) > -10
+    assert min(least) > -7000
     assert bench.log().underruns.sum() == 0
     assert_same_drawing(recording, Bench(raw.path_file(LONG_STROKE)).press().run().recording())
 

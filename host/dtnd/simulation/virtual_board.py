@@ -31,7 +31,7 @@ class VirtualOutput:
     block_us = 2_048_000  # long blocks make light of Python's cost for each
     max_ring_words = 1 << 20
     rides_flash_writes = True
-    spare_requests = 1 << 29
+    spare_bytes = float("inf")
 
     def __init__(self, board: "VirtualBoard") -> None:
         self.board = board

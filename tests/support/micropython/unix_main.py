@@ -23,7 +23,7 @@ HALF_STEPS = (1, 3, 2, 6, 4, 12, 8, 9)
 
 class Motors:
     block_us, max_ring_words, rides_flash_writes = 128_000, 16384, True
-    spare_requests = 1 << 29
+    spare_bytes = float("inf")
 
     def __init__(self):
         self.channels = []

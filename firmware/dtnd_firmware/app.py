@@ -205,7 +205,8 @@ class App:
                 self._begin(protocol.STARTING, protocol.RESUME, [])
                 return
         elif command == protocol.MOVE:
-            plotter.move(plotter.drive.area.route(checkpoint.steps, self._vias), numbers[2])
+            move = plotter.try_speed if numbers[3] & protocol.TRIAL else plotter.move
+            move(plotter.drive.area.route(checkpoint.steps, self._vias), numbers[2])
         elif command == protocol.REEL:
             plotter.move(self._vias, plotter.drive.slow_percent)
         elif command == protocol.PEN:

@@ -154,6 +154,17 @@ class Plotter:
         self.drive.rest()
         self._end_motion()
 
+    def try_speed(self, legs: "list[tuple[int, int]]", percent: float) -> None:
+        """Move, and come back slowly. However this ends, steps may have been lost."""
+        checkpoint, drive = self.checkpoint, self.drive
+        checkpoint.homed = False
+        self._begin_motion()
+        drive.travel(legs, self._is_halted, percent)
+        back = drive.area.route(drive.queue.steps(), [checkpoint.steps])
+        drive.travel(back, self._is_halted, drive.slow_percent)
+        drive.rest()
+        self._end_motion()
+
     def declare(self, is_home: bool) -> None:
         """Take the owner's word that the gondola is at home, or else that its place is unknown."""
         checkpoint = self.checkpoint

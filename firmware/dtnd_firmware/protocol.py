@@ -67,11 +67,11 @@ RADIO, SYSTEM, TIMING, FLASH = "radio", "system", "timing", "flash"
 # The flags of a move.
 ANYWHERE = 1  # even outside the safe area
 HELD = 2  # it brakes unless HOLD comes at least every HOLD_MS
+TRIAL = 4  # a test of speed: it comes back slowly, and from its start the place is unknown
 HOLD_MS = 600
 MOST_VIAS = 128
 
 _STEPS = (-1 << 23, 1 << 23)
-_FLAGS = (0, ANYWHERE | HELD)
 _AMOUNT = ((0, (1 << 30) - 1), (0, 1_000_000))
 # How many arguments each command needs, and the bounds of all that it takes. The rest are 0.
 ARGUMENTS: "dict[str, tuple[int, tuple[tuple[int, int], ...]]]" = {
@@ -80,8 +80,8 @@ ARGUMENTS: "dict[str, tuple[int, tuple[tuple[int, int], ...]]]" = {
     RESUME: (0, _AMOUNT),
     STOP: (0, ()),
     VIA: (3, ((0, MOST_VIAS - 1), _STEPS, _STEPS)),
-    MOVE: (3, (_STEPS, _STEPS, (1, 300), _FLAGS, (0, MOST_VIAS))),
-    REEL: (2, ((0, 1), _STEPS, _FLAGS)),
+    MOVE: (3, (_STEPS, _STEPS, (1, 300), (0, ANYWHERE | HELD | TRIAL), (0, MOST_VIAS))),
+    REEL: (2, ((0, 1), _STEPS, (0, ANYWHERE | HELD))),
     HOLD: (0, ()),
     HOME: (0, ()),
     LOSE_PLACE: (0, ()),

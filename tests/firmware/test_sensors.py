@@ -203,6 +203,14 @@ def test_a_failing_supply_costs_no_step_and_no_ink(driver, after_s):
     assert wall.true_steps == (0, 0)
 
 
+def test_a_supply_that_fails_in_a_speed_test_does_not_make_its_count_true():
+    wall = built("none", supply_sense=True)
+    wall.request(f"move -600 -600 150 {protocol.TRIAL}")
+    wall.after(0.7, wall.cut_supply).after(0.75, wall.power_cycle).run()
+    status = wall.ask()
+    assert (status["outcome"], status["homed"]) == (outcomes.SUPPLY_LOST, "0")
+
+
 def test_a_supply_that_fails_unwatched_leaves_the_place_unknown_and_no_gap():
     wall = built("none", supply_sense=True)
     wall.press().after(2, lambda: (wall.cut_supply(), wall.pass_us(300_000)))

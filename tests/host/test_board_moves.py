@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 
 from dtnd.board import checkup
+from dtnd.board.link import Link
 from dtnd.board.plotter import Plotter
 from dtnd.board.stored_settings import stored_settings
+from dtnd.errors import DtndError
 from dtnd.virtual.console import obey
 from support.board_fixtures import alone, plug_in, virtual  # noqa: F401
 from support.fake_board import path_bytes, run, settings_of
@@ -219,6 +221,23 @@ def test_a_speed_test_that_is_broken_off_may_have_lost_steps(virtual, halted):
         virtual.once(lambda: virtual.true_steps[0] < -50, virtual.press)
     assert run("check", "--only", "speed", answers="y\n").exit_code == 1
     assert not facts("status")["homed"]
+
+
+def test_a_host_that_dies_in_the_speed_test_leaves_the_place_unknown(virtual, monkeypatch):
+    exchange, sent = Link.exchange, []
+
+    def die_after_a_move(link, command, *words):
+        if "move" in sent:
+            raise DtndError("killed")
+        sent.append(command)
+        return exchange(link, command, *words)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Link, "exchange", die_after_a_move)
+        assert "killed" in run("check", "--only", "speed", answers="y\n").stderr
+    virtual.wait_for(lambda: not virtual.app.is_busy())
+    assert min(left for left, *_ in virtual.trail) < -50
+    assert (facts("status")["homed"], virtual.true_steps) == (False, (0, 0))
 
 
 def test_check_never_sets_home(virtual):

@@ -130,7 +130,7 @@ class Checkup:
             speed_mm_s = self._settings.limits.speed_mm_s * percent / 100
             if not (self._can_step(speed_mm_s) and (steps := self._lift(speed_mm_s))):
                 break
-            self._try_speed(steps, percent)
+            control.try_speed(self._link, steps, percent)
             if not (yield from _confirm(f"At {speed_mm_s:g} mm/s, is it back on its mark?")):
                 yield Question("Steps were lost. Afterwards, jog to the mark and set home.")
                 break
@@ -189,17 +189,6 @@ class Checkup:
             f"{'IN1 to IN4' if has_coils else 'STEP and DIR'} go to GPIO "
             f"{', '.join(map(str, (pins.left, pins.right)[output]))} in that order."
         )
-
-    def _try_speed(self, steps: tuple[int, int], percent: int) -> None:
-        """However this ends, the count is in doubt until the owner has seen the mark."""
-        self._link.ask(protocol.LISTEN, BUTTON_S)  # between the two moves, a press would draw
-        try:
-            control.move(self._link, steps, percent)
-            control.move(self._link, (0, 0), GENTLE_PERCENT)
-        finally:
-            control.wait_for_rest(self._link)
-            self._link.ask(protocol.LOSE_PLACE)
-            self._link.ask(protocol.LISTEN, 0)
 
     def _can_step(self, speed_mm_s: float) -> bool:
         limits = replace(self._settings.limits, speed_mm_s=speed_mm_s)

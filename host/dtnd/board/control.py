@@ -64,6 +64,11 @@ def move(link: Link, steps: Steps, percent: int = 100) -> Status:
     return travel(link, [steps], percent)
 
 
+def try_speed(link: Link, steps: Steps, percent: int) -> Status:
+    """Go from home to these steps, and slowly back. The board then no longer trusts its count."""
+    return _run(link, protocol.MOVE, (*steps, percent, protocol.TRIAL), (0, 0), wait=True)
+
+
 def travel(
     link: Link, route: Sequence[Steps], percent: int = 100, flags: int = 0, wait: bool = True
 ) -> Status:

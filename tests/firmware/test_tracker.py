@@ -5,6 +5,7 @@ import pytest
 
 from dtnd.board.config import board_config
 from dtnd.drawing.model import Drawing
+from dtnd.machine.model import Model
 from dtnd.methods.tracking import track_plotter
 from dtnd.methods.tracking.baselines import track_exactly
 from dtnd.native.firmware import compile_kernels
@@ -51,13 +52,14 @@ def test_it_is_the_papers_law_and_no_other():
     assert min(map(apart_mm, others)) > 1e-3
 
 
-@pytest.mark.parametrize("corner", [(0, 0), (-175, -215), (175, 335), (0, 335), (175, -215)])
+@pytest.mark.parametrize("corner", [(0, 0), (-175, -215), (175, 327), (0, 327), (175, -215)])
 def test_it_stays_within_a_micrometre_of_float64_on_planned_paths(corner):
     random = np.random.default_rng(corner[1] + 1000)
     # Zigzags near the tracker's own 5 Hz, and a scribble.
     zigzag = np.column_stack((np.arange(20) * 0.2, np.arange(20) % 2 * 1.1))
     strokes = [zigzag + corner, random.uniform(-4, 4, (12, 2)) + corner]
-    drawn = trace(plan(Drawing.from_strokes(strokes), KIT, PlanOptions(as_is=True)), KIT)
+    true = Settings(model=Model(right_rise_mm=1e-6))  # only a calibrated machine may go so high
+    drawn = trace(plan(Drawing.from_strokes(strokes), true, PlanOptions(as_is=True)), true)
     paper = track_plotter(np.column_stack((drawn.x_mm, drawn.y_mm)), KIT.geometry, 0.001)
     assert np.abs(np.column_stack((drawn.left_mm, drawn.right_mm)) - paper.lengths_mm).max() < 1e-3
 

@@ -112,6 +112,16 @@ def test_the_safe_area_needs_no_more_cord_than_there_is(cord_mm, offset_mm):
     assert cord_mm - 5 < np.max(settings.geometry.lengths(*corners)) <= cord_mm
 
 
+@pytest.mark.parametrize("span_mm", [200, 507, 1000, 2200, 3000])
+@pytest.mark.parametrize(("drop", "offset"), [(0.3, 0), (0.87, 0.2), (1.3, 0)])
+def test_with_no_cord_length_it_needs_no_more_than_the_manual_has_you_cut(span_mm, drop, offset):
+    settings = machine(
+        span_mm=span_mm, home_drop_mm=drop * span_mm, home_offset_mm=offset * span_mm
+    )
+    corners = np.transpose(settings.safe_area.outline(1))
+    assert np.max(settings.geometry.lengths(*corners)) <= 1.6 * span_mm
+
+
 @pytest.mark.parametrize("key", ["height_mm", "cord_length_mm"])
 def test_a_home_that_the_gondola_cannot_reach_names_the_setting(key):
     with pytest.raises(SettingError, match="or more") as refusal:

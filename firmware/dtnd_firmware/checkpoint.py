@@ -34,6 +34,15 @@ def read_config(board: "Board", name: str) -> "dict[str, Any]":
     return config
 
 
+def _read(board: "Board", name: str) -> "bytes | None":
+    """The start of a file, which is empty if it cannot be read. None if there is no such file."""
+    try:
+        with board.open(name, "rb") as file:
+            return file.read(512)
+    except OSError as error:
+        return None if error.args[:1] == (2,) else b""  # ENOENT
+
+
 def _crc(numbers: "list[int]") -> int:
     return crc32(struct.pack("<%di" % len(numbers), *numbers))
 
@@ -102,16 +111,12 @@ class Checkpoint:
         self.finished_crc = 0  # of the path that was last drawn to its end
         self.switch_steps: tuple[int, int] | None = None  # the counts at which the switches trip
         self.lost_steps = (0, 0)  # as the last touch of the switches found
-        try:
-            with board.open(protocol.STATE_FILE, "rb") as file:
-                data = file.read(512)
-        except OSError as error:
-            if error.args[:1] == (2,):  # ENOENT, so nothing has ever moved
-                return
-            data = b""
-        if not self._unpack(data):
-            self.homed = False
-            self.outcome = outcomes.POWER_CUT
+        self._is_marked = _read(board, protocol.USED_FILE) is not None
+        data = _read(board, protocol.STATE_FILE)
+        # Release 0.1 left no mark, but its log shows as well that the board is not new.
+        is_new = data is None and not self._is_marked and _read(board, protocol.LOG_FILE) is None
+        if not (is_new or self._unpack(data or b"")):
+            self.homed, self.outcome = False, outcomes.NO_RECORD
 
     def _unpack(self, data: bytes) -> bool:
         data, crc, at = data[:-4], data[-4:], struct.calcsize(_PLACE)
@@ -173,6 +178,9 @@ class Checkpoint:
         data += struct.pack("<I", crc32(data))  # once the file is open, an error would empty it
         with self._board.open(protocol.STATE_FILE, "wb") as file:
             file.write(data)
+        if not self._is_marked:
+            self._board.open(protocol.USED_FILE, "wb").close()
+            self._is_marked = True
 
     def _resting_patterns(self) -> "tuple[int, int]":
         tables = self._config["patterns"]

@@ -7,6 +7,7 @@ PAUSED = "paused"
 PEN_CHANGE = "pen-change"
 CTRL_C = "ctrl-c"
 POWER_CUT = "power-cut"
+NO_RECORD = "no-record"  # the checkpoint was damaged or removed
 SUPPLY_LOST = "supply-lost"  # in time to save the place
 # Only in logs, between the endings.
 RESUMED = "resumed"

@@ -33,6 +33,7 @@ REPLY_FIELDS = (
 PATH_FILE = "draw.path"
 LOG_FILE = "draw.log"
 STATE_FILE = "draw.state"
+USED_FILE = ".has-state"  # empty. It tells a board that lost its STATE_FILE from a new one
 CONFIG_FILE = "plotter.json"
 CONFIG_VERSION = 1
 WIFI_FILE = "wifi.json"  # it holds secrets, so no request can read or write it

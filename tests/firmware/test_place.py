@@ -232,6 +232,31 @@ def test_a_damaged_checkpoint_leaves_the_place_unknown(damage, monkeypatch):
     assert (bench.ask()["state"], bench.edges) == (protocol.INTERRUPTED, [])
 
 
+@pytest.mark.parametrize(
+    ("command", "removed"),
+    [
+        ("move 2500 -300 100", [protocol.STATE_FILE]),
+        ("draw", [protocol.STATE_FILE, protocol.LOG_FILE]),
+        ("draw", [protocol.STATE_FILE, protocol.USED_FILE]),
+    ],
+    ids=["it only jogged", "its log went too", "as release 0.1 left it"],
+)
+def test_a_board_that_lost_its_checkpoint_does_not_pass_for_a_new_one(command, removed):
+    bench = Bench(PATH).request(command).press(after_s=1).run()
+    assert bench.true_steps != (0, 0)
+    for name in removed:
+        bench.remove(name)
+    bench = bench.reboot().press().run(idle_s=3)
+    assert (bench.ask()["outcome"], bench.edges) == (outcomes.NO_RECORD, [])
+    bench = bench.reboot()
+    assert bench.ask()["state"] == protocol.INTERRUPTED
+    assert bench.press_thrice().run().reboot().ask()["state"] == protocol.READY
+
+
+def test_a_new_board_is_at_home_however_often_it_starts():
+    assert Bench(PATH).run().reboot().press().run().ask()["outcome"] == outcomes.FINISHED
+
+
 def test_a_press_that_comes_and_goes_in_a_flash_write_still_pauses():
     bench = Bench(raw.path_file(raw.triangle(60, 3500) * 3), erase_ms=400)
 

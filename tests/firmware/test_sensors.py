@@ -205,7 +205,7 @@ def test_a_failing_supply_costs_no_step_and_no_ink(driver, after_s):
 
 def test_a_supply_that_fails_in_a_speed_test_does_not_make_its_count_true():
     wall = built("none", supply_sense=True)
-    wall.request(f"move -600 -600 150 {protocol.TRIAL}")
+    wall.request(f"move 600 600 150 {protocol.TRIAL}")
     wall.after(0.7, wall.cut_supply).after(0.75, wall.power_cycle).run()
     status = wall.ask()
     assert (status["outcome"], status["homed"]) == (outcomes.SUPPLY_LOST, "0")

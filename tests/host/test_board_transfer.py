@@ -34,7 +34,7 @@ def save_path(size=5000, settings=None):
 
 
 def names(virtual):
-    return set(virtual.do(virtual.flash.files.listdir, "/")) - {"draw.state"}
+    return set(virtual.do(virtual.flash.files.listdir, "/")) - {"draw.state", protocol.USED_FILE}
 
 
 def tap_data(virtual, spoil=lambda buffer: None):

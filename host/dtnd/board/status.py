@@ -18,6 +18,7 @@ _SET_HOME = "Bring it home, then press the button three times."
 _FIND_HOME = "One press finds home by the switches."
 _VERSION_1_FIELDS = 11
 SWITCHES_WIRED, SWITCHES_LEARNT = 1, 2
+_OVER_ONCE_HOMED = (outcomes.PAUSED, outcomes.POWER_CUT, outcomes.NO_RECORD)
 
 
 class Status(NamedTuple):
@@ -88,7 +89,7 @@ class Status(NamedTuple):
         sentences = [f"{text}."]
         if self.next_pen:
             sentences.append(f"Change the pen to {self.next_pen}, then press the button.")
-        elif self.homed and self.outcome in (outcomes.PAUSED, outcomes.POWER_CUT):
+        elif self.homed and self.outcome in _OVER_ONCE_HOMED:
             sentences += ["A short press continues it."] * (self.state == protocol.PAUSED)
         elif not self.is_busy and self.outcome != outcomes.NONE:
             sentences.append(explain(self.outcome))

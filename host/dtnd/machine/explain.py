@@ -18,6 +18,7 @@ _SENTENCES = {
     outcomes.PEN_CHANGE: "Change the pen, then press the button.",
     outcomes.CTRL_C: "Ctrl-C or mpremote interrupted the drawing. A short press continues it.",
     outcomes.POWER_CUT: "The power failed, or the board was reset, while it moved.",
+    outcomes.NO_RECORD: "The record of the gondola's place was damaged or removed.",
     outcomes.SUPPLY_LOST: "The motors' supply failed. The board stopped in time to keep its place.",
     outcomes.RESUMED: "The drawing was resumed.",
     outcomes.UNDERRUN: "The step queue ran dry. The motors stopped, then ramped up again.",

@@ -27,7 +27,7 @@ STEP_OVERHEAD_US = 16  # what one STEP pulse costs the output, its own width asi
 GONDOLA_BELOW_PEN_MM = 150.0  # with its weight, which must clear the floor
 # With no height given, the pen goes as low as it can in an ordinary room, or this far below home.
 _ASSUMED_DEPTH_MM, _ASSUMED_BELOW_HOME_MM = 2000.0, 300.0
-_CORD_DOUBT_MM = 6.0  # how wrong a fitted cord may be at the top, far from the measured sheet
+_CORD_DOUBT_MM = 10.0  # how wrong a fitted cord may be at the top, far from the measured sheet
 _TAPE_DOUBT_MM = 10.0  # how wrong the span and the drop may be before calibration
 _LEAST_ABOVE_HOME_MM = 10.0  # the gondola was hung at home by hand, so that much is safe
 _MOST_MODEL_SHIFT = 0.2  # of the span
@@ -81,13 +81,18 @@ class Settings(Section, frozen=True, dict=True):
     @cached_property
     def safe_area(self) -> Area:
         """Where the pen may go on the wall."""
+        top_mm = max(self._highest_safe_mm() // 1, _LEAST_ABOVE_HOME_MM)
+        return self._area_if_exact._replace(top_mm=min(self._area_if_exact.top_mm, top_mm))
+
+    @cached_property
+    def _area_if_exact(self) -> Area:
         machine, limits = self.machine, self.limits
         depth_mm = max(_ASSUMED_DEPTH_MM, machine.home_drop_mm + _ASSUMED_BELOW_HOME_MM)
         if machine.height_mm:
             depth_mm = machine.height_mm - GONDOLA_BELOW_PEN_MM
         gondola_mm = self.pen_geometry.lengths(0.0, 0.0)[0] - self.geometry.lengths(0.0, 0.0)[0]
         shortest_mm, longest_mm = (limit - gondola_mm for limit in self.board.cord_limits_mm())
-        area = self.geometry.safe_area(
+        return self.geometry.safe_area(
             limits.min_tension,
             limits.max_tension,
             limits.max_rounding_steps,
@@ -95,16 +100,16 @@ class Settings(Section, frozen=True, dict=True):
             shortest_cord_mm=shortest_mm,
             longest_cord_mm=min(longest_mm, machine.cord_length_mm or math.inf),
         )
-        if self.model == Model():
-            top_mm = min(area.top_mm, max(self._uncalibrated_top_mm() // 1, _LEAST_ABOVE_HOME_MM))
-        else:
-            # Where the cords are flat, the pen rises by 2T for each millimetre that they are short.
-            top_mm = area.top_mm - math.ceil(2 * limits.max_tension * _CORD_DOUBT_MM)
-        return area._replace(top_mm=top_mm)
 
-    def _uncalibrated_top_mm(self) -> float:
-        """For the build, of all that docs/calibration.md allows, whose cords come taut first."""
-        machine, motors = self.machine, self.motors
+    def _highest_safe_mm(self) -> float:
+        """How high the pen may go, given how far the machine may be from its settings."""
+        machine, motors, geometry = self.machine, self.motors, self.geometry
+        tension = self.limits.max_tension
+        # A fit that finds no gondola may only have missed it, so it counts as no calibration.
+        if self.model.cords_apart_mm:
+            # Where the cords are flat, the pen rises by 2T for each millimetre that they are short.
+            return geometry.top_if_built_as(geometry, 0, tension) - 2 * tension * _CORD_DOUBT_MM
+        # Of the builds that docs/calibration.md allows, the one whose cords come taut first.
         if motors.pulley_teeth:
             pen_below_mm, overwind = 45.0, 0.002
         else:  # a spool that is 2% large, and a second layer of cord 0.5 mm thick
@@ -114,7 +119,7 @@ class Settings(Section, frozen=True, dict=True):
             machine.home_drop_mm - _TAPE_DOUBT_MM - pen_below_mm,
             machine.home_offset_mm,
         )
-        return self.geometry.top_if_built_as(tightest, overwind, self.limits.max_tension)
+        return geometry.top_if_built_as(tightest, overwind, tension)
 
     @cached_property
     def ideal_area(self) -> Area:
@@ -170,7 +175,8 @@ class Settings(Section, frozen=True, dict=True):
             )
         self.sheet.check(area)
         if self.model != Model() and not (
-            self.mapping.largest_shift_mm(area) < _MOST_MODEL_SHIFT * self.machine.span_mm
+            self.mapping.largest_shift_mm(self._area_if_exact)
+            < _MOST_MODEL_SHIFT * self.machine.span_mm
         ):
             raise DtndError(_UNFIT_MODEL)
         shortest_step_us = (

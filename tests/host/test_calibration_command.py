@@ -200,14 +200,15 @@ def test_a_table_as_spreadsheets_save_it_reads_the_same(respell):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("A,D,", "A,Z,", "line 2: 'Z' is not a mark"),
-        ("A,D,", "A,A,", "line 2: both ends"),
-        ("A,D,", "A,D,-", "line 2: '-2"),
-        ("A,D,", "A,D,about ", "is not a distance"),
-        ("A,D,", "A,D,264,", "decimal point"),
+        ("J,L,", "J,Z,", "line 2: 'Z' is not a mark"),
+        ("J,L,", "J,J,", "line 2: both ends"),
+        ("J,L,", "J,L,-", "line 2: '-1"),
+        ("J,L,", "J,L,about ", "is not a distance"),
+        ("J,L,", "J,L,264,", "decimal point"),
+        ("J,L,", "A,L,", "has the marks J K L M N P Q R S T U W, and no A"),
         ("v1 507", "v3 507", "newer"),
         ("297 210", "297 210 1", "damaged"),
-        ("A,bottom", "top,bottom", "both ends are edges"),
+        ("J,bottom", "top,bottom", "both ends are edges"),
         ("v1 507", "v1 nan", "damaged"),
     ],
 )

@@ -11,7 +11,7 @@ from benchmarks.wall_trial import measured
 from dtnd.calibration.accuracy import grid
 from dtnd.calibration.errors import ReadingsError
 from dtnd.calibration.fit import fit
-from dtnd.calibration.sheet import Sheet
+from dtnd.calibration.sheet import Reading, Sheet
 from dtnd.calibration.update import setting_tables
 from dtnd.errors import DtndError
 from dtnd.settings import Gondola, Settings
@@ -20,22 +20,7 @@ from dtnd.settings_file import PRESETS, settings_from
 SHEET = Sheet.blank(Settings())
 PAIRS = SHEET.best_pairs()
 BELT_SHEET = Sheet.blank(settings_from(PRESETS["belts"]), (841, 594))
-VERSION_1_PAIRS = [
-    "AC",
-    "AD",
-    "AE",
-    "AG",
-    "BD",
-    "BE",
-    "BH",
-    "CE",
-    "CH",
-    "DF",
-    "DH",
-    "EG",
-    "EH",
-    "FH",
-]
+VERSION_1_PAIRS = "AC AD AE AG BD BE BH CE CH DF DH EG EH FH".split()  # noqa: SIM905
 
 
 def kit(seed, **changes):
@@ -47,6 +32,7 @@ def ink(true, full_steps):
 
 
 def measure(true, seed=0, sheet=SHEET, pairs=None, noise_mm=None):
+    sheet = sheet._replace(readings=tuple(Reading(*pair, 0) for pair in pairs or ()))
     noise_mm = sheet.ruler_mm if noise_mm is None else noise_mm
     return measured(
         sheet, ink(true, sheet.full_steps), np.random.default_rng(seed), noise_mm, pairs
@@ -137,6 +123,14 @@ def test_no_cord_of_a_fitted_kit_is_overloaded_or_slack_in_its_safe_area(study):
         assert 0.14 < tensions.min() < tensions.max() < 1.55
 
 
+def test_a_fit_that_finds_no_gondola_does_not_raise_the_safe_area():
+    uncalibrated, plain, full = (
+        settings_from({"model": model}).safe_area.top_mm
+        for model in ({}, {"right_rise_mm": 5}, {"cords_apart_mm": 25})
+    )
+    assert uncalibrated == plain < full - 50
+
+
 def test_exact_readings_give_the_exact_machine_even_far_from_the_settings():
     perfect = KIT.perfect()
     spools = [one._replace(radius=r) for one, r in zip(perfect.spools, (18.5, 17), strict=True)]
@@ -176,12 +170,14 @@ def test_readings_with_none_to_an_edge_fit_and_their_promise_admits_the_turn():
 
 @pytest.mark.parametrize("edge", ["top", "left", "right"])
 def test_any_edge_squares_the_drawing_whatever_the_papers_true_size(edge):
-    pairs = [*PAIRS[:14], *((mark, edge) for mark in "ADEH")]
-    true = kit(1, anchors=(-253 + 428j, 253 + 452j))  # which would turn it by 8 mm
-    sheet = spoiled(measure(true, pairs=pairs), dict.fromkeys(range(14, 18), 8))
-    result = fit(sheet)
-    assert not result.mistakes
-    assert error_mm(true, result.build) < 0.8
+    pairs = [*PAIRS[:14], *((mark, edge) for mark in "JMSW")]
+    errors_mm = []
+    for seed in range(5):
+        true = kit(seed, anchors=(-253 + 428j, 253 + 452j))  # which would turn it by 8 mm
+        result = fit(spoiled(measure(true, seed, pairs=pairs), dict.fromkeys(range(14, 18), 8)))
+        assert not result.mistakes
+        errors_mm.append(error_mm(true, result.build))
+    assert np.mean(errors_mm) < 0.7
 
 
 @pytest.mark.parametrize("index", range(20))
@@ -212,7 +208,7 @@ def test_a_shaky_hand_is_not_accused_and_is_promised_less(study):
     ("pairs", "message"),
     [
         ([], "Too few"),
-        (PAIRS[:5] + PAIRS[14:], "Too few.*Also measure D-P"),
+        (PAIRS[:5] + PAIRS[14:], "Too few.*Also measure K-W"),
         (PAIRS[:2] * 7, "Too few"),
         (["AB", "AC", "AD", "BC", "BD", "CD", "EF", "EG", "EH", "FG"], "do not determine"),
         (["AC", "AD", "BD", "CH", "DH", "EG", "EH", "FH"], "checks [CD]-H"),
@@ -221,7 +217,8 @@ def test_a_shaky_hand_is_not_accused_and_is_promised_less(study):
 def test_readings_that_do_not_determine_the_answer_are_refused(pairs, message):
     with pytest.raises(ReadingsError, match=message) as refusal:
         fit(measure(kit(0), pairs=pairs))
-    assert set(refusal.value.missing) == set(PAIRS) - set(map(tuple, pairs))
+    asked = measure(kit(0), pairs=pairs).best_pairs()
+    assert set(refusal.value.missing) == set(asked) - set(map(tuple, pairs))
 
 
 @pytest.mark.parametrize(

@@ -96,18 +96,18 @@ def test_the_pattern_is_quick_and_stays_on_a4_on_crooked_kits(pattern):
         assert max(abs(ink.real).max() - 148.5, abs(ink.imag).max() - 105) < 0
 
 
-def test_calibration_through_the_planner_and_the_tracker(tmp_path):
-    rng, errors_mm, steps = (
-        np.random.default_rng(3),
-        [],
-        pattern_steps(Pattern.of(Settings()), Settings()),
-    )
-    for number in range(15):
+def test_the_planner_the_tracker_and_the_settings_file_lose_nothing_of_a_fit(tmp_path):
+    """So few kits cannot give the median error. The benchmark does, in the same way."""
+    rng, steps = np.random.default_rng(3), pattern_steps(Pattern.of(Settings()), Settings())
+    for number in range(10):
         true, calibration = KIT.built(rng), Calibration.of(target=tmp_path / f"{number}.toml")
-        calibration.save(calibration.fit(measured(SHEET, steps.ink(true), rng, 0.25)))
-        errors_mm.append(sheet_steps(SHEET.paper, load_settings(calibration.target)).error_mm(true))
-    assert np.median(errors_mm) <= 0.45
-    assert max(errors_mm) <= 1
+        result = calibration.fit(measured(SHEET, steps.ink(true), rng, 0.25))
+        calibration.save(result)
+        drawn = sheet_steps(SHEET.paper, load_settings(calibration.target))
+        wanted = np.column_stack([drawn.wanted.real, drawn.wanted.imag])
+        exact = true.ink(*2 * result.build.full_steps(wanted), drawn.heading)
+        assert abs(drawn.ink(true) - exact).max() < 0.06
+        assert drawn.error_mm(true) <= 1
 
 
 @pytest.mark.parametrize(("compensated_mm", "true_mm"), [(0.0, 0.6), (0.0, 2.0), (1.0, 0.4)])

@@ -130,11 +130,20 @@ def _study(trial: _Trial, rng: Generator, count: int) -> Iterator[Row]:
     ratio = float(np.median([one.promise_mm for one in first]) / np.median(after_mm))
     yield row("promise_ratio", "median promise over median error", ratio, "", "0.67 to 1.5")
 
+    pull = max(
+        np.max(
+            true.tensions(*one.settings.steps_at(*np.transpose(one.settings.safe_area.outline(8))))
+        )
+        for true, rounds in zip(machines, results, strict=True)
+        for one in rounds
+    )
+    yield row("pull", "most pull in a calibrated safe area, in weights", pull, "", "about 1.5")
+
     loose = (case.nominal.built(rng, loosely=True) for _ in range(few))
     yield from spread("loose", "span and drop taken between other points", errors_mm(loose))
     if not case.nominal.has_belts:
-        thick = (case.nominal.built(rng, thickly=True) for _ in range(few))
-        yield from spread("thick", "both spools gain 0.5 mm at a layer", errors_mm(thick))
+        neat = (case.nominal.built(rng, neatly=True) for _ in range(few))
+        yield from spread("neat", "only kits whose spools change layer", errors_mm(neat))
     perfect_mm = max(errors_mm([case.nominal.perfect()] * few))
     yield row(
         "perfect_mm", f"a perfect machine, worst of {few}", perfect_mm, "mm", "at most 0.4 mm"

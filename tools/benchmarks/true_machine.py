@@ -137,12 +137,12 @@ class Nominal(NamedTuple):
         left, right = (complex(side * self.span / 2, self.drop) for side in (-1, 1))
         return TrueMachine((left, right), (spool, spool))
 
-    def built(self, rng: Generator, *, loosely: bool = False, thickly: bool = False) -> TrueMachine:
+    def built(self, rng: Generator, *, loosely: bool = False, neatly: bool = False) -> TrueMachine:
         """A machine from the ranges in docs/calibration.md.
 
         An owner who measures `loosely` may take the drop to the cords' ends, the span between
         other points of the pulleys or less the gondola, and lead the belts round the other way.
-        One who winds `thickly` has a change of layer of the largest size on both spools.
+        One who winds `neatly` has a change of layer on both spools, as half of all kits do.
         """
         uniform, belts = rng.uniform, self.has_belts
         apart, below, mass = (
@@ -154,7 +154,7 @@ class Nominal(NamedTuple):
             span += rng.choice([0, apart, 2 * pulley, -2 * pulley])
             drop += rng.choice([0, below])
             pulley *= rng.choice([1, -1])
-        piles_up = rng.random() < 0.5 and not thickly
+        piles_up = rng.random() < 0.5 and not neatly
 
         def spool() -> Spool:
             radius = self.radius * (1 + uniform(-1, 1) * (0.002 if belts else 0.02))
@@ -164,8 +164,7 @@ class Nominal(NamedTuple):
                 return plain
             if piles_up:
                 return plain._replace(gain_a_turn=uniform(0, 0.2))
-            gain = 0.5 if thickly else uniform(0, 0.5)
-            return plain._replace(layer_gain=gain, layer_angle=uniform(-200, 200) / radius)
+            return plain._replace(layer_gain=0.5, layer_angle=uniform(-200, 200) / radius)
 
         left, right = (complex(s * span / 2 - offset, drop + s * rise / 2) for s in (-1, 1))
         return TrueMachine(

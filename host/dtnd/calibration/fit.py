@@ -160,7 +160,10 @@ def _best_build(problem: Problem, gondola: Gondola) -> tuple[Belief, Build]:
 
 def _check_readings(sheet: Sheet) -> None:
     if unknown := {name for pair in sheet.pairs for name in pair} - {*sheet.marks, *EDGES}:
-        raise DtndError(f"A sheet of this size has no mark {min(unknown)}. Give its true size.")
+        raise DtndError(
+            f"This sheet has the marks {' '.join(sheet.marks)}, and no {min(unknown)}. "
+            "Check the names, and the paper's size."
+        )
     sheet_of_marks = sheet.between_marks
     count = len(set(map(frozenset, sheet_of_marks.pairs)))
     if count < LEAST_READINGS:

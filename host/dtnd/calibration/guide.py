@@ -54,9 +54,9 @@ def _line(sheet: Sheet, pair: Pair) -> Floats:
     line = np.linspace(start, end, 81)
     bow_mm = sheet.enlargement * (1 - np.linspace(-1, 1, len(line)) ** 2)
     if any(start[1] == y == end[1] and start[0] < x < end[0] for x, y in sheet.marks.values()):
-        line[:, 1] += bow_mm * np.sign(start[1]) * (9.0 if start[0] == -end[0] else -12.0)
+        line[:, 1] += bow_mm * np.sign(start[1]) * (6.0 if start[0] == -end[0] else -12.0)
     elif pair[1] in EDGES:
-        line[:, 0] += bow_mm * np.sign(start[0]) * 12 * (start[1] - end[1]) / sheet.paper_mm[1]
+        line[:, 0] += bow_mm * np.sign(start[0]) * 9 * (start[1] - end[1]) / sheet.paper_mm[1]
     return line
 
 

@@ -23,7 +23,8 @@ from dtnd.pathfile import PathFile
 from dtnd.planning.plan import PlanOptions, plan
 from dtnd.settings import Settings
 
-_ARM_MM = 6.0
+# A cross's upper arms take up the backlash. Its lower ones are short, to stay on the paper.
+_ARMS_MM = (-6.0, 2.0)
 _GAUGE_LINE_MM = 12.0
 _GAUGE_STEP_MM = 0.2
 _GAUGE_PAIRS = 11
@@ -74,13 +75,13 @@ def pattern_strokes(sheet: Sheet) -> list[Floats]:
     """The marks with their names, in a spiral from the top left, and then the backlash gauge."""
     marks, size = sheet.marks, sheet.enlargement
     strokes: list[Floats] = []
-    for name in filter(marks.__contains__, "ABLCDKHGFEJMNP"):
+    for name in filter(marks.__contains__, "ABCDHGFE" + "JKLMPWUTSNQR"):
         x_mm, y_mm = marks[name]
-        way = np.sign(y_mm) * (1 if name in "MNP" else -1)  # clear of the gauge and the edges
-        strokes += _label(name, x_mm, y_mm + way * 12 * size, 5 * size)
+        is_above = y_mm < -sheet.paper_mm[1] / 4  # clear of the gauge and the edges
+        strokes += _label(name, 0.97 * x_mm, y_mm + (12 if is_above else -8) * size, 5 * size)
         for side in (-0.5, 0.5):
-            arm = _ARM_MM * _downwards(sheet.drawn_with.geometry, x_mm, y_mm, side)
-            strokes.append(np.array([marks[name] - arm, marks[name] + arm]))
+            direction = _downwards(sheet.drawn_with.geometry, x_mm, y_mm, side)
+            strokes.append(marks[name] + np.outer(_ARMS_MM, direction))
     return [*strokes, *_gauge(sheet)]
 
 

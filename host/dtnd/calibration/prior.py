@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dtnd.calibration.machine import DROP, LEFT_STEP, MODEL, OFFSET, RIGHT_STEP, SPAN, Floats
 from dtnd.calibration.sheet import Sheet
@@ -17,9 +18,9 @@ from dtnd.machine.model import REMAINDER_KNOTS
 from dtnd.settings import Gondola
 
 # How much wider than usual all the sigmas are, and for what share of machines.
-_SPREADS = ((1.0, 0.75), (2.0, 0.22), (7.0, 0.03))
+_SPREADS = ((1.0, 0.91), (2.0, 0.07), (7.0, 0.02))
 _MOST_GONDOLA_SPREAD = 1.8
-_ALLOWING_SHARE = 0.2
+_ALLOWING_ODDS = 0.07
 # The usual sigmas are those of the ranges in docs/calibration.md.
 _LENGTH_SIGMA_MM = 5.8
 # Means and sigmas, for a light gondola on cords and for a heavy one on belts.
@@ -41,8 +42,11 @@ _ON_BELTS = {
 _MEASURED_SIGMAS_MM = {model.APART: 1.5, model.PEN_BELOW: 1.5, model.MASS_BELOW: 4.0}
 _SPOOL_SIGMA, _PULLEY_SIGMA = 0.0115, 0.0012  # of the cable's travel in a step
 _REMAINDER_SIGMA_MM = 0.05
-_GAIN_A_TURN_MM = (0.1, 0.058)  # of a spool's radius, where cord piles up
-_GAIN_A_LAYER_MM = (0.4, 0.14)
+# What a spool's radius gains in a turn, and at a change of layer: a mean and a sigma of each.
+_PILED_MM = ((0.1, 0.058), (0, 0))
+_NEAT_LAYERS_MM = ((0, 0), (0.5, 0.04))  # of the usual cord
+_ANY_LAYERS_MM = ((0.04, 0.06), (0.35, 0.17))
+_NEAT_SHARE = 0.8  # of machines with the usual sigmas
 # In reaches. On the sheet they are about as close as the spline's knots.
 _LAYER_PLACES = (-1.5, *np.linspace(-1.05, 1.05, 15).tolist(), 1.5)
 
@@ -97,25 +101,27 @@ def full_machine(sheets: Sequence[Sheet], gondola: Gondola) -> Prior:
         if size_mm is not None:
             mean[MODEL + place], sigmas[MODEL + place] = size_mm, sigma
 
-    windings = _windings(first.spool_mm / 2, reach_mm, len(mean))
     remainder = _smooth_remainder(reach_mm, len(mean))
-    weights, means, factors = [], [], []
-    for spread, share in _SPREADS:
+
+    def machines(share: float, spread: float, layers_mm: ArrayLike = _ANY_LAYERS_MM) -> Prior:
+        windings = _windings(first.spool_mm / 2, layers_mm, len(mean))
         sizes = np.diag(sigmas * np.minimum(spread, most_spreads))[:, sigmas > 0]
-        shared = np.hstack([sizes, spread * remainder])
-        weights.append(share * windings.weights)
-        means.append(mean + windings.means)
-        factors.append(np.dstack([np.tile(shared, (len(means[-1]), 1, 1)), windings.factors]))
-    # The settings may allow for the gondola already, as a fit without one leaves them.
-    allowing = np.eye(len(mean))
-    allowing[SPAN, MODEL + model.APART] = allowing[DROP, MODEL + model.PEN_BELOW] = 1
-    weights = [
-        *(one * (1 - _ALLOWING_SHARE) for one in weights),
-        windings.weights * _ALLOWING_SHARE,
+        shared = np.tile(np.hstack([sizes, spread * remainder]), (len(windings.weights), 1, 1))
+        factors = np.dstack([shared, windings.factors])
+        return Prior(share * windings.weights, mean + windings.means, factors)
+
+    (usual, usual_share), *wider = _SPREADS
+    parts = [
+        machines(usual_share * _NEAT_SHARE, usual, _NEAT_LAYERS_MM),
+        machines(usual_share * (1 - _NEAT_SHARE), usual),
+        *(machines(share, spread) for spread, share in wider),
     ]
-    means.append(means[1] @ allowing.T)
-    factors.append(allowing @ factors[1])
-    return Prior(np.concatenate(weights), np.vstack(means), np.vstack(factors))
+    # The settings may allow for the gondola already, as a fit without one leaves them.
+    allowing, loose = np.eye(len(mean)), machines(_ALLOWING_ODDS, wider[0][0])
+    allowing[SPAN, MODEL + model.APART] = allowing[DROP, MODEL + model.PEN_BELOW] = 1
+    parts.append(Prior(loose.weights, loose.means @ allowing.T, allowing @ loose.factors))
+    weights, means, factors = (np.concatenate([part[i] for part in parts]) for i in range(3))
+    return Prior(weights / weights.sum(), means, factors)
 
 
 def _size_sigmas(sheet: Sheet) -> Floats:
@@ -142,25 +148,26 @@ def _smooth_remainder(reach_mm: float, numbers: int) -> Floats:
     return factor.reshape(numbers, -1)
 
 
-def _windings(radius_mm: float, reach_mm: float, numbers: int) -> Prior:
+def _windings(radius_mm: float, layers_mm: ArrayLike, numbers: int) -> Prior:
     """Each spool keeps its size, piles up, or changes layer at one of several places."""
     if not radius_mm:
         return Prior(np.ones(1), np.zeros((1, numbers)), np.zeros((1, numbers, 0)))
     places = len(_LAYER_PLACES)
-    # What a millimetre of radius does to the build, for each side and each way of winding.
-    effects = np.zeros((2, 2 + places, numbers))
+    # What a millimetre of radius does to the build, for each side, way of winding and gain.
+    effects = np.zeros((2, 2 + places, 2, numbers))
     for side in (0, 1):
-        effects[side, 1, MODEL + model.GROWTH + side] = 1000 / (2 * math.pi * radius_mm**2)
-        effects[side, 2:, _remainder_places(side)] = _layer_changes() / radius_mm
-    gains_mm, sigmas_mm = np.array([(0, 0), _GAIN_A_TURN_MM, *[_GAIN_A_LAYER_MM] * places]).T
+        effects[side, :, 0, MODEL + model.GROWTH + side] = 1000 / (2 * math.pi * radius_mm**2)
+        effects[side, 2:, 1, _remainder_places(side)] = _layer_changes() / radius_mm
+    gains_mm = np.array([np.zeros((2, 2)), _PILED_MM, *[layers_mm] * places])
     even, piled = np.eye(2 + places)[:2]
-    layered = np.array([0.15, 0, *[0.85 / places] * places])
+    layered = np.array([0.12, 0, *[0.88 / places] * places])
     either = (piled + layered) / 2
     # The two spools are usually wound alike.
-    habits = ((0.1, even), (0.35, piled), (0.35, layered), (0.2, either))
+    habits = ((0.06, even), (0.38, piled), (0.41, layered), (0.15, either))
     weights = np.sum([share * np.outer(habit, habit) for share, habit in habits], axis=0)
     left, right = np.indices(weights.shape).reshape(2, -1)
-    means, factors = effects * gains_mm[:, None], effects * sigmas_mm[:, None]
+    means = (effects * gains_mm[..., :1]).sum(axis=2)
+    factors = (effects * gains_mm[..., 1:]).swapaxes(2, 3)
     return Prior(
         weights.ravel(),
         means[0, left] + means[1, right],

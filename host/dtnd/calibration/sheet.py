@@ -15,21 +15,37 @@ SMALLEST_PAPER_MM = (120.0, 100.0)
 MOST_BACKLASH_MM = 5.0
 _RULER_ERROR_MM, _TAPE_ERROR_MM = 0.25, 0.5  # one standard deviation of a careful reading
 
-# Parts of the way to the outermost marks. Stored readings name these, so they must never move.
-_PLACES = {
-    "A": (-1, 1), "B": (-0.59, 1), "C": (0.59, 1), "D": (1, 1),
-    "E": (-1, -1), "F": (-0.45, -1), "G": (0.45, -1), "H": (1, -1),
-    "J": (-1, -0.15), "K": (1, -0.15), "L": (0, 1),
-    "M": (-0.35, 0.45), "N": (0.35, 0.45), "P": (0, -0.5),
-}  # fmt: skip
-NAMES = tuple(_PLACES)
-# A search over simulated kits found no twenty that are clearly better. All fit a 30 cm ruler on
-# A4, and any one can be checked by the rest. A single letter is that mark to the bottom edge.
-_PAIRS = "AD AF AN BD CE DP EH EM FK GJ HN HP JL KL A D E H J K"
-# On a small sheet the backlash gauge leaves room only for the marks A to H.
+
+class _Layout(NamedTuple):
+    """Stored readings name the marks, so a name must never move."""
+
+    places: dict[str, tuple[float, float]]  # parts of the way to the outermost marks
+    margins_mm: tuple[float, float, float]  # from those to the sides, bottom and top, on A4
+    pairs: str  # a single letter is that mark to the bottom edge
+
+
+# The result of a search for the least expected worst error. All distances fit a 30 cm ruler on A4,
+# and any one can be checked by the rest. The margins just keep a kit's ink on the paper.
+_TWELVE_MARKS = _Layout(
+    {
+        "J": (-1, 1), "K": (-0.35, 0.88), "L": (0.35, 0.88), "M": (1, 1),
+        "N": (-1, 0.07), "P": (1, 0.07), "Q": (-0.4, -0.27), "R": (0.4, -0.27),
+        "S": (-1, -1), "T": (-0.2, -1), "U": (0.2, -1), "W": (1, -1),
+    },
+    (11.5, 10, 15),
+    "JL JM JQ JS KM KW LS MR MW NU PT QW RS SW J M N P S W",
+)  # fmt: skip
+# Version 1 drew these. On a small sheet, the backlash gauge leaves room for no more.
+_EIGHT_MARKS = _Layout(
+    {
+        "A": (-1, 1), "B": (-0.59, 1), "C": (0.59, 1), "D": (1, 1),
+        "E": (-1, -1), "F": (-0.45, -1), "G": (0.45, -1), "H": (1, -1),
+    },
+    (16.5, 15, 15),
+    "AC AD AE AG BD BE BH CE CH DF DH EG EH FH A B C D E H",
+)  # fmt: skip
+NAMES = (*_EIGHT_MARKS.places, *_TWELVE_MARKS.places)
 _ROOMY_MM = (200.0, 160.0)
-_CRAMPED_PAIRS = "AC AD AE AG BD BE BH CE CH DF DH EG EH FH A B C D E H"
-_MARGINS_MM = (16.5, 15.0)
 _BARE_EDGE_MM = 3.0  # has no ink, so it may lie above the safe area
 # Each edge of the paper, and the direction from it into the sheet.
 EDGES = {"left": (1, 0), "bottom": (0, 1), "right": (-1, 0), "top": (0, -1)}
@@ -108,24 +124,24 @@ class Sheet(NamedTuple):
 
     @property
     def marks(self) -> dict[str, tuple[float, float]]:
-        x_mm, y_mm = (
-            side / 2 - edge * self.enlargement
-            for side, edge in zip(self.paper_mm, _MARGINS_MM, strict=True)
-        )
+        side_mm, bottom_mm, top_mm = (mm * self.enlargement for mm in self._layout.margins_mm)
+        width_mm, height_mm = self.paper_mm
+        x_mm, y_mm = width_mm / 2 - side_mm, (height_mm - bottom_mm - top_mm) / 2
         return {
-            name: (float(round(x * x_mm)), float(round(y * y_mm)))
-            for name, (x, y) in _PLACES.items()
-            if self._is_roomy or name <= "H"
+            name: (float(round(x * x_mm)), float(round(y * y_mm + (bottom_mm - top_mm) / 2)))
+            for name, (x, y) in self._layout.places.items()
         }
 
     @property
-    def _is_roomy(self) -> bool:
-        return self.paper_mm[0] >= _ROOMY_MM[0] and self.paper_mm[1] >= _ROOMY_MM[1]
+    def _layout(self) -> _Layout:
+        """The one that most readings name, or else the best that the paper has room for."""
+        is_roomy = self.paper_mm[0] >= _ROOMY_MM[0] and self.paper_mm[1] >= _ROOMY_MM[1]
+        of_eight = sum(reading.start in _EIGHT_MARKS.places for reading in self.readings)
+        return _TWELVE_MARKS if is_roomy and 2 * of_eight <= len(self.readings) else _EIGHT_MARKS
 
     def best_pairs(self) -> list[Pair]:
         """The distances to ask for."""
-        words = (_PAIRS if self._is_roomy else _CRAMPED_PAIRS).split()
-        return [(word[0], word[1:] or "bottom") for word in words]
+        return [(word[0], word[1:] or "bottom") for word in self._layout.pairs.split()]
 
     @property
     def pairs(self) -> list[Pair]:
@@ -157,15 +173,16 @@ class Sheet(NamedTuple):
     def distances_mm(self, pairs: list[Pair], marks_mm: Floats) -> tuple[Floats, Floats]:
         """What a perfect ruler reads with the marks at these places, and its Jacobian in them."""
         slopes, to_edges_mm = np.zeros((len(pairs), len(marks_mm), 2)), np.zeros(len(pairs))
+        index_of = list(self._layout.places).index
         for row, (start, end) in enumerate(pairs):
-            first = NAMES.index(start)
+            first = index_of(start)
             if end in EDGES:
                 slopes[row, first] = EDGES[end]
                 to_edges_mm[row] = self.paper_mm[abs(EDGES[end][1])] / 2
             else:
-                apart_mm = marks_mm[first] - marks_mm[NAMES.index(end)]
+                apart_mm = marks_mm[first] - marks_mm[index_of(end)]
                 slopes[row, first] = apart_mm / np.hypot(*apart_mm)
-                slopes[row, NAMES.index(end)] = -slopes[row, first]
+                slopes[row, index_of(end)] = -slopes[row, first]
         flat = slopes.reshape(len(pairs), marks_mm.size)
         return flat @ marks_mm.ravel() + to_edges_mm, flat
 

@@ -11,7 +11,7 @@ from dtnd.methods.tracking.baselines import track_exactly
 from dtnd.native.firmware import compile_kernels
 from dtnd.planning.options import PlanOptions
 from dtnd.planning.plan import plan
-from dtnd.settings import Motors, Settings
+from dtnd.settings import Limits, Motors, Settings
 from dtnd.simulation.fixed_point import cable_lengths_mm, track_fixed_point
 from dtnd.simulation.simulate import simulate, trace
 from support.tracking_cases import CASES, TICKS, config_for, run_tracker
@@ -58,7 +58,8 @@ def test_it_stays_within_a_micrometre_of_float64_on_planned_paths(corner):
     # Zigzags near the tracker's own 5 Hz, and a scribble.
     zigzag = np.column_stack((np.arange(20) * 0.2, np.arange(20) % 2 * 1.1))
     strokes = [zigzag + corner, random.uniform(-4, 4, (12, 2)) + corner]
-    true = Settings(model=Model(right_rise_mm=1e-6))  # only a calibrated machine may go so high
+    # Only a calibrated machine, with a gondola, may go so high.
+    true = Settings(model=Model(cords_apart_mm=1e-6), limits=Limits(max_tension=2))
     drawn = trace(plan(Drawing.from_strokes(strokes), true, PlanOptions(as_is=True)), true)
     paper = track_plotter(np.column_stack((drawn.x_mm, drawn.y_mm)), KIT.geometry, 0.001)
     assert np.abs(np.column_stack((drawn.left_mm, drawn.right_mm)) - paper.lengths_mm).max() < 1e-3

@@ -75,8 +75,9 @@ _BUFFER_MASK = const(12)
 _SLOTS = const(13)
 
 
+# The first two arguments are only there to get viper's registers.
 @micropython.viper
-def _summarise(state: ptr32, windows: ptr32, count: int, is_last: int,
+def _summarise(i: int, x: int, state: ptr32, windows: ptr32, count: int, is_last: int,
                xs_q16: ptr32, ys_q16: ptr32, pens_q24: ptr32, left_steps: ptr32, right_steps: ptr32,
                left_phases_q28: ptr32, right_phases_q28: ptr32,
                errors_x_q16: ptr32, errors_y_q16: ptr32,
@@ -93,9 +94,9 @@ def _summarise(state: ptr32, windows: ptr32, count: int, is_last: int,
     small = 1 << 14
     large = LARGE_ERROR
     one_q22 = 1 << 22
+    divided = divided_cosine_q11 = 0
 
-    i = 0
-    while i < count:
+    while count - i:
         x = errors_x_q16[i]
         y = errors_y_q16[i]
         key = large if (x + small | y + small) >> 15 else x * x + y * y
@@ -110,10 +111,15 @@ def _summarise(state: ptr32, windows: ptr32, count: int, is_last: int,
         x = left_phases_q28[i] - left_half_q28 >> shift
         y = right_phases_q28[i] - right_half_q28 >> shift
         cosine_q11 = cosines_q11[i]
-        sine2_q11 = one_q22 - cosine_q11 * cosine_q11 >> 11
-        key = ((x * x + y * y << 10) - cosine_q11 * x * y) // (sine2_q11 if sine2_q11 > 0 else 1)
-        if key > rounding_peak:
-            rounding_peak = key
+        key = (x * x + y * y << 10) - x * cosine_q11 * y
+        # Dividing is slow. At one angle, only a larger dividend than the last can make a peak.
+        if divided - key >> 31 | cosine_q11 - divided_cosine_q11:
+            divided = key
+            divided_cosine_q11 = cosine_q11
+            sine2_q11 = one_q22 - cosine_q11 * cosine_q11 >> 11
+            key //= sine2_q11 if sine2_q11 > 0 else 1
+            if key > rounding_peak:
+                rounding_peak = key
 
         key = residuals_q17[i]
         if key > residual_peak:
@@ -140,7 +146,7 @@ def _summarise(state: ptr32, windows: ptr32, count: int, is_last: int,
         windows[at + 7] = residual_peak
         windows[at + 8] = counts
         state[_CLOSED] += 1
-        error_peak = rounding_peak = residual_peak = counts = 0
+        error_peak = rounding_peak = residual_peak = counts = divided = 0
         due_ticks = i + state[_WINDOW_TICKS]
 
     state[_DUE_TICK] = state[_TICK] + due_ticks
@@ -176,7 +182,7 @@ class Windows:
 
     def add(self, block: Block, count: int, is_last: bool) -> None:
         """Take in a tracked block. The last before a pause or the end closes its window."""
-        _summarise(self._state, self.buffer, count, int(is_last),
+        _summarise(0, 0, self._state, self.buffer, count, int(is_last),
                    block.xs_q16, block.ys_q16, block.pens_q24, block.left_steps, block.right_steps,
                    block.left_phases_q28, block.right_phases_q28,
                    block.errors_x_q16, block.errors_y_q16,

@@ -42,9 +42,12 @@ _SLOTS = const(29)
 
 
 @micropython.viper
-def _queue_steps(state: ptr32, ring: ptr16, steps: ptr32, phases_q28: ptr32,
+def _queue_steps(i: int, position: int, state: ptr32, ring: ptr16, steps: ptr32, phases_q28: ptr32,
                  count: int, tick_us: int) -> int:  # fmt: skip
-    """Queue each step for when the cable, moving evenly in its tick, crosses its edge."""
+    """Queue each step for when the cable, moving evenly in its tick, crosses its edge.
+
+    Give 0 for the first two arguments, which are only there to get viper's registers.
+    """
     head = state[_HEAD]
     mask = state[_MASK]
     shift = state[_UNIT_SHIFT]
@@ -63,10 +66,9 @@ def _queue_steps(state: ptr32, ring: ptr16, steps: ptr32, phases_q28: ptr32,
         state[_IS_EMPTY] = 0
         ring[mask] = pattern << 12
 
-    i = 0
-    while i < count:
+    while count - i:
         target = steps[i]
-        if target != position:
+        if target - position:
             to_edge_q28 = phases_q28[i - 1] if i else state[_PHASE_Q28]  # the one below, so far
             travel_q16 = (target - position) * step_q28 + phases_q28[i] - to_edge_q28 >> 12
             if target > position:
@@ -220,10 +222,10 @@ def queue_block(
     """Queue the block's first `count` ticks. `servo_us` is the pulse with the pen up, then down."""
     left, right, pen = channels
     left.head = _queue_steps(
-        left.state, left.ring, block.left_steps, block.left_phases_q28, count, tick_us
+        0, 0, left.state, left.ring, block.left_steps, block.left_phases_q28, count, tick_us
     )
     right.head = _queue_steps(
-        right.state, right.ring, block.right_steps, block.right_phases_q28, count, tick_us
+        0, 0, right.state, right.ring, block.right_steps, block.right_phases_q28, count, tick_us
     )
     pen.head = _queue_pen(
         pen.state, pen.ring, block.pens_q24, count, tick_us, servo_us[0], servo_us[1]

@@ -146,10 +146,12 @@ def _track(i: int, side_q9: int, state: ptr32, count: int, xs_q16: ptr32, ys_q16
             right_wanted_q16 = right_across_q14 * go_across_q16 + right_drop_q14 * go_drop_q16 >> 14
 
             # Step 5: the residual H·(y - C·v), and its sum.
-            left_excess_q16 = left_rate_q16 - left_wanted_q16
-            right_excess_q16 = right_rate_q16 - right_wanted_q16
-            common_q16 = (left_excess_q16 + right_excess_q16) * inverse_common_q8 >> 8
-            differ_q16 = (left_excess_q16 - right_excess_q16) * inverse_differ_q8 >> 8
+            common_q16 = (
+                left_rate_q16 - left_wanted_q16 + right_rate_q16 - right_wanted_q16
+            ) * inverse_common_q8 >> 8
+            differ_q16 = (
+                left_rate_q16 - left_wanted_q16 - right_rate_q16 + right_wanted_q16
+            ) * inverse_differ_q8 >> 8
             sum_common_q16 += common_q16
             sum_differ_q16 += differ_q16
             residual_q17 = (common_q16 >> 31 ^ common_q16) + (differ_q16 >> 31 ^ differ_q16)
@@ -178,15 +180,17 @@ def _track(i: int, side_q9: int, state: ptr32, count: int, xs_q16: ptr32, ys_q16
             right_rate_q16 = (common_rate_q27 - differ_rate_q27 >> 11) + right_wanted_q16
 
             # The clamp scales both cables, to keep the direction, and forgets the integral.
-            if (0 - left_rate_q16 + limit_q16 | limit_q16 + left_rate_q16
-                | 0 - right_rate_q16 + limit_q16 | limit_q16 + right_rate_q16) >> 31:  # fmt: skip
+            # The first test is rough, as `a >> 31 ^ a` is |a| or one less.
+            if (((left_rate_q16 >> 31 ^ left_rate_q16) - limit_q16
+                 & (right_rate_q16 >> 31 ^ right_rate_q16) - limit_q16) >> 31) + 1:  # fmt: skip
                 faster_q16 = 0 - left_rate_q16 if left_rate_q16 < 0 else left_rate_q16
                 if right_rate_q16 > faster_q16 or 0 - right_rate_q16 > faster_q16:
                     faster_q16 = 0 - right_rate_q16 if right_rate_q16 < 0 else right_rate_q16
-                scale_q16 = (limit_q16 << 16) // faster_q16
-                left_rate_q16 = left_rate_q16 * scale_q16 >> 16
-                right_rate_q16 = right_rate_q16 * scale_q16 >> 16
-                flags |= _LIMITED
+                if faster_q16 > limit_q16:
+                    scale_q16 = (limit_q16 << 16) // faster_q16
+                    left_rate_q16 = left_rate_q16 * scale_q16 >> 16
+                    right_rate_q16 = right_rate_q16 * scale_q16 >> 16
+                    flags |= _LIMITED
             if flags & _LIMITED:
                 sum_common_q16 = sum_differ_q16 = next_common_q26 = next_differ_q26 = 0
 

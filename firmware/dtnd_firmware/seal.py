@@ -17,7 +17,6 @@ TAG_BYTES = 16
 MOST_BYTES = 1400  # one frame: an ESP32 does not put fragments together
 _TICKET_AT = len(REQUEST) + NONCE_BYTES
 _BODY_AT = _TICKET_AT + TICKET_BYTES
-MOST_BODY_BYTES = MOST_BYTES - _BODY_AT - TAG_BYTES
 
 
 class Seal:

@@ -18,7 +18,7 @@ from dtnd.simulation.emulated import ask, check_steps
 from dtnd.simulation.simulate import trace
 from dtnd_firmware import outcomes, protocol, seal
 from support.rig import BELTS, BUTTON, SERVO, Rig, worst_lateness_us
-from support.unix_board import GUEST, KEY, WIFI_FILE
+from support.unix_board import GUEST, KEY, MOST_BODY_BYTES, WIFI_FILE
 
 long = pytest.mark.long
 # Free at the prompt with the radio on, in kB, and whether the output is polled. docs/boards.md says
@@ -117,7 +117,7 @@ def test_too_little_memory_is_named_as_such(micropython_uf2):
 
 def a_flood():
     """The dearest to check, and the dearest to answer: full size, and sealed with the key."""
-    replayed = seal.Seal(KEY).close(seal.REQUEST, bytes(8), bytes(16), bytes(seal.MOST_BODY_BYTES))
+    replayed = seal.Seal(KEY).close(seal.REQUEST, bytes(8), bytes(16), bytes(MOST_BODY_BYTES))
     return [replayed, replayed[:-1] + b"?", replayed + bytes(100)]
 
 

@@ -26,7 +26,7 @@ from dtnd.progress import Progress
 from dtnd_firmware import protocol, seal
 from support.board_fixtures import alone  # noqa: F401
 from support.fake_board import path_bytes, run
-from support.unix_board import KEY, PASSWORD, SETTINGS, Air, UnixBoard, loopback
+from support.unix_board import KEY, MOST_BODY_BYTES, PASSWORD, SETTINGS, Air, UnixBoard, loopback
 
 REEL = b"#dtnd %d reel 0 8"
 STILL = [0, 0, 0, 0]
@@ -179,10 +179,10 @@ def test_a_wrong_key_a_changed_byte_or_an_oversized_request_moves_nothing(wall, 
     ]
     assert client.replies(*changed, good[:-1], good + b"\0", b"", REEL % 1 + b"\r") == []
     assert client.replies(client.sealed(REEL % 1, key=bytes(32))) == []
-    for size in (seal.MOST_BODY_BYTES + 1, 60_000):
+    for size in (MOST_BODY_BYTES + 1, 60_000):
         assert client.replies(client.sealed((REEL % 1).ljust(size))) == []
     assert client.rest() == STILL
-    client.replies(client.sealed((REEL % 1).ljust(seal.MOST_BODY_BYTES)))
+    client.replies(client.sealed((REEL % 1).ljust(MOST_BODY_BYTES)))
     assert client.rest()[:2] == [8, 0]
 
 

@@ -15,6 +15,9 @@ from support.fake_board import settings_of
 
 GUEST = Path(__file__).with_name("micropython")
 KEY = bytes(range(32))
+MOST_BODY_BYTES = seal.MOST_BYTES - len(
+    seal.Seal(KEY).close(seal.REQUEST, bytes(8), bytes(16), b"")
+)
 PASSWORD = "correct horse \u00e9\U0001f40e"
 SETTINGS = settings_of(board={"name": "pico-w"})
 WIFI = {"version": 1, "network": "attic", "password": PASSWORD, "name": "wall", "country": "XX"}

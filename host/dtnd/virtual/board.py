@@ -44,7 +44,6 @@ class VirtualPlotter(VirtualBoard):
         self.motors = Motor(settings, 0), Motor(settings, 1)
         self.levels = 0  # of the pins
         self.incoming: deque[int] = deque()  # from the host
-        self.led_on = False
         self.supply_on = True
         self.output: Player | None = None
         self._button_down = self._has_fallen = self._senses_supply = False
@@ -177,6 +176,3 @@ class VirtualPlotter(VirtualBoard):
 
     def has_supply(self) -> bool:
         return self.supply_on or not self._senses_supply
-
-    def set_led(self, on: bool) -> None:
-        self.led_on = on

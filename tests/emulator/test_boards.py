@@ -43,12 +43,13 @@ METERED_MAIN = b"""
 import gc, sys
 from dtnd_firmware import app, hardware
 link = app.App(hardware.Hardware()).link
-sys.stdin.read(1)
-gc.collect()
-used, spare = gc.mem_alloc(), link.output.spare_bytes
-for _ in range(100):
-    link.poll(0)
-print("garbage", gc.mem_alloc() - used, spare - link.output.spare_bytes)
+while sys.stdin.read(1):
+    link.output.spare_bytes = 0
+    gc.collect()
+    used = gc.mem_alloc()
+    for _ in range(10):
+        link.poll(0)
+    print("garbage", gc.mem_alloc() - used, -link.output.spare_bytes)
 """
 
 
@@ -190,10 +191,10 @@ def test_the_doctor_measures_the_board_and_changes_nothing(micropython_uf2, eras
     assert (rig.files(), len(rig.recording().time_us)) == (files, edges)
 
 
-@pytest.mark.parametrize("command", [protocol.STATUS, protocol.HOLD])
-def test_a_request_makes_no_more_garbage_than_is_counted_for_it(micropython_uf2, command):
+def test_a_request_makes_no_more_garbage_than_is_counted_for_it(micropython_uf2):
     rig = Rig(micropython_uf2, files={"main.py": METERED_MAIN})
-    rig.write(b"".join(f"\r#dtnd {123450 + n} {command}\r".encode() for n in range(10)))
-    rig.read_until(b"garbage")
-    made_bytes, counted_bytes = map(int, rig.read_until(b"\n").split())
-    assert 0.7 * counted_bytes < made_bytes <= counted_bytes
+    for command in (protocol.STATUS, protocol.HOLD):
+        rig.write(b"".join(f"\r#dtnd {123450 + n} {command}\r".encode() for n in range(10)))
+        rig.read_until(b"garbage")
+        made_bytes, counted_bytes = map(int, rig.read_until(b"\n").split())
+        assert 0.7 * counted_bytes < made_bytes <= counted_bytes

@@ -12,17 +12,18 @@ class Block:
 
     def __init__(self, ticks: int) -> None:
         self.capacity = ticks
+        zeros = bytes(4 * ticks)  # not one for each, which would leave the free heap in pieces
         # From the sampler.
-        self.xs_q16 = int32s(ticks)
-        self.ys_q16 = int32s(ticks)
-        self.pens_q24 = int32s(ticks)
+        self.xs_q16 = array("i", zeros)
+        self.ys_q16 = array("i", zeros)
+        self.pens_q24 = array("i", zeros)
         # From the tracker. A phase is how far the cable is into its step; half a step is exact.
-        self.left_steps = int32s(ticks)
-        self.right_steps = int32s(ticks)
-        self.left_phases_q28 = int32s(ticks)
-        self.right_phases_q28 = int32s(ticks)
-        self.errors_x_q16 = int32s(ticks)
-        self.errors_y_q16 = int32s(ticks)
-        self.residuals_q17 = int32s(ticks)  # the larger component of the paper's residual
-        self.cosines_q11 = int32s(ticks)  # of the angle between the cables
-        self.flags = int32s(ticks)  # bit 0: rate-limited; bit 16: singular
+        self.left_steps = array("i", zeros)
+        self.right_steps = array("i", zeros)
+        self.left_phases_q28 = array("i", zeros)
+        self.right_phases_q28 = array("i", zeros)
+        self.errors_x_q16 = array("i", zeros)
+        self.errors_y_q16 = array("i", zeros)
+        self.residuals_q17 = array("i", zeros)  # the larger component of the paper's residual
+        self.cosines_q11 = array("i", zeros)  # of the angle between the cables
+        self.flags = array("i", zeros)  # bit 0: rate-limited; bit 16: singular

@@ -1,4 +1,4 @@
-"""Sizes the step queue's rings and the log's buffer from the memory that is free."""
+"""Sizes the step queue's rings and the log's buffer from the free heap, and keeps that quick."""
 
 from dtnd_firmware.drive import ring_us
 from dtnd_firmware.log import FULL_BUFFER_WINDOWS, WINDOW_WORDS
@@ -26,6 +26,8 @@ _SHORTEST_RING_US = const(250_000)  # at top speed. A shorter one would keep run
 _BLOCK_BYTES_A_MS = const(48)
 # For small objects, an upload's data or a drawing's files, and the modules that are loaded later.
 _RESERVE_BYTES = const(16_000)
+# So little is soon in pieces too small to open a file. That is not worth it for a finer log.
+_FULL_LOG_RESERVE_BYTES = const(26_000)
 _MOST_HOLES = const(200)  # of 16 bytes. An ESP32's heap has parts, so addresses need not rise
 
 
@@ -40,7 +42,8 @@ def largest_that_fits(
             output.max_ring_words = ring_words
         output.block_us = min(output.block_us, block_us)
         others = 4 * WINDOW_WORDS * log_windows + _BLOCK_BYTES_A_MS * output.block_us // 1000
-        if output.fits(motor_ring_words(config, output, ring_us(output)), others + _RESERVE_BYTES):
+        others += _FULL_LOG_RESERVE_BYTES if log_windows == FULL_BUFFER_WINDOWS else _RESERVE_BYTES
+        if output.fits(motor_ring_words(config, output, ring_us(output)), others):
             try:
                 return build(log_windows)
             except MemoryError:

@@ -97,6 +97,12 @@ def test_it_boots_and_draws_in_each_boards_heap(micropython_uf2, name, machine):
 
 
 @long
+def test_a_plain_pico_with_belts_keeps_room_for_its_files(micropython_uf2):
+    rig = Rig(micropython_uf2, settings=settings_from(BELTS), boot_ms=900)
+    assert report(rig, protocol.SYSTEM)["heap_free_bytes"] > 20_000
+
+
+@long
 def test_the_smallest_heap_still_takes_an_upload_and_a_redo(micropython_uf2):
     settings, path, _ = planned("belts")
     rig = board(micropython_uf2, "esp32", settings, erase_ms=0)

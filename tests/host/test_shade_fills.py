@@ -1,4 +1,5 @@
 import io
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -127,6 +128,20 @@ def test_small_tiles_keep_their_tone():
     ]
     (layer,) = shaded(*tiles)
     assert ink_of(layer.strokes()).area / 40**2 == pytest.approx(0.295, abs=0.03)
+
+
+@pytest.mark.parametrize("bands", [12, 100])
+def test_the_bands_of_a_blend_keep_their_tone(bands):
+    discs = [shapely.Point(0, 0).buffer(20 * (i + 1) / bands) for i in range(bands)]
+    rings = [outer - inner for inner, outer in pairwise(discs)]
+    (layer,) = shaded(*((ring, grey(0.3 + i % 2 / 50)) for i, ring in enumerate(rings)))
+    assert ink_of(layer.strokes()).area / discs[-1].area == pytest.approx(0.31, abs=0.04)
+
+
+def test_a_thin_line_made_of_several_greys_is_not_lost():
+    bands = [(shapely.box(0, i / 10, 30, (i + 1) / 10), grey(0.5 + i / 10)) for i in range(4)]
+    (layer,) = shaded(*bands)
+    assert ink_of(layer.strokes()).covers(shapely.LineString([(1, 0.2), (29, 0.2)]))
 
 
 def test_a_fill_too_pale_to_shade_is_told():

@@ -167,7 +167,7 @@ def test_regions_have_the_tones_that_resvg_shows(name):
     points = (np.indices((200, 200)).T.reshape(-1, 2) + 0.5) * (1, -1) * 2 * 25.4 / 96
     tones = np.zeros(len(points))
     for region in visible(read_drawing(file).painting, shaded=True).regions:
-        inside = shapely.contains_xy(region.area, *points.T)
+        inside = shapely.contains_xy(region.area, *points.T) & (not region.over)
         tones[inside] += region.tone_at(points[inside], "#000000")
     is_smooth = ndimage.morphological_gradient(expected, 3) < 0.08
     assert expected[is_smooth].max() > 0.1

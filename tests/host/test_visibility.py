@@ -12,7 +12,6 @@ from fontTools import subset, ttLib
 from PIL import Image
 
 from dtnd.drawing.model import LeftOut
-from dtnd.drawing.pictures import rgb_of
 from dtnd.drawing.read import read_drawing
 from dtnd.drawing.svg import fonts
 from dtnd.drawing.wireframe import wireframe
@@ -315,9 +314,9 @@ def test_copies_add_up_if_they_are_translucent_and_stay_if_they_are_clipped_apar
 
 def seen_at(art, places):
     rgb = np.ones((len(places), 3))
-    for region in art.regions:
+    for region in (one for one in art.regions if not one.over):
         is_inside = shapely.contains_xy(region.area, *places.T)
-        rgb[is_inside] = rgb_of(region.look) if region.is_flat else region.look(places[is_inside])
+        rgb[is_inside] = region.seen_at(places[is_inside])
     return rgb
 
 
@@ -350,7 +349,7 @@ def test_crowded_fills_look_on_a_grid_as_they_do_exactly(body, monkeypatch):
     gridded = see(body, shaded=True, pen_width_mm=0.2)
     assert not exact.notes
     assert "grid of 0.2 mm" in gridded.notes[0]
-    shapes = [region.area for region in gridded.regions]
+    shapes = [region.area for region in gridded.regions if not region.over]
     assert shapely.is_valid(shapes).all()
     assert shapely.union_all(shapes).area == pytest.approx(shapely.area(shapes).sum(), rel=1e-3)
     places = np.random.default_rng(0).uniform((0, -100), (100, 0), (20_000, 2))

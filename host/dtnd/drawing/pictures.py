@@ -11,6 +11,9 @@ from dtnd.drawing.strokes import Floats
 
 IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
 LUMA = np.array([0.299, 0.587, 0.114])
+_HUES = np.eye(3) - LUMA
+# Of the squared error in RGB. Hue counts half, since lightness must be right even where it is not.
+LOOK_WEIGHTS = np.outer(LUMA, LUMA) + 0.5 * _HUES.T @ _HUES / 3
 FAINT = 0.03  # a smaller difference in red, green and blue is not seen
 SOLID = 0.95  # paint that is this opaque hides what is under it
 

@@ -161,9 +161,13 @@ def _moved_to(paper: str, own_paper: str, layers: list[Layer]) -> list[Layer]:
 
 def _for_pens(regions: list[Region], pens: Sequence[str], is_one_pen: bool) -> list[Region]:
     """A region's tone depends on its pen. One pen shades several colours as their greys."""
-    colours = [region.colour for region in regions]
+    colours = list({one.colour for one in regions} | {one.over for one in regions if one.over})
+    taken = colours
     if pens:
-        colours = nearest(colours, pens)
-    elif is_one_pen and len(set(colours)) > 1:
-        colours = [pen_for(regions[0].paper)] * len(regions)
-    return [replace(one, colour=colour) for one, colour in zip(regions, colours, strict=True)]
+        taken = nearest(colours, pens)
+    elif is_one_pen and len({one.colour for one in regions}) > 1:
+        taken = [pen_for(regions[0].paper)] * len(colours)
+    pen_of = dict(zip(colours, taken, strict=True))
+    # A pen that draws both a colour and its shadow gives the whole tone at once.
+    kept = [one for one in regions if pen_of[one.colour] != pen_of.get(one.over)]
+    return [replace(one, colour=pen_of[one.colour]) for one in kept]

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageFilter
 
-from dtnd.drawing.pictures import LUMA, is_dark, rgb_of
+from dtnd.drawing.pictures import LOOK_WEIGHTS, LUMA, is_dark, rgb_of
 from dtnd.shading.options import ShadeOptions
 from dtnd.shading.raster import Floats
 
 _TABLE_SIZE = 17
-_HUE_WEIGHT = 0.5  # against lightness, which must be right even where the pens lack the hue
 _INK_PRICE = 0.001  # so that one dark pen is used before three light ones
 _SWEEPS = 60
 
@@ -49,8 +48,6 @@ def covers_for(colours: Floats, inks: Floats, paper: Floats) -> Floats:
     The pens' lines cross at angles, so they overlap as if at random. The colour is then linear in
     each pen's cover, which can be solved exactly while the others are held.
     """
-    hues = np.eye(3) - LUMA
-    weights = np.outer(LUMA, LUMA) + _HUE_WEIGHT * hues.T @ hues / 3
     covers = np.zeros((len(inks), len(colours)))
     for _ in range(_SWEEPS):
         for pen in np.argsort(inks @ LUMA):
@@ -58,7 +55,7 @@ def covers_for(colours: Floats, inks: Floats, paper: Floats) -> Floats:
             solid = _mixed(covers, inks, paper)
             covers[pen] = 0
             bare = _mixed(covers, inks, paper)
-            weighted = (solid - bare) @ weights
+            weighted = (solid - bare) @ LOOK_WEIGHTS
             gain = (weighted * (colours - bare)).sum(axis=1) - _INK_PRICE
             covers[pen] = np.clip(gain / ((weighted * (solid - bare)).sum(axis=1) + 1e-4), 0, 1)
     return covers

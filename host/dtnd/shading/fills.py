@@ -27,6 +27,7 @@ from dtnd.visibility.model import Region
 PALEST = 0.06  # lines for a paler tone would be so far apart that bare paper is nearer to it
 _LEVEL_WITHIN = math.radians(6)  # hatching that is nearly level would look like a mistake
 _PIECES_A_STEP = 200
+_NARROWEST_PICTURE = 2.5  # in pen widths
 
 
 def shade_regions(
@@ -50,7 +51,7 @@ def shade_regions(
 
     tones, is_graded = _tones(regions, pieces, region_of, pen_mm)
     is_tile = (tones < SOLID) & (mean_widths(pieces) < pen_mm * (4 + 1.5 / np.maximum(tones, 0.2)))
-    is_graded |= _is_mosaic(pieces, is_tile, layer_of)
+    is_graded |= _is_mosaic(pieces, is_tile, layer_of, pen_mm)
     is_pale = ~is_graded & (tones < PALEST)
     if pale_mm2 := shapely.area(pieces[is_pale & (tones > 0.01)]).sum():
         progress.note(LeftOut(f"{pale_mm2:,.0f} mm² of fill is too pale to shade, and stays bare."))
@@ -110,11 +111,25 @@ def _tones(
     spans = zip(regions, bounds[:-1], bounds[1:], strict=True)
     tones = np.concatenate([region.tone_at(points_mm[first:stop]) for region, first, stop in spans])
     varies = np.array([not region.is_flat for region in regions])[region_of]
-    return tones, varies & (mean_widths(pieces) > 2.5 * pen_mm)
+    return tones, varies & (mean_widths(pieces) > _NARROWEST_PICTURE * pen_mm)
 
 
-def _is_mosaic(pieces: Shapes, small: NDArray[np.bool_], layer_of: Ints) -> NDArray[np.bool_]:
-    """Small greys among others, as in a heat map. Their outlines would make them all dark."""
+def _is_mosaic(
+    pieces: Shapes, small: NDArray[np.bool_], layer_of: Ints, pen_mm: float
+) -> NDArray[np.bool_]:
+    """Three or more small greys that touch, as in a heat map or the bands of a blend.
+
+    Their outlines would make them all dark.
+    """
     numbers = np.flatnonzero(small)
-    one, other = numbers[shapely.STRtree(pieces[small]).query(pieces[small], "dwithin", 1e-3)]
-    return np.bincount(one[layer_of[one] == layer_of[other]], minlength=len(pieces)) > 3
+    grown = shapely.buffer(pieces[small], 1e-3, join_style="bevel")  # quicker than "dwithin"
+    pairs = numbers[shapely.STRtree(pieces[small]).query(grown, "intersects")]
+    one, other = pairs[:, layer_of[pairs[0]] == layer_of[pairs[1]]]
+    is_between = np.bincount(one, minlength=len(pieces)) > 2  # each touches itself too
+    is_mosaic = np.bincount(one, is_between[other], len(pieces)) > 0
+    # Together they may still be too narrow for a picture, which would then have no ink.
+    wholes = shapely.get_parts(shapely.union_all(pieces[is_mosaic]))
+    ribbons = shapely.STRtree(wholes[mean_widths(wholes) < _NARROWEST_PICTURE * pen_mm / 2])
+    tiles = np.flatnonzero(is_mosaic)
+    is_mosaic[tiles[ribbons.query(shapely.point_on_surface(pieces[tiles]), "within")[0]]] = False
+    return is_mosaic

@@ -14,32 +14,41 @@ if TYPE_CHECKING:
     from shapely import MultiPolygon, Polygon
 
 
+def tones_of(seen: Floats, pen: str, paper: str) -> Floats:
+    """The share of the paper that a pen must cover, to come nearest to each RGB."""
+    bare = rgb_of(paper)
+    ink = rgb_of(pen) - bare
+    if not ink.any():  # a pen of the page's colour is meant for other paper
+        ink = is_dark(bare) - bare
+    return np.asarray(np.clip((seen - bare) @ (LUMA * ink) / (LUMA @ ink**2), 0, 1))
+
+
 @dataclass(frozen=True)
 class Region:
-    """An area to shade. No two regions of a painting overlap."""
+    """An area to shade. No two regions of a painting overlap, unless one is the other's shadow."""
 
     area: "Polygon | MultiPolygon"  # valid, and not empty
     colour: str  # of the pen that suits it: black for greys on white paper
     name: str  # of its layer
     look: str | Callable[[Floats], Floats]  # as seen: #rrggbb, or rows of RGB for rows of points
     paper: str = WHITE
+    over: str = ""  # if it is a shadow: the pen whose ink it darkens
 
     @property
     def is_flat(self) -> bool:
         return isinstance(self.look, str)
+
+    def seen_at(self, points_mm: Floats) -> Floats:
+        """Rows of RGB: only one, if it is flat."""
+        return rgb_of(self.look)[None] if isinstance(self.look, str) else self.look(points_mm)
 
     def tone_at(self, points_mm: Floats, pen: str | None = None) -> Floats:
         """The share of the paper, from 0 to 1, that the pen must cover at each point.
 
         For a black pen on white paper, it is 1 less the luma of what a browser shows.
         """
-        seen = rgb_of(self.look) if isinstance(self.look, str) else self.look(points_mm)
-        paper = rgb_of(self.paper)
-        ink = rgb_of(pen or self.colour) - paper
-        if not ink.any():  # a pen of the page's colour is meant for other paper
-            ink = is_dark(paper) - paper
-        tone = (seen - paper) @ (LUMA * ink) / (LUMA @ ink**2)
-        return np.broadcast_to(np.clip(tone, 0, 1), len(points_mm))
+        tones = tones_of(self.seen_at(points_mm), pen or self.colour, self.paper)
+        return np.broadcast_to(tones, len(points_mm))
 
     def transformed(self, matrix: Matrix) -> Self:
         import shapely

@@ -16,6 +16,7 @@ from dtnd.visibility.hiding import ANY_PEN, NO_AREA, Covers, Hider, Levels
 from dtnd.visibility.lines import Lines, grouped
 from dtnd.visibility.model import Region
 from dtnd.visibility.patches import patches_of, seen_in, shown_edges
+from dtnd.visibility.pen_choice import with_pens
 from dtnd.visibility.scene import BAR_PEN_WIDTHS, LIGHT_PAPER, Scene
 
 _FAINT_EDGE, _PALE = 0.05, 0.25  # differences in red, green or blue
@@ -104,18 +105,19 @@ class Overlay:
         return Lines.joined((lines.select(~is_edge), edges))
 
     def regions(self) -> tuple[Region, ...]:
-        scene, painting, regions = self._scene, self._scene.painting, []
+        scene, painting, regions = self._scene, self._scene.painting, list[Region]()
         paper_luma = LUMA @ rgb_of(self._paper)
-        for area, look, rank, coat_count in self._patches:
+        for area, look, rank, coat_count, stack in self._patches:
             if isinstance(look, str) and LUMA @ rgb_of(look) > paper_luma > LIGHT_PAPER:
                 continue
             if coat_count > 1:  # close the hairline seams between neighbours
                 area = area.buffer(scene.tolerance / 2, join_style="mitre")
                 area = valid(np.array([area.buffer(-scene.tolerance / 2, join_style="mitre")]))[0]
-            colour = str(scene.fill_palette[scene.pens[rank]])
-            name = painting.groups[painting.layer_of[rank // 2]].name
+            name, pen = painting.groups[painting.layer_of[rank // 2]].name, scene.pens[rank]
             if not area.is_empty:
-                regions.append(Region(area, colour, name, look, self._paper))
+                region = Region(area, str(scene.fill_palette[pen]), name, look, self._paper)
+                is_pure = look == scene.palette[pen]
+                regions += [region] if is_pure else with_pens(region, stack, scene)
         return tuple(regions)
 
     def _crop(self, page_mm: Box) -> float:

@@ -45,6 +45,7 @@ class Patch(NamedTuple):
     look: str | Callable[[Floats], Floats]  # #rrggbb, or RGB at points
     rank: int  # of its top coat that is not of the paper's colour
     coat_count: int  # that were merged into it
+    stack: tuple[int, ...] = ()  # the ranks that show through one another there
 
 
 def patches_of(
@@ -82,7 +83,9 @@ def patches_of(
         on_slice()
         look = key if isinstance(key, str) else partial(_seen_at, coats, key, paper_rgb)
         tops = set(top[found].tolist())
-        patches.append(Patch(merged_faces(faces[found]), look, coats.ranks[max(tops)], len(tops)))
+        ranks = tuple(coats.ranks[coat_of[bounds[found[0]] : bounds[found[0] + 1]]].tolist())
+        area = merged_faces(faces[found])
+        patches.append(Patch(area, look, coats.ranks[max(tops)], len(tops), ranks))
     return sorted(patches, key=lambda patch: patch.rank)
 
 

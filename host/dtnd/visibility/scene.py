@@ -7,7 +7,7 @@ import numpy as np
 
 from dtnd.drawing.painting import BLACK, NO_CLIP, WHITE, Paint, Painting
 from dtnd.drawing.pictures import FAINT, LUMA, SOLID, Bitmap, rgb_of
-from dtnd.drawing.strokes import Flags
+from dtnd.drawing.strokes import Flags, Floats
 from dtnd.visibility.dashes import dashed
 from dtnd.visibility.lines import Lines
 
@@ -48,10 +48,8 @@ class Scene:
         )
         self.palette, self.pens = palette, self.pens[self._paint_of]
         paper, rgb = rgb_of(painting.paper), np.array([rgb_of(colour) for colour in palette])
+        self.fill_palette = self.fill_pens(rgb, palette.tolist())
         is_lighter = rgb @ LUMA > paper @ LUMA
-        # A grey fill is shaded, or outlined, with the pen that stands out most from the paper.
-        strongest = np.where(is_lighter, WHITE, BLACK)
-        self.fill_palette = np.where(np.ptp(rgb, axis=1) < _GREY, strongest, palette)
         if paper @ LUMA > LIGHT_PAPER:  # white on a cream page is meant as bare paper
             rgb[is_lighter & (abs(rgb - paper).max(axis=1) < _OFF_WHITE)] = paper
         self.rgb = rgb[self.pens]
@@ -82,6 +80,11 @@ class Scene:
 
     def paint(self, rank: int) -> Paint:
         return self._paints[int(self._paint_of[rank])]
+
+    def fill_pens(self, rgb: Floats, colours: list[str]) -> np.ndarray:
+        """A grey fill is shaded, or outlined, with the pen that stands out most from the paper."""
+        strongest = np.where(rgb @ LUMA > rgb_of(self.painting.paper) @ LUMA, WHITE, BLACK)
+        return np.where(np.ptp(rgb, axis=1) < _GREY, strongest, colours)
 
     def strokes(self, is_wanted: Flags) -> Lines:
         """The middle lines of those ranks' strokes. Their owners are ranks."""

@@ -357,6 +357,13 @@ def test_crowded_fills_look_on_a_grid_as_they_do_exactly(body, monkeypatch):
     assert abs(seen_at(gridded, places) - truth).sum() < 0.08 * (1 - truth).sum()
 
 
+def test_a_fill_shows_behind_dashes_that_only_just_touch():
+    dashes = 'stroke="#000" stroke-width="4" stroke-dasharray="4" stroke-linecap="round"'
+    body = f'<rect x="20" y="20" width="60" height="50" fill="#aaa" {dashes}/>'
+    fill, _ = see(body, shaded=True, stroke_widths=True).regions
+    assert 56 * 46 < fill.area.area < 60 * 50
+
+
 def test_hiding_can_be_cancelled():
     with pytest.raises(CancelledError):
         see(LINE, progress=Progress(cancelled=True))

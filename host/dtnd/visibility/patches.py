@@ -112,9 +112,9 @@ def shown_edges(coats: Coats, on_slice: Callable[[], None]) -> Lines:
     pens = np.full(len(coats.ranks), ANY_PEN)
     hider = Hider(covers, Covers(coats.floors, coats.ranks, pens), on_slice)
     levels = Levels(coats.ranks, pens, np.full(len(pens), NO_AREA))
-    shown = edges.rest(hider.hidden_beside(edges, edges.segments, levels, _JUST_INSIDE_MM))
-    whole = np.column_stack((np.floor(shown[:, 0]), np.ceil(shown[:, 1])))
-    return edges.cut(edges.rest(edges.rest(whole)))
+    hidden = hider.hidden_beside(edges, edges.segments, levels, _JUST_INSIDE_MM)
+    # The finest gap between two covers would let the face behind them run into its neighbour.
+    return edges.cut(edges.rest(hidden[hidden[:, 1] - hidden[:, 0] == 1]))
 
 
 def _stacks(coats: Coats, points: Floats, on_slice: Callable[[], None]) -> tuple[Indices, Indices]:

@@ -62,9 +62,11 @@ def shown_progress(stage: str = "") -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield Progress(on_note=note)
         return
+    from threading import Event, Thread
+
     from tqdm import tqdm
 
-    layout = "{desc} {percentage:3.0f}%|{bar}|"
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
     with tqdm(desc=stage, total=1, leave=False, miniters=0, bar_format=layout) as bar:
 
         def show(stage: str, share: float) -> None:
@@ -72,4 +74,15 @@ def shown_progress(stage: str = "") -> Iterator[Progress]:
             bar.set_description_str(stage, refresh=is_new)
             bar.update(0)  # redraws, at most ten times a second
 
-        yield Progress(show, lambda text: bar.write(text, file=sys.stderr))
+        def keep_time() -> None:
+            """A library may work for many seconds between two steps."""
+            while not is_over.wait(0.5):
+                bar.refresh()
+
+        is_over = Event()
+        (clock := Thread(target=keep_time, daemon=True)).start()
+        try:
+            yield Progress(show, lambda text: bar.write(text, file=sys.stderr))
+        finally:
+            is_over.set()
+            clock.join()

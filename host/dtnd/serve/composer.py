@@ -32,6 +32,7 @@ FILE = "composition.json"
 UNDO_STEPS = 100
 SAME_STEP_S = 1.0  # a slider's changes are undone together
 CALM_S = 0.15  # before planning, since the next change is often on its way
+SLOW_INK_S = 0.7  # after this, the plan is made beside the ink
 
 
 class _Inked(Struct):
@@ -56,7 +57,8 @@ class Composer:
         self._inked: dict[str, _Inked] = {}
         self._planned: Planned | None = None
         self._pens: list[Pass] = []  # of the last plan, so that their controls stay put
-        self._work: asyncio.Task[None] | None = None
+        self._work: list[asyncio.Task[None]] = []  # inking and planning
+        self._is_planning = False
         folder.drop_unused_uploads(self.composition)
         machine.on_change.append(self.refresh)
 
@@ -121,8 +123,7 @@ class Composer:
 
     def refresh(self) -> None:
         """Give up older work, and begin on what the composition needs now."""
-        if self._work:
-            self._work.cancel()
+        self._give_up()
         items = self.composition.items
         self._inked = {item.id: self._inked.get(item.id) or _Inked() for item in items}
         self._planned, self._pens = None, self._pens if items else []
@@ -130,13 +131,15 @@ class Composer:
         self._hub.publish("composition", self.composition)
         self._show_inks()
         self._show_plan("Planning" if items else "")
-        self._work = asyncio.create_task(self._ink_and_plan()) if items else None
+        if items:
+            inking = asyncio.create_task(self._ink_all())
+            self._work = [inking, asyncio.create_task(self._plan(inking))]
 
     async def warm_up(self) -> None:
         """Load the libraries, and at the first use compile, while the owner looks for a file."""
 
         def show(stage: str, share: float) -> None:
-            if self._work and not self._work.done():  # a real plan is waiting for this
+            if self._work and not self._work[-1].done():  # a real plan is waiting for this
                 self._show_plan(stage, share)
 
         self.inker.start()
@@ -147,10 +150,14 @@ class Composer:
                 await self.planner.call("plan", *arguments, on_step=show)
 
     def close(self) -> None:
-        if self._work:
-            self._work.cancel()
+        self._give_up()
         self.inker.close()
         self.planner.close()
+
+    def _give_up(self) -> None:
+        for task in self._work:
+            task.cancel()
+        self._work, self._is_planning = [], False
 
     def _check_room(self) -> None:
         if len(self.composition.items) >= MAX_ITEMS:
@@ -186,22 +193,39 @@ class Composer:
         self._folder.save(FILE, composition)
         self.composition = composition
 
-    async def _ink_and_plan(self) -> None:
+    async def _plan(self, inking: asyncio.Task[None]) -> None:
+        while (await asyncio.wait([inking], timeout=SLOW_INK_S))[1] and self._plan_needs_inks():
+            pass
+        planned = problem = None
+        if not self._problem():
+            await asyncio.sleep(CALM_S)
+            inks = (one.ink for one in self._inked.values() if one.ink)
+            options = self.composition.job.options({each for ink in inks for each in ink.colours})
+            arguments = self._folder.path, self.composition.items, options, self._machine.settings
+            self._is_planning = True
+            try:
+                planned = await self.planner.call("plan", *arguments, on_step=self._show_plan)
+            except DtndError as error:
+                problem = problem_of(error)
+        await inking
+        problem = self._problem() or problem  # an ink's own names its item
+        if planned and not problem:
+            self._planned, self._pens = planned, planned.drawable.job.pens
+        self._show_plan(problem=problem)
+
+    def _plan_needs_inks(self) -> bool:
+        """For their colours, for a new item's place, or to tell if an old problem is gone."""
+        job, items = self.composition.job, self.composition.items
+        is_unplaced = any(item.scale is None or item.at is None for item in items)
+        return bool(job.pen_map or job.pen_order or is_unplaced or self._problem())
+
+    def _problem(self) -> Problem | None:
+        problems = (one.problem for one in self._inked.values())
+        return self._machine.problem or next(filter(None, problems), None)
+
+    async def _ink_all(self) -> None:
         for item in reversed(self.composition.items):
             await self._ink(item)
-        inked = self._inked.values()
-        if problem := self._machine.problem or next((i.problem for i in inked if i.problem), None):
-            return self._show_plan(problem=problem)
-        await asyncio.sleep(CALM_S)
-        colours = {colour for one in inked if one.ink for colour in one.ink.colours}
-        items, options = self.composition.items, self.composition.job.options(colours)
-        arguments = self._folder.path, items, options, self._machine.settings
-        try:
-            planned = await self.planner.call("plan", *arguments, on_step=self._show_plan)
-        except DtndError as error:
-            return self._show_plan(problem=problem_of(error))
-        self._planned, self._pens = planned, planned.drawable.job.pens
-        return self._show_plan()
 
     async def _ink(self, item: Item) -> None:
         inked, settings = self._inked[item.id], self._machine.settings
@@ -213,7 +237,8 @@ class Composer:
         def show(stage: str, share: float = 0.0) -> None:
             inked.stage = stage
             self._show_inks()
-            self._show_plan(stage, share)
+            if not self._is_planning:
+                self._show_plan(stage, share)
 
         async def call(function: str) -> Any:
             return await self.inker.call(function, self._folder.path, item, settings, on_step=show)

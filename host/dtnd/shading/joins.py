@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from dtnd.drawing.links import Chains, link_cheapest
 from dtnd.shading.ink import cover_of, inked
 from dtnd.shading.picture import Picture
 from dtnd.shading.raster import values_at
-from dtnd.shading.strokes import Strokes, near_pairs, paired
+from dtnd.shading.strokes import Strokes, near_pairs
 
 _REACH = 8.0  # cells; a longer link saves little over a lift
 _SAMPLES = 12
@@ -27,4 +28,5 @@ def joined(strokes: Strokes, picture: Picture, effort: float) -> Strokes:
     fresh = bare.reshape(-1, _SAMPLES).mean(axis=1) * lengths
     hidden = fresh < np.interp(effort, *_MAX_FRESH)
     costs = (fresh + lengths / _REACH)[hidden]
-    return strokes.chained(paired(len(ends), one[hidden], other[hidden], costs))
+    chains = Chains.unlinked(len(ends))
+    return strokes.chained(link_cheapest(chains, one[hidden], other[hidden], costs))

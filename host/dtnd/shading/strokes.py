@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dtnd.drawing.links import follow
 from dtnd.drawing.strokes import Layer, bounds_of, counted, end_indices, layer_of, spans
 from dtnd.shading.raster import Floats, Ints
 
@@ -95,17 +96,8 @@ class Strokes(NamedTuple):
 
 def walked(partners: Ints) -> tuple[Ints, Ints]:
     """The end at which each stroke is entered, chain by chain, and the bounds of the chains."""
-    links, entries, starts = partners.tolist(), list[int](), list[int]()
-    seen, free = [False] * (len(links) // 2), np.flatnonzero(partners < 0)
-    # Free starts come first, so that strokes that agree keep their direction. Rings come last.
-    for end in np.concatenate((free[free & 1 == 0], free, np.arange(0, len(links), 2))).tolist():
-        if not seen[end >> 1]:
-            starts.append(len(entries))
-        while end >= 0 and not seen[end >> 1]:
-            seen[end >> 1] = True
-            entries.append(end)
-            end = links[end ^ 1]
-    return np.array(entries, np.int64), np.array([*starts, len(entries)], np.int64)
+    entries, runs_on = follow(partners)
+    return entries, np.union1d(np.flatnonzero(~runs_on) + 1, (0, len(entries)))
 
 
 def near_pairs(points: Floats, reach: float) -> tuple[Ints, Ints]:
@@ -123,15 +115,3 @@ def near_pairs(points: Floats, reach: float) -> tuple[Ints, Ints]:
     one, other = np.concatenate(ones), np.concatenate(others)
     near = np.hypot(*(points[one] - points[other]).T) <= reach
     return one[near], other[near]
-
-
-def paired(ends: int, ones: Ints, others: Ints, costs: Floats) -> Ints:
-    """A partner for each end, or -1: the cheapest of these links first, and never a ring."""
-    partners, far_end = [-1] * ends, [end ^ 1 for end in range(ends)]
-    order = np.argsort(costs, kind="stable")
-    for one, other in zip(ones[order].tolist(), others[order].tolist(), strict=True):
-        if partners[one] < 0 and partners[other] < 0 and far_end[one] != other:
-            partners[one], partners[other] = other, one
-            first, last = far_end[one], far_end[other]
-            far_end[first], far_end[last] = last, first
-    return np.array(partners, np.int64)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dtnd.drawing.links import FREE, follow
 from dtnd.drawing.strokes import (
     Flags,
     Floats,
@@ -23,7 +24,7 @@ from dtnd.drawing.strokes import (
     without_repeats,
 )
 from dtnd.native.loader import kernel
-from dtnd.planning.order.links import FREE, follow, link_nearest
+from dtnd.planning.order.links import link_nearest
 
 _SAME_POINT_MM = 1e-6
 _NEAR_MM = 2.0

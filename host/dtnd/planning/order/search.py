@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtnd.drawing.links import follow
 from dtnd.drawing.strokes import Flags, Floats, Indices
 from dtnd.native.loader import kernel
 from dtnd.planning.order.cost import Costs, travel_cost
-from dtnd.planning.order.links import follow
 
 _BREADTHS = (12, 3, 1, 1, 1)  # how many neighbours to try for each further cut
 _MAX_CUTS = len(_BREADTHS) + 1

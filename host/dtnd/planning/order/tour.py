@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from dtnd.drawing.links import follow
 from dtnd.drawing.strokes import (
     Floats,
     Indices,
@@ -21,7 +22,7 @@ from dtnd.drawing.strokes import (
     travels_mm,
 )
 from dtnd.planning.order.cost import DISTANCE_SHARE, TIME_SHARE, Costs, sites_at
-from dtnd.planning.order.links import first_ring, follow
+from dtnd.planning.order.links import first_ring
 from dtnd.planning.order.loops import find_loops, reinsert, restarted
 from dtnd.planning.order.merge import merge
 from dtnd.planning.order.neighbours import nearest

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from dtnd.drawing.links import Chains, link_cheapest
 from dtnd.drawing.strokes import bounds_of, counted
 from dtnd.shading.raster import Ints
-from dtnd.shading.strokes import Strokes, near_pairs, paired
+from dtnd.shading.strokes import Strokes, near_pairs
 
 _MAX_RISE = 1.3  # cells
 
@@ -19,9 +20,8 @@ def spliced(tracks: Strokes, reach: float) -> Strokes:
     gap, rise = (ends[start] - ends[stop]).T
     sizes = np.minimum(tracks.sizes[stop >> 1], tracks.sizes[start >> 1])
     fits = ((one ^ other) & 1 == 1) & (np.abs(rise) < _MAX_RISE) & (gap > 1 - sizes)
-    partners = paired(
-        len(ends), stop[fits], start[fits], (np.abs(gap - 1) / 3 + np.abs(rise))[fits]
-    )
+    costs = np.abs(gap - 1) / 3 + np.abs(rise)
+    partners = link_cheapest(Chains.unlinked(len(ends)), stop[fits], start[fits], costs[fits])
     return _by_column(tracks.chained(partners))
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class App:
-    def __init__(self, board: "Board") -> None:
+    def __init__(self, board: "Board", was_off: bool = False) -> None:
         self._board = board
         self.link = Link(board, self)
         self._led = panel.Led(board)
@@ -28,6 +28,8 @@ class App:
         self.plotter: Plotter | None = None
         self._set_up()
         self.gestures = Gestures(board, self)
+        if was_off and self._can_slip() and self.plotter and not self.plotter.checkpoint.is_new:
+            self.obey(protocol.LOSE_PLACE, [])
 
     def _set_up(self) -> bool:
         """Read the settings and the checkpoint. False if that ran out of memory."""
@@ -65,7 +67,8 @@ class App:
             self._board.sleep_ms(self._board.poll_ms)
             if self._must_restart:
                 self._board.restart()
-            self._watch_supply()
+            if self._can_slip() and not self._board.has_supply():
+                self.obey(protocol.LOSE_PLACE, [])
             self._tend()
             return
         try:
@@ -218,12 +221,10 @@ class App:
         else:
             self._show_rest(failure)
 
-    def _watch_supply(self) -> None:
-        """At rest. A gondola that only the motors' current holds is no longer where it was."""
+    def _can_slip(self) -> bool:
+        """Whether only the motors' current holds the gondola at its known place."""
         plotter = self.plotter
-        can_slip = plotter and plotter.drive.slips_unpowered and plotter.checkpoint.homed
-        if can_slip and not self._board.has_supply():
-            self.obey(protocol.LOSE_PLACE, [])
+        return bool(plotter and plotter.drive.slips_unpowered and plotter.checkpoint.homed)
 
     def _halt_outcome(self) -> str:
         if self.state not in states.HALTING:

@@ -114,8 +114,9 @@ class Checkpoint:
         self._is_marked = _read(board, protocol.USED_FILE) is not None
         data = _read(board, protocol.STATE_FILE)
         # Release 0.1 left no mark, but its log shows as well that the board is not new.
-        is_new = data is None and not self._is_marked and _read(board, protocol.LOG_FILE) is None
-        if not (is_new or self._unpack(data or b"")):
+        is_used = self._is_marked or data is not None or _read(board, protocol.LOG_FILE) is not None
+        self.is_new = not is_used
+        if not (self.is_new or self._unpack(data or b"")):
             self.homed, self.outcome = False, outcomes.NO_RECORD
 
     def _unpack(self, data: bytes) -> bool:

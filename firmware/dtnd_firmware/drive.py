@@ -58,7 +58,7 @@ class Drive:
         self._until: Callable[[], bool] | None = None
         supply = config.get("supply")
         self._warning_ms: int = supply["warning_ms"] if supply else 0
-        self.slips_unpowered = bool(supply and not supply["holds"])
+        self.slips_unpowered = bool(config.get("slips_unpowered"))
         self._supplied_ms = 0  # when the supply was last seen to be on
         # Nothing could watch the supply during a write.
         self.rides_flash_writes = output.rides_flash_writes and not supply

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from dtnd_firmware.wifi import Wifi
 
 _LOADING_GARBAGE_BYTES = 12_000
+_JUST_ON_MS = 2000  # the clock starts at power-on or a hard reset, and runs on through a soft one
 
 _button: "Pin | None" = None
 _press: int = panel.NOTHING
@@ -71,7 +72,7 @@ def _start_wifi() -> "Wifi | None":
 def run() -> None:
     """Run the firmware until Ctrl-C. A press that comes while it loads is kept for it."""
     global _press, _starting
-    _starting = True
+    _starting, was_off = True, not _press and utime.ticks_ms() < _JUST_ON_MS
     # The link takes Ctrl-C as a request, so that a drawing can brake and stay resumable.
     # The REPL switches it on again for whatever it runs next.
     micropython.kbd_intr(-1)
@@ -85,7 +86,7 @@ def run() -> None:
     gc.threshold(-1)  # type: ignore[attr-defined]
     board = Hardware()
     try:
-        app = App(board)
+        app = App(board, was_off)
         app.link.wifi = wifi
         fill_small_holes()
         if _button:

@@ -5,10 +5,12 @@ import subprocess
 
 import numpy as np
 
+from dtnd.settings_file import settings_from
+from dtnd.simulation.emulated import ask
 from dtnd_firmware import outcomes, protocol
 from support import raw_paths as raw
 from support.measure import assert_same_drawing, densely, furthest_mm, ink
-from support.rig import BUTTON, DTND, LED, MPREMOTE, SERVO, Rig
+from support.rig import BELTS, BUTTON, DTND, LED, MPREMOTE, SERVO, Rig
 
 SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="-8 -5 16 10" width="16mm" height="10mm">
 <g fill="none" stroke="black"><circle cx="-4" cy="0" r="4"/><path d="M2 5L5 -5L8 5"/>
@@ -86,6 +88,8 @@ def test_a_press_during_boot_starts_and_a_long_press_stops_and_returns_home(micr
 
 def test_an_exception_lifts_the_pen_stops_the_motors_and_is_recorded(micropython_uf2):
     main = b"""
+from dtnd.settings_file import settings_from
+from dtnd.simulation.emulated import ask
 from dtnd_firmware import sampler, wake
 fill = sampler.Sampler.fill
 def failing(self, *block):
@@ -124,3 +128,18 @@ def test_bad_paths_move_nothing_blink_and_tell_the_host_why(micropython_uf2):
         assert gaps[1] - gaps[0] == outcomes.BLINKS[outcome]
         assert {edge.pin for edge in rig.edges} == {LED}
     assert "exceeds the speed" in rig.host(*DTND, "status", "--port", "PORT").stdout
+
+
+def test_ungeared_motors_keep_their_place_through_a_soft_reset_but_not_without_power(
+    micropython_uf2,
+):
+    belts = settings_from(BELTS)
+    rig = Rig(micropython_uf2, settings=belts)
+    ask(rig, "move 400 400 100")
+    rig.run(1500)
+    rig.exec("pass")
+    rig.write(b"\x02\x04")  # leave the raw REPL, and reset softly
+    rig.run(600)
+    assert ask(rig)["state"] == protocol.READY
+    again = Rig(micropython_uf2, settings=belts, filesystem=rig.filesystem())
+    assert ask(again)["state"] == protocol.INTERRUPTED

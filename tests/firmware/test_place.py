@@ -253,6 +253,16 @@ def test_a_board_that_lost_its_checkpoint_does_not_pass_for_a_new_one(command, r
     assert bench.press_thrice().run().reboot().ask()["state"] == protocol.READY
 
 
+@pytest.mark.parametrize("holds", [None, True])
+def test_a_gondola_on_ungeared_motors_may_have_sunk_while_the_power_was_off(holds):
+    settings = settings_from({**BELTS, "board": {"holds_without_supply": holds}})
+    bench = Bench(settings=settings).reboot()
+    assert bench.ask("move 500 500 100")["state"] != protocol.INTERRUPTED
+    bench = bench.reboot()
+    assert bench.ask()["state"] == (protocol.READY if holds else protocol.INTERRUPTED)
+    assert bench.ask("move 0 0 100")["result"] == (protocol.OK if holds else protocol.NOT_HOMED)
+
+
 def test_a_new_board_is_at_home_however_often_it_starts():
     assert Bench(PATH).run().reboot().press().run().ask()["outcome"] == outcomes.FINISHED
 

@@ -23,6 +23,8 @@ def board_config(settings: Settings) -> dict[str, Any]:
     planned_q16 = q16(speed * settings.tick_s)
     left = _motor(settings, pins.left, motors.invert_left)
     right = _motor(settings, pins.right, motors.invert_right)
+    holds = settings.board.holds_without_supply
+    holds = motors.driver == "uln2003" if holds is None else holds
     return {
         "version": CONFIG_VERSION,
         **machine_fields(settings),
@@ -53,6 +55,7 @@ def board_config(settings: Settings) -> dict[str, Any]:
         "button_pin": pins.button,
         "led_pin": pins.led,
         "microsteps": motors.microsteps,
+        **({} if holds else {"slips_unpowered": True}),
         **({"switches": _switches(settings, pins)} if pins.left_switch is not None else {}),
         **({"supply": _supply(settings, pins)} if pins.supply is not None else {}),
     }
@@ -83,12 +86,10 @@ def _switches(settings: Settings, pins: Wiring) -> dict[str, Any]:
 
 
 def _supply(settings: Settings, pins: Wiring) -> dict[str, Any]:
-    holds = settings.board.holds_without_supply
     return {
         "pin": pins.supply,
         "least_mv": round(1000 * settings.board.supply_least_v),
         "warning_ms": settings.board.supply_warning_ms,
-        "holds": settings.motors.driver == "uln2003" if holds is None else holds,
     }
 
 

@@ -53,7 +53,7 @@ class VirtualPlotter(VirtualBoard):
         given = {} if image else {protocol.CONFIG_FILE: config_bytes(settings)}
         for name, data in {**given, **(files or {})}.items():
             self.store(name, data)
-        self.app = App(self)
+        self.app = App(self, was_off=True)
 
     def serve(self) -> None:
         """One turn of the firmware's main loop: a moment at rest, or a whole motion."""
@@ -65,7 +65,7 @@ class VirtualPlotter(VirtualBoard):
             self.flash = Flash(image, 0, self._erase_ms, self.pass_us)
             self.flash.on_write = on_write
             self.incoming.clear()
-            self.app = App(self)
+            self.app = App(self, was_off=True)
 
     def power_cycle(self, image: bytes | None = None) -> None:
         """Cut the power now. `serve` then boots from the flash as it is, or from this image."""

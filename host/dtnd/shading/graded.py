@@ -7,9 +7,9 @@ import shapely
 from PIL import Image, ImageDraw
 
 from dtnd.settings import Settings
-from dtnd.shading.outlines import Shapes
+from dtnd.shading.outlines import Shapes, polygons_of
 from dtnd.shading.picture import Grid, Picture
-from dtnd.shading.raster import Ints, Raster
+from dtnd.shading.raster import Floats, Ints, Raster
 from dtnd.shading.strokes import Strokes
 from dtnd.visibility.model import Region
 
@@ -63,9 +63,13 @@ def _painted(
 
 def kept_inside(strokes: Strokes, pieces: Shapes, pen_mm: float) -> Strokes:
     """Points just outside move in. Where a stroke goes further out, it is cut."""
-    area = shapely.buffer(shapely.multipolygons(pieces), pen_mm / 20, quad_segs=1)
+    # Part by part is several times as quick as all together.
+    parts = shapely.get_parts(
+        shapely.buffer(shapely.multipolygons(pieces), pen_mm / 20, quad_segs=1)
+    )
     slack, inset, deep = (
-        shapely.buffer(area, -share * pen_mm, quad_segs=4) for share in (0.5, 0.55, 1.5)
+        shapely.multipolygons(polygons_of(shapely.buffer(parts, -share * pen_mm, quad_segs=4))[0])
+        for share in (0.5, 0.55, 1.5)
     )
     if inset.is_empty:
         return Strokes.of([])
@@ -73,9 +77,19 @@ def kept_inside(strokes: Strokes, pieces: Shapes, pen_mm: float) -> Strokes:
     points, bounds = strokes.divided(pen_mm)
     shallow = ~shapely.contains_xy(deep, *points.T)
     outside = np.flatnonzero(shallow)[~shapely.contains_xy(inset, *points[shallow].T)]
-    near = outside[shapely.dwithin(inset, shapely.points(points[outside]), pen_mm)]
-    ways = shapely.shortest_line(inset, shapely.points(points[near]))
-    points[near] = shapely.get_coordinates(ways)[::2]
+    points[outside] = _moved_in(points[outside], shapely.get_parts(inset), pen_mm)
     strokes = Strokes(points, bounds).divided(np.where(shallow, 0.3, 2) * pen_mm)
     strokes = strokes.where(shapely.contains_xy(slack, *strokes.points.T))
     return strokes.select(np.flatnonzero(strokes.lengths > pen_mm))
+
+
+def _moved_in(points_mm: Floats, parts: Shapes, reach_mm: float) -> Floats:
+    """Each goes to the nearest place in any part, if that is within reach."""
+    shapely.prepare(parts)
+    boxes = shapely.box(*(points_mm - reach_mm).T, *(points_mm + reach_mm).T)
+    point, part = shapely.STRtree(parts).query(boxes)
+    ways = shapely.shortest_line(parts[part], shapely.points(points_mm[point]))
+    gaps_mm = shapely.length(ways)
+    taken = np.argsort(-gaps_mm)[np.count_nonzero(gaps_mm > reach_mm) :]  # the nearest is set last
+    points_mm[point[taken]] = shapely.get_coordinates(ways[taken])[::2]
+    return points_mm

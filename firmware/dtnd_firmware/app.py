@@ -25,11 +25,18 @@ class App:
         self._tended_ms = 0
         self._fault = ""  # why there is no plotter
         self._must_restart = False
+        self._was_off = was_off
         self.plotter: Plotter | None = None
         self._set_up()
         self.gestures = Gestures(board, self)
-        if was_off and self._can_slip() and self.plotter and not self.plotter.checkpoint.is_new:
-            self.obey(protocol.LOSE_PLACE, [])
+        self._allow_for_power_off()
+
+    def _allow_for_power_off(self) -> None:
+        """Once, as soon as there are usable settings to say whether the gondola stayed put."""
+        if self._was_off and self.plotter:
+            self._was_off = False
+            if self._can_slip() and not self.plotter.checkpoint.is_new:
+                self.obey(protocol.LOSE_PLACE, [])
 
     def _set_up(self) -> bool:
         """Read the settings and the checkpoint. False if that ran out of memory."""
@@ -109,6 +116,7 @@ class App:
             if protocol.CONFIG_FILE in names:
                 # The heap may now be too broken up for the rings, though a fresh one is not.
                 self._must_restart = not self._set_up()
+                self._allow_for_power_off()
         return result
 
     def status(self) -> "tuple[object, ...]":

@@ -263,6 +263,19 @@ def test_a_gondola_on_ungeared_motors_may_have_sunk_while_the_power_was_off(hold
     assert bench.ask("move 0 0 100")["result"] == (protocol.OK if holds else protocol.NOT_HOMED)
 
 
+def test_it_may_have_sunk_even_if_the_board_could_not_start_at_first():
+    settings = settings_from(BELTS)
+    bench = Bench(settings=settings)
+    bench.ask("move 500 500 100")
+    bench.store(protocol.CONFIG_FILE, b"{")
+    bench = bench.reboot()
+    assert bench.replace(settings) == protocol.OK
+    assert bench.ask("move 0 0 100")["result"] == protocol.NOT_HOMED
+    bench.ask("home")
+    assert bench.replace(settings) == protocol.OK
+    assert bench.ask()["state"] == protocol.READY
+
+
 def test_a_new_board_is_at_home_however_often_it_starts():
     assert Bench(PATH).run().reboot().press().run().ask()["outcome"] == outcomes.FINISHED
 

@@ -72,6 +72,10 @@ def test_a_change_of_hue_gets_no_black():
     assert len(pens_of(planned(gradient("#ffff00", "#ff6600")))) == 1
 
 
+def test_a_shadow_does_not_turn_white_on_dark_paper():
+    assert pens_of(planned(SHADOW, paper_colour="navy")) == ["#ffdd00"]
+
+
 @pytest.mark.parametrize("options", [{"one_pen": True}, {"pens": ("black",)}])
 def test_one_pen_does_not_draw_a_shadow_twice(options):
     shown, drawn = shown_and_drawn(SHADOW, planned(SHADOW, **options))

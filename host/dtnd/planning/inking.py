@@ -119,6 +119,7 @@ def _chosen_pieces(
     placed: Sequence[tuple[Subject, Matrix]], options: ItemOptions, pens: Sequence[str], paper: str
 ) -> list[_Piece]:
     """Layers are chosen after placing, so that those drawn on another day are in register."""
+    placed = [(_unshadowed_on(paper, subject), matrix) for subject, matrix in placed]
     parts: list[Tagged] = []
     for art in (subject.art for subject, _ in placed):
         parts += (*art.layers, *art.regions) if isinstance(art, Visible) else map(_Pen, pens)
@@ -132,6 +133,15 @@ def _chosen_pieces(
         else:
             pieces.append(_Piece(subject, outline_mm, [], [], list(compress(pens, kept))))
     return pieces
+
+
+def _unshadowed_on(paper: str, subject: Subject) -> Subject:
+    """On dark paper, black ink becomes white, and that is no shadow."""
+    art = subject.art
+    if not isinstance(art, Visible) or pen_for(paper) == pen_for(art.paper):
+        return subject
+    regions = tuple(region for region in art.regions if not region.over)
+    return replace(subject, art=replace(art, regions=regions))
 
 
 def _only_losses(progress: Progress) -> Progress:

@@ -214,6 +214,13 @@ def test_layers_and_pauses_reach_the_board():
     assert paused_before[:-1] == [1, 2, 0]
 
 
+def test_a_layer_begins_only_once_the_pen_has_cleared():
+    route = Route.from_strokes([[(0, 0), (5, 0)], [(9, 9), (9, 5)]])
+    loose = Settings(limits=Limits(tolerance_mm=0.5))  # so that travel starts early
+    samples = plan_route(replace(route, layer_of=np.array([0, 1])), loose, {}).samples()
+    assert [set(layers) for layers in inked(samples.layer, samples.pen_down)] == [{0}, {1}]
+
+
 def test_backlash_compensation_closes_the_gap_of_a_line_drawn_out_and_back():
     line = np.array([(-20, -10), (30, 15), (-20, -10)])
     widths_mm = []

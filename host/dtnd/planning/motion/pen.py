@@ -92,6 +92,10 @@ def schedule_pen(route: Route, moves: Moves, servo: Servo) -> Schedule:
     is_up = paused | is_first
     # The cap keeps the events in order when the gondola is slow and the servo quick.
     leaving, arriving = np.minimum((moves.leaving, moves.arriving), servo.to_clear // 2)
+    # A layer begins with its first travel, by when the last one's pen must have cleared.
+    layers = np.minimum(route.layer_of, _MAX_LAYER)
+    changed = np.flatnonzero(np.diff(layers, prepend=0))
+    leaving[2 * changed] = np.minimum(leaving[2 * changed], servo.lag)
 
     # Each gap between strokes is timed from its start, when the pen begins to lift.
     stop = np.append(0, arriving[1::2])
@@ -108,8 +112,6 @@ def schedule_pen(route: Route, moves: Moves, servo: Servo) -> Schedule:
 
     rests = np.column_stack([leave - stop, ready - arrive]).ravel()
     gaps = np.append(0, np.cumsum(ready[:-1] + strokes - stop[1:]))
-    layers = np.minimum(route.layer_of, _MAX_LAYER)
-    changed = np.flatnonzero(np.diff(layers, prepend=0))
     kinds = (
         (gaps[1:], PEN_UP, DELAYED),
         ((gaps + leave)[changed], LAYER, layers[changed]),

@@ -52,6 +52,17 @@ def test_a_request_without_the_token_is_refused(served, method, path, token):
     assert list(served.folder.iterdir()) == []
 
 
+def test_only_the_whole_token_will_do(served):
+    for near in (served.token[:-1], served.token[1:], f"{served.token}0", served.token.swapcase()):
+        assert served.http.get("/api/status", headers={"Authorization": near}).status_code == 401
+
+
+def test_no_browser_keeps_what_the_token_opened(served):
+    for path in (f"/?token={served.token}", "/api/status"):
+        headers = served.http.get(path).headers
+        assert (headers["cache-control"], headers["referrer-policy"]) == ("no-store", "no-referrer")
+
+
 @pytest.mark.parametrize("header", ["Host", "Origin"])
 @pytest.mark.parametrize(("method", "path"), [("GET", "/"), *PRIVATE])
 def test_a_foreign_host_or_origin_is_refused_even_with_the_token(served, method, path, header):

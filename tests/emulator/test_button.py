@@ -88,8 +88,6 @@ def test_a_press_during_boot_starts_and_a_long_press_stops_and_returns_home(micr
 
 def test_an_exception_lifts_the_pen_stops_the_motors_and_is_recorded(micropython_uf2):
     main = b"""
-from dtnd.settings_file import settings_from
-from dtnd.simulation.emulated import ask
 from dtnd_firmware import sampler, wake
 fill = sampler.Sampler.fill
 def failing(self, *block):

@@ -76,6 +76,11 @@ def test_a_shadow_does_not_turn_white_on_dark_paper():
     assert pens_of(planned(SHADOW, paper_colour="navy")) == ["#ffdd00"]
 
 
+def test_a_dark_page_gets_no_shadow():
+    page = '<rect x="-5" y="-5" width="70" height="70" fill="#800000"/>'
+    assert pens_of(planned(page + SHADOW)) == ["#ffdd00"]
+
+
 @pytest.mark.parametrize("options", [{"one_pen": True}, {"pens": ("black",)}])
 def test_one_pen_does_not_draw_a_shadow_twice(options):
     shown, drawn = shown_and_drawn(SHADOW, planned(SHADOW, **options))

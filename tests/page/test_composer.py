@@ -47,3 +47,21 @@ def test_the_plan_is_made_beside_slow_ink_but_shown_only_after_it(tmp_path, monk
                 return made.inks()
 
     assert len(asyncio.run(compose())) == (0 if ink_error else 2)
+
+
+def test_a_choice_of_pens_waits_for_the_slow_inks_colours(tmp_path, monkeypatch):
+    monkeypatch.setattr(composer, "SLOW_INK_S", 0.01)
+    monkeypatch.setattr(composer, "CALM_S", 0)
+
+    async def compose():
+        hub, work = Hub(), Studio()
+        made = composer.Composer(hub, Folder(tmp_path), Machine(hub, tmp_path / "plotter.toml"))
+        made.inker = made.planner = work
+        await made.change_job({"pen_map": {"#000000": "#ff0000"}})
+        await made.add_text("Hi")
+        asyncio.get_running_loop().call_later(0.3, work.may_ink.set)
+        async for message in hub.changes():
+            if '"job":{"key"' in message:
+                return [pen.colour for pen in made.drawable.job.pens]
+
+    assert asyncio.run(compose()) == ["#ff0000"]

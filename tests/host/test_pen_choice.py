@@ -81,6 +81,11 @@ def test_a_dark_page_gets_no_shadow():
     assert pens_of(planned(page + SHADOW)) == ["#ffdd00"]
 
 
+def test_bright_colours_that_mix_need_no_other_pen():
+    body = SQUARE.format("#ff0000", 1) + HALF.format("#0000ff", 0.3)
+    assert set(pens_of(planned(body))) <= {"#ff0000", "#0000ff"}
+
+
 @pytest.mark.parametrize("options", [{"one_pen": True}, {"pens": ("black",)}])
 def test_one_pen_does_not_draw_a_shadow_twice(options):
     shown, drawn = shown_and_drawn(SHADOW, planned(SHADOW, **options))

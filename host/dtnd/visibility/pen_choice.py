@@ -21,6 +21,7 @@ from dtnd.visibility.scene import LIGHT_PAPER, Scene
 _SAMPLES = 16  # along each side of an area's box
 _MOST_STOPS = 8  # of one gradient, as candidates
 _LEAST_GAIN = 0.03  # in RMS, to leave the lowest colour, whose pen its neighbours have too
+_DARK = 0.5  # the brightest of red, green and blue
 _PALEST_SHADOW = 0.08  # in RMS tone
 _SHADOW_PRICE = 0.1  # a second pass takes time, and its lines show
 
@@ -31,11 +32,16 @@ def with_pens(region: Region, ranks: tuple[int, ...], scene: Scene) -> Iterator[
     seen = region.seen_at(np.zeros((1, 2)) if region.is_flat else _points_in(region.area))
     own = [*scene.fill_palette[scene.pens[list(ranks)]].tolist(), region.colour]
     usual = next((pen for pen in own if pen not in (BLACK, WHITE)), region.colour)
+    stops = _stops(ranks, scene)
+    # Bright colours that mix do not call for one more pen. On darker paper, inks are opaque.
+    is_dark = (np.vstack([scene.rgb[list(ranks)], stops]).max(axis=1) < _DARK).any()
+    is_dark |= scene.is_bitmap[list(ranks)].any()
+    may_shade = is_dark and LUMA @ rgb_of(paper) > LIGHT_PAPER
 
     def depth(pen: str) -> float:
-        """Of the shadow that this pen needs. On darker paper, inks are opaque and take none."""
-        rms = float(np.sqrt(np.mean(_shadow_tones(seen, pen, paper) ** 2)))
-        return rms if rms > _PALEST_SHADOW and LUMA @ rgb_of(paper) > LIGHT_PAPER else 0.0
+        """Of the shadow that this pen needs."""
+        rms = float(np.sqrt(np.mean(_shadow_tones(seen, pen, paper) ** 2))) if may_shade else 0.0
+        return rms if rms > _PALEST_SHADOW else 0.0
 
     def cost(pen: str) -> float:
         inked, shadow = _inked(seen, pen, paper), depth(pen)
@@ -43,7 +49,8 @@ def with_pens(region: Region, ranks: tuple[int, ...], scene: Scene) -> Iterator[
         rms = float(np.sqrt(((miss @ LOOK_WEIGHTS) * miss).sum(axis=1).mean()))
         return rms + _SHADOW_PRICE * shadow + _LEAST_GAIN * (pen != usual)
 
-    pen = min(dict.fromkeys([*own, pen_for(paper), *_stops(ranks, scene)]), key=cost)
+    others = scene.fill_pens(stops, [*map(colour_of, stops)]).tolist()
+    pen = min(dict.fromkeys([*own, pen_for(paper), *others]), key=cost)
     yield replace(region, colour=pen)
     if depth(pen):
         look = partial(_shadow_at, region, pen)
@@ -51,11 +58,11 @@ def with_pens(region: Region, ranks: tuple[int, ...], scene: Scene) -> Iterator[
         yield replace(region, colour=BLACK, look=flat or look, over=pen)
 
 
-def _stops(ranks: tuple[int, ...], scene: Scene) -> Iterator[str]:
-    for rank in ranks:
-        if isinstance(gradient := scene.paint(rank).picture, Gradient):
-            stops = gradient.stops[:: 1 + len(gradient.stops) // _MOST_STOPS, :3]
-            yield from scene.fill_pens(stops, [*map(colour_of, stops)]).tolist()
+def _stops(ranks: tuple[int, ...], scene: Scene) -> Floats:
+    """Rows of RGB."""
+    pictures = (scene.paint(rank).picture for rank in ranks)
+    stops = (one.stops[:, :3] for one in pictures if isinstance(one, Gradient))
+    return np.vstack([np.empty((0, 3)), *(one[:: 1 + len(one) // _MOST_STOPS] for one in stops)])
 
 
 def _inked(seen: Floats, pen: str, paper: str) -> Floats:

@@ -128,6 +128,7 @@ def test_the_path_file_is_found_by_its_checksum_and_another_is_refused(
         tmp_path / "draw.log", "-o", tmp_path / "a.png", "--path", tmp_path / "draw.path"
     )
     assert "another drawing" in refused.stderr
+    monkeypatch.chdir(tmp_path)  # where the picture goes
     used = []
     monkeypatch.setattr(log_report, "report_bytes", lambda *given: used.append(given[1]) or b"")
     plot(tmp_path / "draw.log")

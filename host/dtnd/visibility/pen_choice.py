@@ -38,21 +38,22 @@ def with_pens(region: Region, ranks: tuple[int, ...], scene: Scene) -> Iterator[
     is_dark |= scene.is_bitmap[list(ranks)].any()
     may_shade = is_dark and LUMA @ rgb_of(paper) > LIGHT_PAPER
 
-    def depth(pen: str) -> float:
-        """Of the shadow that this pen needs."""
-        rms = float(np.sqrt(np.mean(_shadow_tones(seen, pen, paper) ** 2))) if may_shade else 0.0
-        return rms if rms > _PALEST_SHADOW else 0.0
-
-    def cost(pen: str) -> float:
-        inked, shadow = _inked(seen, pen, paper), depth(pen)
-        miss = (inked * (1 - _shadow_tones(seen, pen, paper)) if shadow else inked) - seen
+    def trial(pen: str) -> tuple[float, bool]:
+        """What this pen costs, and whether it needs a shadow."""
+        inked = _inked(seen, pen, paper)
+        tones = _shadow_tones(seen, inked)
+        depth = float(np.sqrt(np.mean(tones**2)))
+        depth = depth if may_shade and depth > _PALEST_SHADOW else 0.0
+        miss = (inked * (1 - tones) if depth else inked) - seen
         rms = float(np.sqrt(((miss @ LOOK_WEIGHTS) * miss).sum(axis=1).mean()))
-        return rms + _SHADOW_PRICE * shadow + _LEAST_GAIN * (pen != usual)
+        return rms + _SHADOW_PRICE * depth + _LEAST_GAIN * (pen != usual), depth > 0
 
     others = scene.fill_pens(stops, [*map(colour_of, stops)]).tolist()
-    pen = min(dict.fromkeys([*own, pen_for(paper), *others]), key=cost)
+    trials = {pen: trial(pen) for pen in dict.fromkeys([*own, pen_for(paper), *others])}
+    pen = min(trials, key=lambda pen: trials[pen][0])
+    _, needs_shadow = trials[pen]
     yield replace(region, colour=pen)
-    if depth(pen):
+    if needs_shadow:
         look = partial(_shadow_at, region, pen)
         flat = colour_of(look(np.zeros((1, 2)))[0]) if region.is_flat else None
         yield replace(region, colour=BLACK, look=flat or look, over=pen)
@@ -70,17 +71,18 @@ def _inked(seen: Floats, pen: str, paper: str) -> Floats:
     return rgb_of(paper) + tones_of(seen, pen, paper)[:, None] * (rgb_of(pen) - rgb_of(paper))
 
 
-def _shadow_tones(seen: Floats, pen: str, paper: str) -> Floats:
-    """A column of the share that black must cover, where that pen falls short.
+def _shadow_tones(seen: Floats, inked: Floats) -> Floats:
+    """A column of the share that black must cover, where the ink falls short.
 
     It is judged by the brightest of red, green and blue, so that a change of hue gets no black.
     """
-    shares = (seen.max(axis=1) + 1e-6) / (_inked(seen, pen, paper).max(axis=1) + 1e-6)
+    shares = (seen.max(axis=1) + 1e-6) / (inked.max(axis=1) + 1e-6)
     return np.asarray(np.maximum(1 - shares, 0)[:, None])
 
 
 def _shadow_at(region: Region, pen: str, points: Floats) -> Floats:
-    return rgb_of(region.paper) * (1 - _shadow_tones(region.seen_at(points), pen, region.paper))
+    seen = region.seen_at(points)
+    return rgb_of(region.paper) * (1 - _shadow_tones(seen, _inked(seen, pen, region.paper)))
 
 
 def _points_in(area: Area) -> Floats:

@@ -42,8 +42,8 @@ def plan_route(
     derating = 1.0
     while True:
         limits = limits_of(settings, derating)
-        has_room = _are_inside(route.points_mm, settings.safe_area.inset(2 * limits.travel_mm))
-        if not (settings.mapping.is_identity or has_room.all()):
+        inner = settings.safe_area.inset(2 * limits.travel_mm)
+        if not (settings.mapping.is_identity or _are_inside(route.points_mm, inner).all()):
             limits = limits._replace(travel_mm=0.0)
         path = _plan(route, settings, limits, notes, progress or Progress())
         # The limits hold by construction. If the samples still pass one, plan again more slowly.
